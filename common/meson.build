@@ -1,0 +1,6 @@
+common_sources = files(
+)
+
+subdir('block')
+subdir('rpc')
+subdir('rows')

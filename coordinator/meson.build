@@ -1,0 +1,8 @@
+coordinator_sources = files(
+)
+
+subdir('client')
+subdir('catalog')
+subdir('cluster')
+subdir('scheduler')
+subdir('status')

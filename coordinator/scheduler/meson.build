@@ -1,0 +1,2 @@
+coordinator_sources += files(
+)

@@ -1,0 +1,2 @@
+planner_sources += files(
+)

@@ -1,0 +1,22 @@
+# Each NAME is the cmocka program test_NAME.c. One a line.
+unit_tests = [
+]
+
+# Helpers that several tests share. One a line.
+support_sources = files(
+)
+
+cmocka = dependency('cmocka', required: false, disabler: true)
+support = static_library('support', support_sources, dependencies: [skein, cmocka], build_by_default: false)
+
+foreach name : unit_tests
+  program = executable(
+    'test_' + name,
+    'test_' + name + '.c',
+    link_with: support,
+    dependencies: [skein, cmocka],
+    c_args: '-Wno-unused-parameter',
+    build_by_default: false,
+  )
+  test(name, program, timeout: 300, workdir: meson.project_source_root())
+endforeach

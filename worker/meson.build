@@ -1,0 +1,4 @@
+worker_sources = files(
+)
+
+subdir('source')
