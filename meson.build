@@ -88,7 +88,4 @@ if cli_sources.length() > 0
   )
 endif
 
-subdir('tests/unit')
-if get_option('fuzz')
-  subdir('tests/fuzz')
-endif
+subdir('tests')

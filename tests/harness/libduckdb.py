@@ -2,7 +2,6 @@
 import ctypes
 import datetime
 import functools
-import json
 import struct
 import subprocess
 from ctypes import POINTER, byref, c_char_p, c_int, c_uint8, c_uint64, c_void_p, string_at
@@ -10,7 +9,7 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any, Callable
 
-from .project import BINARY, ROOT
+from .project import ROOT, build_option
 
 
 class Result(ctypes.Structure):
@@ -65,11 +64,8 @@ class NeedsText(Exception):
 @functools.cache
 def library_path() -> Path:
     """The library that the program under test was built with."""
-    directory = ""
-    options = BINARY.parent / "meson-info/intro-buildoptions.json"
-    if options.exists():
-        directory = next(o["value"] for o in json.loads(options.read_text()) if o["name"] == "duckdb_dir")
-    directory = directory or subprocess.check_output([ROOT / "scripts/fetch-duckdb"], text=True).strip()
+    fetch = ROOT / "scripts/fetch-duckdb"
+    directory = build_option("duckdb_dir") or subprocess.check_output([fetch], text=True).strip()
     beside = Path(directory, "libduckdb.so")
     return beside if beside.exists() else Path(directory, "lib/libduckdb.so")
 

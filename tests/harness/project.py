@@ -1,6 +1,7 @@
 """Where the checkout, the program under test and the caches are."""
 import contextlib
 import fcntl
+import json
 import os
 from pathlib import Path
 from typing import Iterator
@@ -8,6 +9,14 @@ from typing import Iterator
 ROOT = Path(__file__).resolve().parents[2]
 BINARY = Path(os.environ.get("SKEIN", ROOT / "build/skein")).resolve()
 CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "skein"
+
+
+def build_option(name: str) -> str:
+    """A meson option of the program under test; empty when it does not lie in its build folder."""
+    options = BINARY.parent / "meson-info/intro-buildoptions.json"
+    if not options.exists():
+        return ""
+    return next(str(option["value"]) for option in json.loads(options.read_text()) if option["name"] == name)
 
 
 @contextlib.contextmanager

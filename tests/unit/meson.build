@@ -18,5 +18,6 @@ foreach name : unit_tests
     c_args: '-Wno-unused-parameter',
     build_by_default: false,
   )
+  test_programs += program
   test(name, program, timeout: 300, workdir: meson.project_source_root())
 endforeach

@@ -1,0 +1,16 @@
+test_programs = [
+  executable(
+    'planted_race',
+    'sanitizers/planted_race.c',
+    dependencies: skein,
+    c_args: '-Wno-unused-parameter',
+    build_by_default: false,
+  ),
+]
+
+subdir('unit')
+alias_target('test-programs', test_programs)
+
+if get_option('fuzz')
+  subdir('fuzz')
+endif
