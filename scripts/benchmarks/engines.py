@@ -1,0 +1,144 @@
+"""The engines under test, behind one interface."""
+import abc
+import json
+import os
+import re
+import subprocess
+import sys
+import tempfile
+import time
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+import psutil
+
+from harness import CACHE, ROOT, Cluster, Oracle, free_port
+from harness.oracle import Answer
+
+PEERS = Path(os.environ.get("SKEIN_PEERS", CACHE / "peers"))
+PEER_PROGRAMS = {"trino": "opt/trino-server", "spark": "bin/pyspark"}
+
+
+class Rejected(Exception):
+    """A peer failed a query, or gave another number of rows than DuckDB."""
+
+
+def installed_peers() -> list[str]:
+    return ["duckdb", *(peer for peer, program in PEER_PROGRAMS.items() if (PEERS / program).exists())]
+
+
+def memory(pid: int, field: str) -> int:
+    """In bytes: VmRSS for what is resident now, VmHWM for the peak."""
+    [kilobytes] = re.findall(rf"{field}:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())
+    return int(kilobytes) * 1024
+
+
+class Engine(abc.ABC):
+    name: str
+    # An engine on the JVM goes on compiling after a query, which would slow whichever ran next.
+    restless = False
+
+    @abc.abstractmethod
+    def pids(self) -> list[int]:
+        """Every process that works for the engine."""
+
+    @abc.abstractmethod
+    def run(self, sql: str, answer: Answer) -> float:
+        """Returns the seconds until the whole result had arrived, after checking it."""
+
+    def cpu_seconds(self) -> float:
+        # The id that clock_getcpuclockid gives; /proc would round to 10 ms.
+        return sum(time.clock_gettime(~pid << 3 | 2) for pid in self.pids())
+
+    def peak_memory(self) -> int:
+        return sum(memory(pid, "VmHWM") for pid in self.pids())
+
+    def exchanged(self, sql: str) -> dict[str, int]:
+        """Bytes written to each kind of exchange."""
+        return {}
+
+
+class Skein(Engine):
+    """A session of a running cluster, timed at its client port."""
+
+    def __init__(self, name: str, cluster: Cluster, **settings: object) -> None:
+        self.name = name
+        self.cluster = cluster
+        self.session = cluster.new_session(**settings)
+
+    def pids(self) -> list[int]:
+        return [process.pid for process in self.cluster.processes]
+
+    def run(self, sql: str, answer: Answer) -> float:
+        began = time.perf_counter()
+        result = self.session.execute(sql)
+        seconds = time.perf_counter() - began
+        self.session.verify(sql, answer, result)
+        return seconds
+
+    def exchanged(self, sql: str) -> dict[str, int]:
+        sizes: Counter[str] = Counter()
+        for exchange in self.session.explain(sql, analyze=True)["exchanges"]:
+            sizes[exchange["kind"]] += exchange["bytes"]
+        return dict(sizes)
+
+
+class Peer(Engine):
+    """DuckDB, Trino or Spark in a process of its own, over a folder of NAME.parquet. Use it in a `with`."""
+
+    def __init__(self, name: str, folder: Path, threads: int) -> None:
+        self.name = name
+        self.restless = name != "duckdb"
+        self._folder, self._threads = folder, threads
+
+    def __enter__(self) -> "Peer":
+        python, environment = sys.executable, {**os.environ, "PYTHONPATH": str(ROOT / "tests")}
+        if self.name != "duckdb":
+            python = str(PEERS / "bin/python")
+            environment = {**os.environ, "PATH": f"{PEERS}/bin:{os.environ['PATH']}", "JAVA_HOME": f"{PEERS}/lib/jvm"}
+        self._log = tempfile.TemporaryFile("w+")
+        self._server = subprocess.Popen(
+            [python, "-P", Path(__file__).with_name("peer_server.py")],
+            env=environment, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=self._log, text=True,
+        )
+        tables = {name: ", ".join(map(" ".join, c.items())) for name, c in table_columns(self._folder).items()}
+        self._ask({
+            "engine": self.name, "threads": self._threads, "port": free_port(), "folder": str(self._folder),
+            "tables": tables,
+        })
+        server = psutil.Process(self._server.pid)
+        self._family = [server, *server.children(recursive=True)]
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._server.communicate()
+        psutil.wait_procs(self._family, timeout=10)  # Spark's JVM outlives its Python
+        self._log.close()
+
+    def pids(self) -> list[int]:
+        return [process.pid for process in self._family]
+
+    def run(self, sql: str, answer: Answer) -> float:
+        """Only the row count is checked, since Trino and Spark round decimals in their own ways."""
+        reply = self._ask(sql)
+        if "error" in reply:
+            raise Rejected(reply["error"])
+        if reply["rows"] not in (None, len(answer.rows)):
+            raise Rejected(f"{reply['rows']} rows instead of {len(answer.rows)}")
+        return float(reply["seconds"])
+
+    def _ask(self, request: object) -> Any:
+        assert self._server.stdin and self._server.stdout
+        print(json.dumps(request), file=self._server.stdin, flush=True)
+        if line := self._server.stdout.readline():
+            return json.loads(line)
+        self._log.seek(0)
+        sys.exit(f"{self.name} stopped:\n{self._log.read()[-3000:]}")
+
+
+def table_columns(folder: Path) -> dict[str, dict[str, str]]:
+    oracle = Oracle()
+    oracle.add_views(folder)
+    tables = {file.stem: oracle.query(f"from {file.stem} limit 0") for file in sorted(folder.glob("*.parquet"))}
+    return {name: dict(zip(table.names, table.types)) for name, table in tables.items()}
