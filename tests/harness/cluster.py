@@ -162,6 +162,15 @@ class Cluster:
             if worker.running or worker.died:
                 self.wait_state(worker.name, "up")
 
+    def revive(self) -> str:
+        """Starts again whatever has crashed, and reports it, so that a gate can go on to its next query."""
+        dead = [process for process in self.processes if process.died]
+        report = "".join(f"\n{p.name} died: {p.sanitizer_report() or p.log()[-300:]}" for p in dead)
+        for process in dead:
+            process.restart()
+        self.wait_ready()
+        return report
+
     def leftovers(self) -> list[object]:
         """What the workers that are up still hold."""
         sql = "select name, state, cte_entries, exchange_bytes, spill_bytes from skein.workers"

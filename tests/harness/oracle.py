@@ -25,6 +25,11 @@ class Answer:
     types: list[str]
     rows: list[Row]
 
+    @property
+    def trivial(self) -> bool:
+        """No rows, or nothing but NULLs and zeros."""
+        return not any(value for row in self.rows for value in row)
+
 
 def literal(value: object) -> str:
     return "'" + str(value).replace("'", "''") + "'"

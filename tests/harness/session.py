@@ -23,6 +23,12 @@ class Hang(AssertionError):
     """A statement gave no answer in time."""
 
 
+def parse_setting(text: str) -> tuple[str, str]:
+    """Reads NAME=VALUE from a command line; the prefix `skein.` is optional."""
+    name, value = text.removeprefix("skein.").split("=", 1)
+    return name, value
+
+
 def texts(result: PGresult) -> list[Row]:
     columns = range(result.nfields)
     cells = ((result.get_value(row, column) for column in columns) for row in range(result.ntuples))

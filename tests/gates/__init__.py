@@ -1,0 +1,1 @@
+"""The correctness gates: many queries, placements and settings, each against single-process DuckDB."""

@@ -1,0 +1,1 @@
+"""Seeded random tables, placements, settings and queries."""
