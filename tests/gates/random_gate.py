@@ -12,6 +12,8 @@ from .generator.world import World, random_settings
 from .tally import Tally
 
 SEEDS_PER_WORLD = 100
+# Nearly every query takes milliseconds, but DuckDB itself does not finish one in several thousand.
+ORACLE_SECONDS = 10
 
 
 @contextlib.contextmanager
@@ -22,10 +24,10 @@ def running(world: World) -> Iterator[Cluster]:
 
 
 def query_for(seed: int, world: World, oracle: Oracle) -> tuple[Query, Answer]:
-    """A seed's query is the first that DuckDB accepts. An empty answer proves little, so most seeds try again."""
+    """A seed's query is the first that DuckDB answers. An empty answer proves little, so most seeds go on."""
     for attempt in range(10):
         query = Query(seed * 10 + attempt, world.tables)
-        with contextlib.suppress(OracleError):
+        with contextlib.suppress(OracleError), oracle.time_limit(ORACLE_SECONDS):
             answer = oracle.query(query.sql)
             if not answer.trivial or seed % 5 == 0 or attempt >= 3:
                 return query, answer

@@ -35,6 +35,7 @@ SIGNATURES: dict[str, tuple[Any, ...]] = {
     "fetch_chunk": (c_void_p, Result),
     "free": (None, c_void_p),
     "get_type_id": (c_int, c_void_p),
+    "interrupt": (None, c_void_p),
     "list_type_child_type": (c_void_p, c_void_p),
     "logical_type_get_alias": (c_void_p, c_void_p),
     "open": (c_int, c_char_p, c_void_p),

@@ -3,6 +3,7 @@ import contextlib
 import hashlib
 import os
 import pickle
+import threading
 from ctypes import byref, c_void_p
 from dataclasses import dataclass
 from pathlib import Path
@@ -89,6 +90,17 @@ class Oracle:
             partial.replace(entry)
         answer: Answer = pickle.loads(entry.read_bytes())
         return answer
+
+    @contextlib.contextmanager
+    def time_limit(self, seconds: float) -> Iterator[None]:
+        """A statement that still runs when the time is up raises OracleError."""
+        timer = threading.Timer(seconds, self._api.duckdb_interrupt, [self._connection])
+        timer.start()
+        try:
+            yield
+        finally:
+            timer.cancel()
+            timer.join()
 
     def value(self, sql: str) -> Any:
         [(value,)] = self._query(sql).rows
