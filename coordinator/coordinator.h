@@ -1,0 +1,21 @@
+/* The parts of a running coordinator. Unless a header says otherwise, each is used on the loop's thread only. */
+#ifndef SKEIN_COORDINATOR_COORDINATOR_H
+#define SKEIN_COORDINATOR_COORDINATOR_H
+
+#include "skein/binder.h"
+#include "skein/loop.h"
+#include "skein/services.h"
+
+typedef struct {
+    const sk_coordinator_options *options;
+    sk_loop *loop;
+    sk_pool *pool; /* for binding, first plans and the state folder */
+    sk_binder *binder;
+    struct sk_catalog *catalog;       /* catalog/catalog.h */
+    struct sk_membership *membership; /* cluster/membership.h */
+    struct sk_scheduler *scheduler;   /* scheduler/query.h */
+    struct sk_clients *clients;       /* client/clients.h */
+    struct sk_status *status;         /* status/status.h */
+} sk_coordinator;
+
+#endif

@@ -1,0 +1,86 @@
+/* Runs queries on the cluster: admission, planning, dispatch, recovery, and the stream of result rows. */
+#ifndef SKEIN_COORDINATOR_QUERY_H
+#define SKEIN_COORDINATOR_QUERY_H
+
+#include "coordinator/coordinator.h"
+#include "skein/planner.h"
+
+struct evbuffer;
+
+typedef struct sk_scheduler sk_scheduler;
+typedef struct sk_query sk_query;
+
+sk_scheduler *sk_scheduler_create(sk_coordinator *coordinator);
+void sk_scheduler_destroy(sk_scheduler *scheduler);
+
+/* A bound statement and what keeps it alive. */
+typedef struct {
+    sk_arena *arena;
+    const sk_cluster *snapshot;
+    const sk_statement *statement;
+} sk_bound;
+
+typedef enum {
+    SK_QUERY_RUN,
+    SK_QUERY_EXPLAIN,
+    SK_QUERY_ANALYZE,
+} sk_query_mode;
+
+typedef struct {
+    sk_query_mode mode;
+    const char *user;
+    sk_settings settings;
+    sk_bytes formats;
+    const char *destination; /* see sk_plan_options */
+    sk_columns destination_columns;
+} sk_query_request;
+
+typedef struct {
+    uint64_t rows;
+    const json_t *explained; /* for SK_QUERY_EXPLAIN and SK_QUERY_ANALYZE */
+    sk_texts written;        /* with a destination, in pairs: a worker, and sk_task_report.written of its task */
+} sk_query_outcome;
+
+/* Called on the loop, never from inside a call to this header. Arguments live until the handler returns. */
+typedef struct {
+    void (*notice)(void *context, const char *message);
+    void (*fields)(void *context, sk_fields fields); /* before any rows, for a dynamic statement only */
+    /* Take all of `rows`: whole DataRow messages. Return false to get no more until sk_query_resume. */
+    bool (*rows)(void *context, struct evbuffer *rows, uint64_t count);
+    /* Exactly once, after all rows, with an outcome or an error. The query is gone when this returns. */
+    void (*finished)(void *context, const sk_query_outcome *outcome, const sk_error *error);
+} sk_query_handlers;
+
+/* Takes over `bound`, which is not local, and copies the request. A retry binds the statement's text again. */
+sk_query *sk_query_start(sk_scheduler *scheduler, sk_bound bound, const sk_query_request *request,
+                         const sk_query_handlers *handlers, void *context);
+void sk_query_resume(sk_query *query);
+/* Stops the work everywhere. `finished` follows with this error, even while the rows are paused. */
+void sk_query_cancel(sk_query *query, const sk_error *reason);
+/* Returns false if no such query is queued or running. */
+bool sk_scheduler_cancel(sk_scheduler *scheduler, uint64_t id, const sk_error *reason);
+
+/*
+ * New references. Queued, running and recent queries, newest first, each with: id, state (queued, running,
+ * finished, failed or cancelled), user, sql, started (epoch milliseconds), elapsed_ms, rows, tasks, tasks_done,
+ * retries, error. The second gives one of them, or NULL, with `plan` (sk_plan_explain) and `retry_reasons` added.
+ */
+json_t *sk_scheduler_queries(const sk_scheduler *scheduler);
+json_t *sk_scheduler_query(const sk_scheduler *scheduler, uint64_t id);
+
+typedef struct {
+    uint64_t queued;
+    uint64_t running;
+    uint64_t finished; /* these and the rest count from the start of the process */
+    uint64_t failed;
+    uint64_t cancelled;
+    uint64_t retries;
+    uint64_t tasks;
+    uint64_t rows;
+    uint64_t bytes_exchanged;
+    uint64_t microseconds;
+} sk_scheduler_totals;
+
+sk_scheduler_totals sk_scheduler_count(const sk_scheduler *scheduler);
+
+#endif

@@ -1,0 +1,14 @@
+/* The HTTP port: the status page, its JSON API, metrics and health checks. */
+#ifndef SKEIN_COORDINATOR_STATUS_H
+#define SKEIN_COORDINATOR_STATUS_H
+
+#include "coordinator/coordinator.h"
+
+typedef struct sk_status sk_status;
+
+sk_status *sk_status_create(sk_coordinator *coordinator, sk_error *error);
+const char *sk_status_address(const sk_status *status);
+/* After the pool has finished and the loop has been drained. */
+void sk_status_destroy(sk_status *status);
+
+#endif

@@ -1,0 +1,49 @@
+/* The two services. Each runs on the calling thread until SIGTERM or SIGINT, and then shuts down cleanly. */
+#ifndef SKEIN_SERVICES_H
+#define SKEIN_SERVICES_H
+
+#include "skein/error.h"
+
+/* Every path may be NULL. */
+typedef struct {
+    const char *certificate; /* --tls-cert: for the client and HTTP ports */
+    const char *key;         /* --tls-key */
+    const char *secret_file; /* --secret-file: authenticates, and turns on TLS for, the cluster ports */
+    bool allow_insecure;     /* --allow-insecure-network: listen beyond loopback without the above */
+} sk_security_options;
+
+typedef struct {
+    const char *listen;
+    const char *cluster;
+    const char *http;  /* NULL for no status page */
+    const char *state; /* NULL to remember nothing */
+    sk_texts placements;
+    uint32_t max_queries;     /* --max-queries, running at once; 0 for the default */
+    uint32_t max_connections; /* --max-connections; 0 for the default */
+    sk_security_options security;
+    /* If not NULL, called once all ports listen, with their real HOST:PORT (port 0 picks a free one). */
+    void (*listening)(void *context, const char *listen, const char *cluster, const char *http);
+    void *context;
+} sk_coordinator_options;
+
+bool sk_coordinator_run(const sk_coordinator_options *options, sk_error *error) SK_CHECKED;
+
+/* Adds a user to a state folder, or changes the password; a NULL password removes the user. */
+bool sk_users_set(const char *state, const char *user, const char *password, sk_error *error) SK_CHECKED;
+
+typedef struct {
+    const char *name;
+    const char *data;
+    const char *coordinator;
+    const char *listen;    /* NULL for a free port on the interface that reaches the coordinator */
+    const char *advertise; /* NULL for the address that it listens on */
+    uint32_t threads;      /* 0 for the machine's cores */
+    uint64_t memory;       /* 0 to follow the machine or its cgroup */
+    const char *spill;     /* NULL for the temporary folder */
+    sk_texts postgres;
+    sk_security_options security;
+} sk_worker_options;
+
+bool sk_worker_run(const sk_worker_options *options, sk_error *error) SK_CHECKED;
+
+#endif

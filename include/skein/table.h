@@ -1,0 +1,65 @@
+/* What the planner knows about a cluster: its workers, its tables, and who can read which rows. */
+#ifndef SKEIN_TABLE_H
+#define SKEIN_TABLE_H
+
+#include "skein/arena.h"
+
+typedef struct {
+    const char *name;
+    const char *type; /* as SQL, such as DECIMAL(15,2) */
+} sk_column;
+typedef SK_LIST(sk_column) sk_columns;
+
+/* The values of an integer or DATE column (as days since 1970) in one split. */
+typedef struct {
+    bool known;
+    bool has_nulls; /* true if unsure */
+    int64_t least;
+    int64_t greatest;
+} sk_bounds;
+
+/* A Parquet row group, a whole text file, or a block range of a PostgreSQL table. */
+typedef struct {
+    const char *name;    /* for messages: the relative path, or the database */
+    const char *locator; /* tells a worker's source what to open; splits of one file share the pointer */
+    uint64_t first;      /* the range [first, first + length) in the source's own unit: rows or blocks. */
+    uint64_t length;     /* Adjacent ranges of one locator may be merged. */
+    uint64_t rows;       /* exact for Parquet, otherwise an estimate */
+    uint64_t bytes;
+    sk_numbers workers;            /* who can read it, as indexes of sk_cluster.workers; down ones included */
+    const sk_bounds *bounds;       /* NULL, or one for each column of the table */
+    const char *const *constants;  /* NULL, or for each column its text in a key=value folder, or NULL */
+} sk_split;
+
+typedef struct {
+    const char *name;
+    sk_columns columns;
+    SK_LIST(sk_split) splits; /* a file's splits are adjacent and in order */
+    uint64_t rows;
+    uint32_t replica_files; /* files that more than one worker holds */
+    const char *problem;    /* NULL, or why every query on this table must fail */
+} sk_table;
+
+typedef struct {
+    const char *name;
+    const char *address; /* HOST:PORT, for other workers */
+    bool usable;         /* up, and not draining */
+} sk_member;
+
+typedef struct {
+    const char *name;
+    const char *sql; /* the whole CREATE VIEW statement */
+} sk_view;
+
+/* An unchanging picture of the cluster. A query keeps the one that it was planned with. */
+typedef struct {
+    uint64_t version; /* differs whenever anything below does */
+    SK_LIST(sk_member) workers;
+    SK_LIST(sk_table) tables;
+    SK_LIST(sk_view) views; /* each after the views that it reads */
+} sk_cluster;
+
+/* Finds a table by name, ignoring ASCII case as DuckDB does. */
+const sk_table *sk_cluster_table(const sk_cluster *cluster, const char *name);
+
+#endif
