@@ -24,6 +24,8 @@ SETTINGS: dict[str, list[object]] = {
     "broadcast_threshold": ["1kB", "1kB", "8kB", "32MB"],
     "small_query_rows": [*[0] * 8, 200, 1000000],
     "collect_distinct_counts": ["on", "on", "on", "off"],
+    "runtime_filters": ["on", "on", "on", "off"],
+    "aligned_scans": ["on", "on", "on", "off"],
 }
 
 
@@ -62,7 +64,12 @@ class World:
         columns = ", ".join(f"{random_column(random, kind, rows)} as {column}" for column, kind in kinds.items())
         count = self.workers if random.random() < 0.5 else random.randint(1, self.workers)
         holders = random.sample(range(self.workers), count)
-        return Table(name, kinds, rows, f"select {columns} from range({rows}) r(i)", random.choice(PLACEMENTS), holders)
+        select = f"select {columns} from range({rows}) r(i)"
+        if random.random() < 0.35:
+            # Sorted files have key ranges that let the planner skip splits, and join without a shuffle.
+            placement = random.choice(["ranges", "shared"])
+            return Table(name, kinds, rows, f"{select} order by a, i", placement, holders)
+        return Table(name, kinds, rows, select, random.choice(PLACEMENTS), holders)
 
     def write(self, root: Path) -> Dataset:
         data = Dataset.create(root, self.workers)
