@@ -1,4 +1,13 @@
 common_sources = files(
+  'arena.c',
+  'buffer.c',
+  'error.c',
+  'fault.c',
+  'file.c',
+  'log.c',
+  'loop.c',
+  'table.c',
+  'units.c',
 )
 
 subdir('block')

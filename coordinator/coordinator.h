@@ -1,4 +1,5 @@
-/* The parts of a running coordinator. Unless a header says otherwise, each is used on the loop's thread only. */
+/* The parts of a running coordinator. Unless a header says otherwise, each is used on the loop's thread only.
+ */
 #ifndef SKEIN_COORDINATOR_COORDINATOR_H
 #define SKEIN_COORDINATOR_COORDINATOR_H
 

@@ -1,6 +1,6 @@
 /*
- * Expressions. The planner needs to see columns, constants, comparisons and connectives; anything else is SQL text
- * with holes for its arguments. Expressions never change once built, so plans share them freely.
+ * Expressions. The planner needs to see columns, constants, comparisons and connectives; anything else is SQL
+ * text with holes for its arguments. Expressions never change once built, so plans share them freely.
  */
 #ifndef SKEIN_PLANNER_EXPRESSION_H
 #define SKEIN_PLANNER_EXPRESSION_H
@@ -30,8 +30,9 @@ struct sk_expression {
     bool is_volatile;    /* this call or one below it */
     sk_column_id column; /* column */
     const char *sql;     /* constant: its SQL */
-    const char *literal; /* constant: plain text if it is a number, a boolean, a string or a date; otherwise NULL */
-    const char *name;    /* call */
+    const char
+        *literal; /* constant: plain text if it is a number, a boolean, a string or a date; otherwise NULL */
+    const char *name; /* call */
     sk_expressions arguments;
     sk_texts parts; /* call: the SQL is parts[0], arguments[0], parts[1], ..., and is safe as an operand */
 };

@@ -1,4 +1,7 @@
 planner_sources = files(
+  'expression.c',
+  'node.c',
+  'settings.c',
 )
 
 subdir('bind')

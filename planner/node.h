@@ -7,29 +7,33 @@
 
 typedef enum {
     SK_NODE_SCAN,      /* `table`; outputs[i] is its column source_columns[i] */
-    SK_NODE_VALUES,    /* `text` is a whole SELECT with no table that yields the outputs: constants, range(), nothing */
+    SK_NODE_VALUES,    /* `text` is a whole SELECT with no table that yields the outputs: constants, range(),
+                          nothing */
     SK_NODE_CTE,       /* reads `cte`; outputs[i] is output source_columns[i] of its producer */
     SK_NODE_STORED,    /* reads `stage`, likewise. Made by the planner, as is the next */
     SK_NODE_EXCHANGE,  /* moves its child's rows through `stage` */
     SK_NODE_FILTER,    /* all of `expressions` hold */
-    SK_NODE_PROJECT,   /* outputs[i] is expressions[i]; a bare column keeps its id, unless it is already an output */
+    SK_NODE_PROJECT,   /* outputs[i] is expressions[i]; a bare column keeps its id, unless it is already an
+                          output */
     SK_NODE_AGGREGATE, /* outputs: `groups` (new ids), then `aggregates`, then `groupings` */
     SK_NODE_DISTINCT,  /* DISTINCT ON (`expressions`), keeping the first row by `order` if there is one */
     SK_NODE_WINDOW,    /* adds a column for each of `expressions`: calls that hold their whole OVER clause */
     SK_NODE_UNNEST,    /* adds a column for each of `expressions`: the lists, unnested side by side */
     SK_NODE_SORT,      /* by `order`; with a `limit` or an `offset` it is a top-N */
     SK_NODE_LIMIT,     /* `limit` and `offset`; or, if not NULL, `text` is the whole clause (a percentage) */
-    SK_NODE_SAMPLE,    /* `text` follows USING SAMPLE; `per_row` if each row or vector is drawn independently */
-    SK_NODE_JOIN,      /* children[0] probes, children[1] builds */
-    SK_NODE_UNION_ALL, /* two or more children; the set operations have new ids, and match columns by position */
+    SK_NODE_SAMPLE, /* `text` follows USING SAMPLE; `per_row` if each row or vector is drawn independently */
+    SK_NODE_JOIN,   /* children[0] probes, children[1] builds */
+    SK_NODE_UNION_ALL, /* two or more children; the set operations have new ids, and match columns by position
+                        */
     SK_NODE_SET,       /* `text` is INTERSECT, INTERSECT ALL, EXCEPT or EXCEPT ALL; two children */
     SK_NODE_RECURSIVE, /* children[0] seeds and children[1] steps; `text` is UNION or UNION ALL */
-    SK_NODE_WORKING,   /* the working table of the SK_NODE_RECURSIVE above with this `recursion`; as SK_NODE_CTE */
+    SK_NODE_WORKING, /* the working table of the SK_NODE_RECURSIVE above with this `recursion`; as SK_NODE_CTE
+                      */
 } sk_node_kind;
 
 /*
- * Outputs: both sides' columns, left first; for SEMI and ANTI the left's; for MARK the left's and then the mark.
- * RIGHT_SEMI and RIGHT_ANTI output the right's. SINGLE is LEFT that fails on a second match.
+ * Outputs: both sides' columns, left first; for SEMI and ANTI the left's; for MARK the left's and then the
+ * mark. RIGHT_SEMI and RIGHT_ANTI output the right's. SINGLE is LEFT that fails on a second match.
  */
 typedef enum {
     SK_JOIN_INNER, /* with no condition, a cross product */
@@ -108,7 +112,8 @@ struct sk_node {
     uint64_t limit; /* or SK_NO_LIMIT */
     uint64_t offset;
 
-    /* Aggregate: its keys (none, and no aggregates either, gives one row). Window: PARTITION BY of every call. */
+    /* Aggregate: its keys (none, and no aggregates either, gives one row). Window: PARTITION BY of every
+     * call. */
     sk_expressions groups;
     SK_LIST(sk_aggregate) aggregates;
     sk_number_sets grouping_sets; /* indexes of `groups`; empty for a plain GROUP BY */

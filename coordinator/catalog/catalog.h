@@ -1,4 +1,5 @@
-/* The tables that workers report, the views and tables that users save, and the pictures that queries plan on. */
+/* The tables that workers report, the views and tables that users save, and the pictures that queries plan
+ * on. */
 #ifndef SKEIN_COORDINATOR_CATALOG_H
 #define SKEIN_COORDINATOR_CATALOG_H
 
@@ -11,8 +12,8 @@ sk_catalog *sk_catalog_create(sk_coordinator *coordinator, sk_error *error);
 void sk_catalog_destroy(sk_catalog *catalog);
 
 /*
- * From membership. A worker's share stays in the catalog, connected or not, until the worker is forgotten: that
- * is what keeps an answer from being partial. Notes go back through sk_membership_send_note.
+ * From membership. A worker's share stays in the catalog, connected or not, until the worker is forgotten:
+ * that is what keeps an answer from being partial. Notes go back through sk_membership_send_note.
  */
 void sk_catalog_connected(sk_catalog *catalog, const char *worker, const char *address);
 void sk_catalog_disconnected(sk_catalog *catalog, const char *worker);

@@ -26,7 +26,8 @@ sk_worker_statuses sk_membership_list(const sk_membership *membership, sk_arena 
 void sk_membership_send_note(sk_membership *membership, const char *worker, sk_bytes note);
 
 /* A draining worker finishes its tasks and gets no more. Only a worker that is down can be forgotten. */
-bool sk_membership_drain(sk_membership *membership, const char *worker, bool draining, sk_error *error) SK_CHECKED;
+bool sk_membership_drain(sk_membership *membership, const char *worker, bool draining,
+                         sk_error *error) SK_CHECKED;
 bool sk_membership_forget(sk_membership *membership, const char *worker, sk_error *error) SK_CHECKED;
 
 #endif

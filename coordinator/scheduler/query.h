@@ -38,7 +38,7 @@ typedef struct {
 typedef struct {
     uint64_t rows;
     const json_t *explained; /* for SK_QUERY_EXPLAIN and SK_QUERY_ANALYZE */
-    sk_texts written;        /* with a destination, in pairs: a worker, and sk_task_report.written of its task */
+    sk_texts written; /* with a destination, in pairs: a worker, and sk_task_report.written of its task */
 } sk_query_outcome;
 
 /* Called on the loop, never from inside a call to this header. Arguments live until the handler returns. */
@@ -51,7 +51,8 @@ typedef struct {
     void (*finished)(void *context, const sk_query_outcome *outcome, const sk_error *error);
 } sk_query_handlers;
 
-/* Takes over `bound`, which is not local, and copies the request. A retry binds the statement's text again. */
+/* Takes over `bound`, which is not local, and copies the request. A retry binds the statement's text again.
+ */
 sk_query *sk_query_start(sk_scheduler *scheduler, sk_bound bound, const sk_query_request *request,
                          const sk_query_handlers *handlers, void *context);
 void sk_query_resume(sk_query *query);
@@ -62,8 +63,9 @@ bool sk_scheduler_cancel(sk_scheduler *scheduler, uint64_t id, const sk_error *r
 
 /*
  * New references. Queued, running and recent queries, newest first, each with: id, state (queued, running,
- * finished, failed or cancelled), user, sql, started (epoch milliseconds), elapsed_ms, rows, tasks, tasks_done,
- * retries, error. The second gives one of them, or NULL, with `plan` (sk_plan_explain) and `retry_reasons` added.
+ * finished, failed or cancelled), user, sql, started (epoch milliseconds), elapsed_ms, rows, tasks,
+ * tasks_done, retries, error. The second gives one of them, or NULL, with `plan` (sk_plan_explain) and
+ * `retry_reasons` added.
  */
 json_t *sk_scheduler_queries(const sk_scheduler *scheduler);
 json_t *sk_scheduler_query(const sk_scheduler *scheduler, uint64_t id);

@@ -1,6 +1,6 @@
 /*
- * The binding database: a DuckDB with no access to files, where each table is a stand-in that has columns and a
- * row count and is never run. It decides what client SQL means, and whether it is allowed.
+ * The binding database: a DuckDB with no access to files, where each table is a stand-in that has columns and
+ * a row count and is never run. It decides what client SQL means, and whether it is allowed.
  */
 #ifndef SKEIN_BINDER_H
 #define SKEIN_BINDER_H
@@ -23,21 +23,23 @@ void sk_binder_destroy(sk_binder *binder);
 /* Call from the bind callback of a function that `setup` added: the statement must run on the coordinator. */
 void sk_binder_mark_local(void);
 
-/* One thread's use of the binder, with the stand-ins and views of `cluster` in place until it ends. Blocks. */
+/* One thread's use of the binder, with the stand-ins and views of `cluster` in place until it ends. Blocks.
+ */
 typedef struct sk_binding sk_binding;
 
-sk_binding *sk_binding_begin(sk_binder *binder, const sk_cluster *cluster, const char *time_zone, sk_error *error);
+sk_binding *sk_binding_begin(sk_binder *binder, const sk_cluster *cluster, const char *time_zone,
+                             sk_error *error);
 duckdb_connection sk_binding_connection(sk_binding *binding);
 void sk_binding_end(sk_binding *binding);
 
 /* A statement that is allowed and binds. It lives in the caller's arena, and points into the cluster. */
 typedef struct {
     const char *sql;
-    sk_fields fields;        /* the result's columns, unless `dynamic` */
-    sk_columns columns;      /* the same, with DuckDB's types */
-    bool dynamic;            /* the columns depend on the data, as for PIVOT without IN */
-    bool local;              /* it reads system tables, or is DESCRIBE or SHOW: run it on the binding's connection */
-    bool constant;           /* it has no table and no table function, so it may run there too */
+    sk_fields fields;   /* the result's columns, unless `dynamic` */
+    sk_columns columns; /* the same, with DuckDB's types */
+    bool dynamic;       /* the columns depend on the data, as for PIVOT without IN */
+    bool local;    /* it reads system tables, or is DESCRIBE or SHOW: run it on the binding's connection */
+    bool constant; /* it has no table and no table function, so it may run there too */
     SK_LIST(const sk_table *) tables;
     struct sk_logical *plan; /* NULL if `local` or `unsupported` */
     const char *unsupported; /* NULL, or why it needs the one-worker fallback */

@@ -34,7 +34,9 @@ typedef enum {
     SK_MESSAGE_KINDS
 } sk_message_kind;
 
-enum { SK_RESULT_WINDOW = 2 << 20 };
+enum {
+    SK_RESULT_WINDOW = 2 << 20
+};
 
 typedef struct {
     uint64_t tasks;
@@ -53,7 +55,8 @@ typedef struct {
             const char *name;
             const char *address;
             const char *engine_version;
-            uint64_t instance; /* random for each process: tells a reconnection from a second worker of one name */
+            uint64_t
+                instance; /* random for each process: tells a reconnection from a second worker of one name */
             uint32_t threads;
             uint64_t memory;
         } registration;
@@ -98,7 +101,8 @@ typedef struct {
     void (*writable)(void *context, sk_link *link);
 } sk_link_handlers;
 
-/* Messages may be sent at once. Failure, a wrong secret or version included, always arrives through `closed`. */
+/* Messages may be sent at once. Failure, a wrong secret or version included, always arrives through `closed`.
+ */
 sk_link *sk_link_connect(sk_loop *loop, const sk_credentials *credentials, const char *address,
                          const sk_link_handlers *handlers, void *context);
 /* Moves the bytes out of `payload`, which may be NULL, without copying them. Never calls a handler. */
@@ -114,7 +118,8 @@ void sk_link_close(sk_link *link);
 
 typedef struct sk_listener sk_listener;
 
-/* Accepted links start with this context. Refuses to listen beyond loopback unless the credentials allow it. */
+/* Accepted links start with this context. Refuses to listen beyond loopback unless the credentials allow it.
+ */
 sk_listener *sk_listener_create(sk_loop *loop, const sk_credentials *credentials, const char *address,
                                 const sk_link_handlers *handlers, void *context, sk_error *error);
 const char *sk_listener_address(const sk_listener *listener);

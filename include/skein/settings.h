@@ -5,9 +5,21 @@
 #include "skein/buffer.h"
 #include "skein/error.h"
 
-enum { SK_JOIN_AUTO, SK_JOIN_BROADCAST, SK_JOIN_SHUFFLE };
-enum { SK_CTE_AUTO, SK_CTE_COLOCATED, SK_CTE_EXCHANGE, SK_CTE_INLINE };
-enum { SK_FALLBACK_ALLOW, SK_FALLBACK_ERROR };
+enum {
+    SK_JOIN_AUTO,
+    SK_JOIN_BROADCAST,
+    SK_JOIN_SHUFFLE
+};
+enum {
+    SK_CTE_AUTO,
+    SK_CTE_COLOCATED,
+    SK_CTE_EXCHANGE,
+    SK_CTE_INLINE
+};
+enum {
+    SK_FALLBACK_ALLOW,
+    SK_FALLBACK_ERROR
+};
 
 typedef struct {
     uint64_t partitions;
@@ -27,8 +39,8 @@ typedef struct {
 sk_settings sk_settings_defaults(void);
 /* `name` is the full name, such as skein.partitions, in any case. A NULL value resets the setting. */
 bool sk_settings_set(sk_settings *settings, const char *name, const char *value, sk_error *error) SK_CHECKED;
-bool sk_settings_show(const sk_settings *settings, const char *name, sk_buffer *value, sk_error *error)
-    SK_CHECKED;
+bool sk_settings_show(const sk_settings *settings, const char *name, sk_buffer *value,
+                      sk_error *error) SK_CHECKED;
 /* For listing them: these return NULL past the last setting. */
 const char *sk_settings_name(size_t index);
 const char *sk_settings_description(size_t index);

@@ -34,14 +34,15 @@ void sk_sources_end_query(sk_sources *sources, uint64_t query);
 /* The rest is called on task threads, and may block. */
 
 /* Appends the SQL of a scan, as sk_relation describes it. */
-bool sk_sources_scan(sk_sources *sources, uint64_t query, const sk_relation *scan, sk_buffer *sql, sk_error *error)
-    SK_CHECKED;
+bool sk_sources_scan(sk_sources *sources, uint64_t query, const sk_relation *scan, sk_buffer *sql,
+                     sk_error *error) SK_CHECKED;
 /* After a task ran or failed, before it reports: SK_ERROR_STALE if one of the scan's files has changed. */
 bool sk_sources_verify(sk_sources *sources, const sk_relation *scan, sk_error *error) SK_CHECKED;
-/* For SK_OUTPUT_FILE: the statement that writes the rows of `select`; and after it has run, sk_task_report.written. */
-bool sk_sources_begin_write(sk_sources *sources, const sk_task *task, const char *select, sk_buffer *statement,
-                            sk_error *error) SK_CHECKED;
-bool sk_sources_finish_write(sk_sources *sources, const sk_task *task, sk_buffer *written, sk_error *error)
-    SK_CHECKED;
+/* For SK_OUTPUT_FILE: the statement that writes the rows of `select`; and after it has run,
+ * sk_task_report.written. */
+bool sk_sources_begin_write(sk_sources *sources, const sk_task *task, const char *select,
+                            sk_buffer *statement, sk_error *error) SK_CHECKED;
+bool sk_sources_finish_write(sk_sources *sources, const sk_task *task, sk_buffer *written,
+                             sk_error *error) SK_CHECKED;
 
 #endif

@@ -26,9 +26,9 @@ typedef struct {
     uint64_t length;     /* Adjacent ranges of one locator may be merged. */
     uint64_t rows;       /* exact for Parquet, otherwise an estimate */
     uint64_t bytes;
-    sk_numbers workers;            /* who can read it, as indexes of sk_cluster.workers; down ones included */
-    const sk_bounds *bounds;       /* NULL, or one for each column of the table */
-    const char *const *constants;  /* NULL, or for each column its text in a key=value folder, or NULL */
+    sk_numbers workers;           /* who can read it, as indexes of sk_cluster.workers; down ones included */
+    const sk_bounds *bounds;      /* NULL, or one for each column of the table */
+    const char *const *constants; /* NULL, or for each column its text in a key=value folder, or NULL */
 } sk_split;
 
 typedef struct {

@@ -37,8 +37,8 @@ typedef struct {
 } sk_slice;
 
 typedef struct {
-    uint32_t task;       /* the producer */
-    const char *worker;  /* where it ran: the reader's own name means a local read */
+    uint32_t task;      /* the producer */
+    const char *worker; /* where it ran: the reader's own name means a local read */
     const char *address;
     SK_LIST(sk_slice) slices;
 } sk_piece;
@@ -65,7 +65,7 @@ typedef struct {
     sk_columns columns; /* a scan's are named as in the table; the others are all that the producer wrote */
     bool ordered;       /* exchange or CTE: read in the order written, pieces in the order given */
 
-    const char *table;              /* scan: with no ranges it is empty */
+    const char *table; /* scan: with no ranges it is empty */
     SK_LIST(sk_scan_range) ranges;
     sk_scan_filters filters;
 
@@ -84,23 +84,25 @@ typedef enum {
 } sk_output_kind;
 
 /*
- * The SQL yields `routes` UBIGINT columns r0, r1, ... and then the columns c0, c1, ... Only the latter are stored.
- * By hash, each route is DuckDB's hash() of one key: the writer combines them and picks a partition, the same way
- * on every worker, and sketches each one unless it is hash(NULL). Otherwise a single route is the partition's
- * number, and with no route there is one partition.
+ * The SQL yields `routes` UBIGINT columns r0, r1, ... and then the columns c0, c1, ... Only the latter are
+ * stored. By hash, each route is DuckDB's hash() of one key: the writer combines them and picks a partition,
+ * the same way on every worker, and sketches each one unless it is hash(NULL). Otherwise a single route is
+ * the partition's number, and with no route there is one partition.
  */
 typedef struct {
     sk_output_kind kind;
-    sk_columns columns; /* may be empty: then, if there is no route either, the SQL yields one column to ignore */
-    bool ordered;       /* keep the order of the rows; there is one partition */
+    sk_columns
+        columns;  /* may be empty: then, if there is no route either, the SQL yields one column to ignore */
+    bool ordered; /* keep the order of the rows; there is one partition */
     uint32_t partitions;
     uint32_t routes;
     bool by_hash;
     uint32_t sketch_precision; /* 0 for no sketches */
     sk_cte_counts cte;
-    sk_bytes formats;        /* result: see skein/rows.h */
-    bool describe;           /* result: send the columns first, since the coordinator could not tell them */
-    const char *destination; /* file: for the worker's source layer; the columns then have the table's names */
+    sk_bytes formats; /* result: see skein/rows.h */
+    bool describe;    /* result: send the columns first, since the coordinator could not tell them */
+    const char
+        *destination; /* file: for the worker's source layer; the columns then have the table's names */
 } sk_output;
 
 typedef struct {
@@ -115,8 +117,8 @@ typedef struct {
     SK_LIST(sk_relation) relations;
 
     /*
-     * The one-worker fallback, if not NULL: the client's own text. `parts` is then empty, and each relation is
-     * an exchange that stands for its `table`, with the table's column names. `views` are created first.
+     * The one-worker fallback, if not NULL: the client's own text. `parts` is then empty, and each relation
+     * is an exchange that stands for its `table`, with the table's column names. `views` are created first.
      */
     const char *fallback_sql;
     sk_texts views;
@@ -129,8 +131,9 @@ typedef struct {
 typedef struct {
     uint32_t id;
     const char *name;
-    sk_numbers sinks;   /* task ids */
-    sk_numbers sources; /* task ids, once for each CTE relation of the task; finished and held-back ones too */
+    sk_numbers sinks; /* task ids */
+    sk_numbers
+        sources; /* task ids, once for each CTE relation of the task; finished and held-back ones too */
 } sk_manifest_entry;
 
 typedef struct {
@@ -151,9 +154,9 @@ typedef struct {
     uint64_t run_microseconds;
     sk_counts partition_rows; /* exchange and CTE outputs: one for each partition */
     sk_counts partition_bytes;
-    sk_counts nulls;           /* one for each column */
+    sk_counts nulls;            /* one for each column */
     SK_LIST(sk_bytes) sketches; /* none, or one for each route; see skein/sketch.h */
-    const char *written;       /* file output: what the source layer says it wrote */
+    const char *written;        /* file output: what the source layer says it wrote */
 } sk_task_report;
 
 #endif
