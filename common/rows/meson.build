@@ -1,2 +1,8 @@
 common_sources += files(
+  'binary.c',
+  'encoder.c',
+  'numbers.c',
+  'text.c',
+  'times.c',
+  'types.c',
 )

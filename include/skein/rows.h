@@ -15,6 +15,53 @@ typedef struct {
 } sk_field;
 typedef SK_LIST(sk_field) sk_fields;
 
+/* A PostgreSQL type as clients know it. */
+typedef struct {
+    const char *name;    /* as in pg_type: int4 */
+    const char *display; /* as format_type gives it: integer */
+    uint32_t oid;
+    uint32_t array_oid;
+    int16_t size;       /* -1 if it varies */
+    char category;      /* pg_type.typcategory */
+    const char *engine; /* the DuckDB type that a parameter of this type becomes */
+} sk_wire_type;
+
+enum {
+    SK_OID_BOOL = 16,
+    SK_OID_BYTEA = 17,
+    SK_OID_CHAR = 18,
+    SK_OID_NAME = 19,
+    SK_OID_INT8 = 20,
+    SK_OID_INT2 = 21,
+    SK_OID_INT4 = 23,
+    SK_OID_TEXT = 25,
+    SK_OID_OID = 26,
+    SK_OID_JSON = 114,
+    SK_OID_FLOAT4 = 700,
+    SK_OID_FLOAT8 = 701,
+    SK_OID_UNKNOWN = 705,
+    SK_OID_BPCHAR = 1042,
+    SK_OID_VARCHAR = 1043,
+    SK_OID_DATE = 1082,
+    SK_OID_TIME = 1083,
+    SK_OID_TIMESTAMP = 1114,
+    SK_OID_TIMESTAMPTZ = 1184,
+    SK_OID_INTERVAL = 1186,
+    SK_OID_TIMETZ = 1266,
+    SK_OID_VARBIT = 1562,
+    SK_OID_NUMERIC = 1700,
+    SK_OID_UUID = 2950,
+    SK_OID_JSONB = 3802,
+};
+
+/* NULL past the last type. */
+const sk_wire_type *sk_wire_type_at(size_t index);
+/* The type with this OID, or the element type of the array type with this OID; or NULL. */
+const sk_wire_type *sk_wire_type_find(uint32_t oid);
+/* What a client is told about a column, from its type or from that type's SQL. The name is left NULL. */
+sk_field sk_field_of_type(duckdb_logical_type type);
+sk_field sk_field_of_sql(const char *type);
+
 sk_fields sk_rows_describe(sk_arena *arena, duckdb_prepared_statement statement);
 
 typedef struct sk_row_encoder sk_row_encoder;
