@@ -1,2 +1,3 @@
 common_sources += files(
+  'sketch.c',
 )
