@@ -1,2 +1,10 @@
 common_sources += files(
+  'address.c',
+  'codec.c',
+  'credentials.c',
+  'dial.c',
+  'link.c',
+  'listener.c',
+  'messages.c',
+  'stream.c',
 )

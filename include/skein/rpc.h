@@ -83,6 +83,18 @@ typedef struct {
     };
 } sk_message;
 
+/* The greatest encoded message, and the greatest payload. A link that meets a larger one fails. */
+enum {
+    SK_MESSAGE_LIMIT = 256 << 20,
+    SK_PAYLOAD_LIMIT = 1 << 30
+};
+
+/* The codec, which works on any thread. Decoding is safe on any bytes, and keeps no pointer into them. */
+void sk_message_encode(const sk_message *message, sk_buffer *bytes);
+sk_message *sk_message_decode(sk_arena *arena, sk_bytes bytes, sk_error *error);
+/* A deep copy. */
+sk_message *sk_message_copy(sk_arena *arena, const sk_message *message);
+
 /* The cluster secret and the TLS contexts made from it. */
 typedef struct sk_credentials sk_credentials;
 
@@ -93,7 +105,11 @@ void sk_credentials_destroy(sk_credentials *credentials);
 typedef struct sk_link sk_link;
 
 typedef struct {
-    /* The message lives until this returns. `payload` is never NULL; move out of it what you want to keep. */
+    /*
+     * The message lives until this returns. `payload` is never NULL; move out of it what you want to keep. It
+     * is one run of memory, aligned as by malloc, so neither evbuffer_pullup nor evbuffer_add_buffer copies
+     * it.
+     */
     void (*message)(void *context, sk_link *link, const sk_message *message, struct evbuffer *payload);
     /* The link failed, was closed by the peer or never connected. It is freed when this returns. */
     void (*closed)(void *context, sk_link *link, const sk_error *error);
@@ -109,6 +125,8 @@ sk_link *sk_link_connect(sk_loop *loop, const sk_credentials *credentials, const
 void sk_link_send(sk_link *link, const sk_message *message, struct evbuffer *payload);
 size_t sk_link_unsent(const sk_link *link);
 void sk_link_set_context(sk_link *link, void *context);
+/* HOST:PORT of the other end. */
+const char *sk_link_peer(const sk_link *link);
 /* Stops or resumes reading. */
 void sk_link_pause(sk_link *link, bool paused);
 /* The link fails if nothing at all arrives for this long while it is not paused; 0 for no limit. */
