@@ -6,6 +6,7 @@ common_sources = files(
   'file.c',
   'log.c',
   'loop.c',
+  'machine.c',
   'table.c',
   'units.c',
 )
