@@ -1,2 +1,13 @@
 cli_sources = files(
+  'children.c',
+  'client.c',
+  'local.c',
+  'main.c',
+  'option_table.c',
+  'options.c',
+  'printer.c',
+  'probe.c',
+  'script.c',
+  'services.c',
+  'user.c',
 )
