@@ -1,2 +1,19 @@
 coordinator_sources += files(
+  'metrics.c',
+  'routes.c',
+  'status.c',
 )
+
+embed = find_program('embed.sh')
+foreach kind, inputs : {
+  'html': files('page/index.html'),
+  'css': files('page/page.css'),
+  'js': files('page/page.js'),
+}
+  coordinator_sources += custom_target(
+    output: 'page_@0@.c'.format(kind),
+    input: inputs,
+    command: [embed, 'sk_page_' + kind, '@INPUT@'],
+    capture: true,
+  )
+endforeach

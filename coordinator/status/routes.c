@@ -1,0 +1,172 @@
+#include "coordinator/status/routes.h"
+
+#include "coordinator/catalog/catalog.h"
+#include "coordinator/cluster/membership.h"
+#include "coordinator/scheduler/query.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* The files of page/, as C strings that the build generates. */
+extern const char sk_page_html[], sk_page_css[], sk_page_js[];
+
+static int add_to_body(const char *bytes, size_t size, void *body) {
+    sk_buffer_add(body, bytes, size);
+    return 0;
+}
+
+/* Takes over the value. */
+static void reply_json(sk_reply *reply, json_t *value) {
+    reply->type = "application/json";
+    json_dump_callback(value, add_to_body, &reply->body, JSON_COMPACT);
+    sk_buffer_add_text(&reply->body, "\n");
+    json_decref(value);
+}
+
+static void reply_text(sk_reply *reply, const char *type, const char *text) {
+    reply->type = type;
+    sk_buffer_add_text(&reply->body, text);
+}
+
+void sk_reply_error(sk_reply *reply, int code, const char *message) {
+    reply->code = code;
+    reply_json(reply, json_pack("{ss}", "error", message));
+}
+
+static void answer_html(sk_coordinator *coordinator, uint64_t query, sk_reply *reply) {
+    (void)coordinator, (void)query;
+    reply_text(reply, "text/html; charset=utf-8", sk_page_html);
+}
+
+static void answer_style(sk_coordinator *coordinator, uint64_t query, sk_reply *reply) {
+    (void)coordinator, (void)query;
+    reply_text(reply, "text/css; charset=utf-8", sk_page_css);
+}
+
+static void answer_script(sk_coordinator *coordinator, uint64_t query, sk_reply *reply) {
+    (void)coordinator, (void)query;
+    reply_text(reply, "text/javascript; charset=utf-8", sk_page_js);
+}
+
+static void answer_health(sk_coordinator *coordinator, uint64_t query, sk_reply *reply) {
+    (void)coordinator, (void)query;
+    reply_text(reply, "text/plain", "ok\n");
+}
+
+static void answer_readiness(sk_coordinator *coordinator, uint64_t query, sk_reply *reply) {
+    (void)query;
+    sk_arena *arena = sk_arena_create();
+    sk_worker_statuses workers = sk_membership_list(coordinator->membership, arena);
+    bool ready = false;
+    SK_EACH (worker, workers)
+        ready = ready || strcmp(worker->state, "up") == 0;
+    sk_arena_destroy(arena);
+    reply->code = ready ? 200 : 503;
+    reply_text(reply, "text/plain", ready ? "ok\n" : "no worker is up\n");
+}
+
+static void answer_metrics(sk_coordinator *coordinator, uint64_t query, sk_reply *reply) {
+    (void)query;
+    reply->type = "text/plain; version=0.0.4; charset=utf-8";
+    sk_metrics_write(coordinator, &reply->body);
+}
+
+static void answer_workers(sk_coordinator *coordinator, uint64_t query, sk_reply *reply) {
+    (void)query;
+    sk_arena *arena = sk_arena_create();
+    sk_worker_statuses workers = sk_membership_list(coordinator->membership, arena);
+    json_t *list = json_array();
+    SK_EACH (worker, workers) {
+        const sk_usage *usage = &worker->usage;
+        json_array_append_new(
+            list,
+            json_pack("{ss ss? ss sI sI sI sI sI sI sI}", "name", worker->name, "address", worker->address,
+                      "state", worker->state, "threads", (json_int_t)worker->threads, "memory",
+                      (json_int_t)worker->memory, "resident_bytes", (json_int_t)usage->resident_bytes,
+                      "tasks", (json_int_t)usage->tasks, "cte_entries", (json_int_t)usage->cte_entries,
+                      "exchange_bytes", (json_int_t)usage->exchange_bytes, "spill_bytes",
+                      (json_int_t)usage->spill_bytes));
+    }
+    sk_arena_destroy(arena);
+    reply_json(reply, list);
+}
+
+static json_t *describe_table(const sk_table *table) {
+    json_t *columns = json_array();
+    SK_EACH (column, table->columns)
+        json_array_append_new(columns, json_pack("{ss ss}", "name", column->name, "type", column->type));
+    uint64_t bytes = 0;
+    SK_EACH (split, table->splits)
+        bytes += split->bytes;
+    return json_pack("{ss so sI sI sI ss?}", "name", table->name, "columns", columns, "rows",
+                     (json_int_t)table->rows, "bytes", (json_int_t)bytes, "splits",
+                     (json_int_t)table->splits.count, "problem", table->problem);
+}
+
+static void answer_tables(sk_coordinator *coordinator, uint64_t query, sk_reply *reply) {
+    (void)query;
+    const sk_cluster *snapshot = sk_catalog_snapshot(coordinator->catalog);
+    json_t *list = json_array();
+    SK_EACH (table, snapshot->tables)
+        json_array_append_new(list, describe_table(table));
+    sk_snapshot_release(snapshot);
+    reply_json(reply, list);
+}
+
+static void answer_queries(sk_coordinator *coordinator, uint64_t query, sk_reply *reply) {
+    (void)query;
+    reply_json(reply, sk_scheduler_queries(coordinator->scheduler));
+}
+
+static void answer_query(sk_coordinator *coordinator, uint64_t query, sk_reply *reply) {
+    json_t *found = sk_scheduler_query(coordinator->scheduler, query);
+    if (found)
+        reply_json(reply, found);
+    else
+        sk_reply_error(reply, 404, "no running or recent query has this id");
+}
+
+static void answer_cancel(sk_coordinator *coordinator, uint64_t query, sk_reply *reply) {
+    sk_error reason = {0};
+    sk_fail(&reason, SK_STATE_CANCELLED, "canceling statement due to a request on the status page");
+    if (sk_scheduler_cancel(coordinator->scheduler, query, &reason))
+        reply_json(reply, json_pack("{sb}", "cancelled", true));
+    else
+        sk_reply_error(reply, 404, "no queued or running query has this id");
+}
+
+static const sk_route routes[] = {
+    {"/", answer_html},
+    {"/page.css", answer_style},
+    {"/page.js", answer_script},
+    {"/api/workers", answer_workers},
+    {"/api/tables", answer_tables},
+    {"/api/queries", answer_queries},
+    {"/api/queries/#", answer_query},
+    {"/api/queries/#/cancel", answer_cancel, .changes = true},
+    {"/metrics", answer_metrics},
+    {"/healthz", answer_health, .open = true},
+    {"/readyz", answer_readiness, .open = true},
+};
+
+static bool matches(const char *pattern, const char *path, uint64_t *query) {
+    size_t fixed = strcspn(pattern, "#");
+    if (!pattern[fixed])
+        return strcmp(pattern, path) == 0;
+    if (strncmp(pattern, path, fixed) != 0 || !isdigit((unsigned char)path[fixed]))
+        return false;
+    char *rest;
+    errno = 0;
+    *query = strtoull(path + fixed, &rest, 10);
+    return errno == 0 && strcmp(pattern + fixed + 1, rest) == 0;
+}
+
+const sk_route *sk_route_find(const char *path, uint64_t *query) {
+    for (size_t i = 0; i < SK_COUNT(routes); i++) {
+        if (matches(routes[i].path, path, query))
+            return &routes[i];
+    }
+    return NULL;
+}

@@ -1,0 +1,29 @@
+/* What the HTTP port answers, apart from HTTP itself and from who may ask. */
+#ifndef SKEIN_COORDINATOR_STATUS_ROUTES_H
+#define SKEIN_COORDINATOR_STATUS_ROUTES_H
+
+#include "coordinator/coordinator.h"
+
+typedef struct {
+    int code;
+    const char *type; /* the media type */
+    sk_buffer body;
+} sk_reply;
+
+typedef struct {
+    const char *path; /* a # stands for a query's id */
+    void (*answer)(sk_coordinator *coordinator, uint64_t query, sk_reply *reply);
+    bool changes; /* it takes POST instead of GET */
+    bool open;    /* it tells nothing worth a password */
+} sk_route;
+
+/* Returns NULL if there is no such path. */
+const sk_route *sk_route_find(const char *path, uint64_t *query);
+
+/* Makes the reply {"error": message}. */
+void sk_reply_error(sk_reply *reply, int code, const char *message);
+
+/* Appends every metric, in Prometheus's text format. */
+void sk_metrics_write(sk_coordinator *coordinator, sk_buffer *text);
+
+#endif

@@ -1,0 +1,241 @@
+/* The HTTP server, and who may ask it what. */
+#include "coordinator/status/status.h"
+
+#include "coordinator/client/clients.h"
+#include "coordinator/status/routes.h"
+#include "skein/rpc.h"
+
+#include <arpa/inet.h>
+#include <event2/buffer.h>
+#include <event2/bufferevent_ssl.h>
+#include <event2/http.h>
+#include <event2/keyvalq_struct.h>
+#include <openssl/evp.h>
+#include <openssl/ssl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+#include <unistd.h>
+
+enum {
+    IDLE_SECONDS = 15,
+    LARGEST_HEADERS = 64 << 10,
+    LARGEST_BODY = 4 << 10,
+    MOST_PASSWORD_CHECKS = 32
+};
+
+struct sk_status {
+    sk_coordinator *coordinator;
+    struct evhttp *server;
+    sk_port port;
+    unsigned password_checks; /* on the pool now */
+};
+
+/* A request whose route is known. */
+typedef struct {
+    sk_status *status;
+    struct evhttp_request *request;
+    const sk_route *route;
+    uint64_t query;
+    char *credentials; /* USER:PASSWORD */
+    bool admitted;
+} routed_request;
+
+static const char *const fixed_headers[][2] = {
+    {"Content-Security-Policy",
+     "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; "
+     "img-src data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"},
+    {"X-Content-Type-Options", "nosniff"},
+    {"Cross-Origin-Resource-Policy", "same-origin"},
+    {"Cache-Control", "no-store"},
+};
+
+static const char *header(struct evhttp_request *request, const char *name) {
+    return evhttp_find_header(evhttp_request_get_input_headers(request), name);
+}
+
+static void send_reply(struct evhttp_request *request, sk_reply *reply) {
+    struct evkeyvalq *headers = evhttp_request_get_output_headers(request);
+    for (size_t i = 0; i < SK_COUNT(fixed_headers); i++)
+        evhttp_add_header(headers, fixed_headers[i][0], fixed_headers[i][1]);
+    evhttp_add_header(headers, "Content-Type", reply->type);
+    if (reply->code == 401)
+        evhttp_add_header(headers, "WWW-Authenticate", "Basic realm=\"Skein\", charset=\"UTF-8\"");
+    if (evhttp_request_get_command(request) != EVHTTP_REQ_HEAD)
+        evbuffer_add(evhttp_request_get_output_buffer(request), reply->body.data, reply->body.size);
+    sk_buffer_free(&reply->body);
+    evhttp_send_reply(request, reply->code, NULL, NULL);
+}
+
+static void refuse(struct evhttp_request *request, int code, const char *message) {
+    sk_reply reply = {0};
+    sk_reply_error(&reply, code, message);
+    send_reply(request, &reply);
+}
+
+static void answer(const routed_request *routed) {
+    sk_reply reply = {.code = 200};
+    routed->route->answer(routed->status->coordinator, routed->query, &reply);
+    send_reply(routed->request, &reply);
+}
+
+/* ---- Other sites ---- */
+
+/* The host of HOST, HOST:PORT or [HOST]:PORT, on the heap. */
+static char *host_of(const char *address) {
+    bool bracketed = *address == '[';
+    return sk_format("%.*s", (int)strcspn(address + bracketed, bracketed ? "]" : ":"), address + bracketed);
+}
+
+/*
+ * A site can point a name of its own at this address, and its scripts may then read the answers. With no
+ * password to stop that, only numbers and names that no stranger controls will do.
+ */
+static bool is_own_host(const sk_status *status, const char *address) {
+    char *host = host_of(address);
+    char *configured = host_of(status->coordinator->options->http);
+    char machine[256] = "";
+    struct in6_addr number;
+    bool own = inet_pton(AF_INET, host, &number) == 1 || inet_pton(AF_INET6, host, &number) == 1 ||
+               strcasecmp(host, "localhost") == 0 || strcasecmp(host, configured) == 0 ||
+               (gethostname(machine, sizeof machine - 1) == 0 && strcasecmp(host, machine) == 0);
+    free(host);
+    free(configured);
+    return own;
+}
+
+/* A browser sends this header to another site only with that site's consent, which is never given here. */
+static bool is_deliberate(struct evhttp_request *request) {
+    const char *site = header(request, "Sec-Fetch-Site");
+    return header(request, "X-Skein-Request") && (!site || strcmp(site, "same-origin") == 0);
+}
+
+/* ---- Passwords ---- */
+
+static char *basic_credentials(struct evhttp_request *request) {
+    static const char scheme[] = "Basic ";
+    const char *value = header(request, "Authorization");
+    if (!value || strncasecmp(value, scheme, strlen(scheme)) != 0)
+        return NULL;
+    value += strlen(scheme);
+    char *decoded = sk_allocate(strlen(value) + 1);
+    if (EVP_DecodeBlock((unsigned char *)decoded, (const unsigned char *)value, (int)strlen(value)) > 0 &&
+        strchr(decoded, ':'))
+        return decoded;
+    free(decoded);
+    return NULL;
+}
+
+static void check_password(void *context) {
+    routed_request *routed = context;
+    char *password = routed->credentials;
+    const char *user = strsep(&password, ":");
+    routed->admitted = sk_clients_check_password(routed->status->coordinator->clients, user, password);
+}
+
+/* If the client has left meanwhile, libevent has kept the request, and frees it on any reply. */
+static void password_checked(void *context) {
+    routed_request *routed = context;
+    routed->status->password_checks--;
+    if (!routed->admitted)
+        refuse(routed->request, 401, "wrong user or password");
+    else if (!routed->status->coordinator->scheduler)
+        refuse(routed->request, 503, "the coordinator is stopping");
+    else
+        answer(routed);
+    free(routed->credentials);
+    free(routed);
+}
+
+static void answer_if_known(routed_request routed) {
+    if (routed.status->password_checks >= MOST_PASSWORD_CHECKS) {
+        refuse(routed.request, 503, "too many requests are waiting for a password check");
+        return;
+    }
+    routed.credentials = basic_credentials(routed.request);
+    if (!routed.credentials) {
+        refuse(routed.request, 401, "give the user and password that you use for SQL");
+        return;
+    }
+    routed_request *waiting = sk_allocate(sizeof *waiting);
+    *waiting = routed;
+    routed.status->password_checks++;
+    sk_pool_submit(routed.status->coordinator->pool, check_password, password_checked, waiting);
+}
+
+static void on_request(struct evhttp_request *request, void *context) {
+    routed_request routed = {.status = context, .request = request};
+    const char *path = evhttp_uri_get_path(evhttp_request_get_evhttp_uri(request));
+    const char *host = header(request, "Host");
+    routed.route = sk_route_find(path ? path : "", &routed.query);
+    if (!routed.route)
+        refuse(request, 404, "no such path");
+    else if (routed.route->changes != (evhttp_request_get_command(request) == EVHTTP_REQ_POST))
+        refuse(request, 405, routed.route->changes ? "this path takes POST" : "this path takes GET");
+    else if (routed.route->changes && !is_deliberate(request))
+        refuse(request, 403, "a change needs the header X-Skein-Request, and may not come from another site");
+    else if (!routed.route->open && sk_clients_need_password(routed.status->coordinator->clients))
+        answer_if_known(routed);
+    else if (!routed.route->open && host && !is_own_host(routed.status, host))
+        refuse(request, 403, "the Host header must be an IP address, localhost, or the name given to --http");
+    else
+        answer(&routed);
+}
+
+/* ---- The server ---- */
+
+static struct bufferevent *accept_tls(struct event_base *base, void *context) {
+    struct bufferevent *stream = bufferevent_openssl_socket_new(
+        base, -1, SSL_new(context), BUFFEREVENT_SSL_ACCEPTING, BEV_OPT_CLOSE_ON_FREE);
+    bufferevent_openssl_set_allow_dirty_shutdown(stream, 1);
+    return stream;
+}
+
+static bool check_exposure(const sk_status *status, sk_error *error) {
+    const sk_coordinator *coordinator = status->coordinator;
+    if (status->port.loopback || coordinator->options->security.allow_insecure ||
+        (sk_clients_tls(coordinator->clients) && sk_clients_need_password(coordinator->clients)))
+        return true;
+    sk_fail(error, SK_STATE_FORBIDDEN,
+            "refusing to serve the status page on %s, beyond loopback, without TLS and users",
+            status->port.address);
+    return sk_hint(error,
+                   "Give --tls-cert and --tls-key and run skein user add, or give --allow-insecure-network.");
+}
+
+static bool start_server(sk_status *status, sk_error *error) {
+    status->server = evhttp_new(sk_loop_base(status->coordinator->loop));
+    if (!status->server || evhttp_accept_socket(status->server, status->port.descriptor) != 0)
+        return sk_fail_system(error, "cannot serve HTTP on %s", status->port.address);
+    evhttp_set_timeout(status->server, IDLE_SECONDS);
+    evhttp_set_max_headers_size(status->server, LARGEST_HEADERS);
+    evhttp_set_max_body_size(status->server, LARGEST_BODY);
+    evhttp_set_allowed_methods(status->server, EVHTTP_REQ_GET | EVHTTP_REQ_HEAD | EVHTTP_REQ_POST);
+    evhttp_set_gencb(status->server, on_request, status);
+    SSL_CTX *tls = sk_clients_tls(status->coordinator->clients);
+    if (tls)
+        evhttp_set_bevcb(status->server, accept_tls, tls);
+    return true;
+}
+
+sk_status *sk_status_create(sk_coordinator *coordinator, sk_error *error) {
+    sk_status *status = sk_allocate(sizeof *status);
+    status->coordinator = coordinator;
+    if (sk_port_open(&status->port, coordinator->options->http, error)) {
+        if (check_exposure(status, error) && start_server(status, error))
+            return status;
+        close(status->port.descriptor);
+    }
+    sk_status_destroy(status);
+    return NULL;
+}
+
+const char *sk_status_address(const sk_status *status) {
+    return status->port.address;
+}
+
+void sk_status_destroy(sk_status *status) {
+    if (status && status->server)
+        evhttp_free(status->server);
+    free(status);
+}
