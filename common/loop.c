@@ -33,6 +33,9 @@ struct sk_pool {
     pthread_mutex_t lock;
     pthread_cond_t changed;
     struct job_queue waiting;
+    pthread_cond_t idle;
+    size_t unfinished;
+    bool submitted;
     bool stopping;
     unsigned thread_count;
     pthread_t threads[];
@@ -143,6 +146,10 @@ static void *serve(void *context) {
             post(pool->loop, taken);
         else
             free(taken);
+        pthread_mutex_lock(&pool->lock);
+        if (--pool->unfinished == 0)
+            pthread_cond_broadcast(&pool->idle);
+        pthread_mutex_unlock(&pool->lock);
     }
     return NULL;
 }
@@ -153,6 +160,7 @@ sk_pool *sk_pool_create(sk_loop *loop, unsigned threads) {
     pool->thread_count = threads;
     pthread_mutex_init(&pool->lock, NULL);
     pthread_cond_init(&pool->changed, NULL);
+    pthread_cond_init(&pool->idle, NULL);
     STAILQ_INIT(&pool->waiting);
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
@@ -167,8 +175,20 @@ void sk_pool_submit(sk_pool *pool, sk_callback work, sk_callback done, void *con
     job *submitted = make_job(work, done, context);
     pthread_mutex_lock(&pool->lock);
     STAILQ_INSERT_TAIL(&pool->waiting, submitted, link);
+    pool->unfinished++;
+    pool->submitted = true;
     pthread_mutex_unlock(&pool->lock);
     pthread_cond_signal(&pool->changed);
+}
+
+bool sk_pool_wait(sk_pool *pool) {
+    pthread_mutex_lock(&pool->lock);
+    while (pool->unfinished > 0)
+        pthread_cond_wait(&pool->idle, &pool->lock);
+    bool submitted = pool->submitted;
+    pool->submitted = false;
+    pthread_mutex_unlock(&pool->lock);
+    return submitted;
 }
 
 void sk_pool_destroy(sk_pool *pool) {
@@ -181,6 +201,7 @@ void sk_pool_destroy(sk_pool *pool) {
     for (unsigned i = 0; i < pool->thread_count; i++)
         pthread_join(pool->threads[i], NULL);
     pthread_cond_destroy(&pool->changed);
+    pthread_cond_destroy(&pool->idle);
     pthread_mutex_destroy(&pool->lock);
     free(pool);
 }

@@ -8,3 +8,11 @@ const sk_table *sk_cluster_table(const sk_cluster *cluster, const char *name) {
             return table;
     return NULL;
 }
+
+sk_columns sk_columns_copy(sk_arena *arena, sk_columns columns) {
+    sk_columns copy = {0};
+    SK_EACH (column, columns)
+        SK_PUSH(arena, copy,
+                (sk_column){sk_arena_text(arena, column->name), sk_arena_text(arena, column->type)});
+    return copy;
+}

@@ -1,4 +1,5 @@
 coordinator_sources = files(
+  'coordinator.c',
 )
 
 subdir('client')

@@ -4,6 +4,7 @@
 
 #include "common/rpc/dial.h"
 #include "common/rpc/stream.h"
+#include "skein/fault.h"
 #include "skein/units.h"
 
 #include <event2/buffer.h>
@@ -182,6 +183,9 @@ static void free_payload(const void *bytes, size_t size, void *allocation) {
 }
 
 static bool deliver(sk_link *link, sk_error *error) {
+    if (sk_fault("link.receive"))
+        return sk_fail_as(error, SK_ERROR_LOST, SK_STATE_CONNECTION,
+                          "a fault hook cut the connection with %s", link->stream.peer);
     incoming_frame frame = link->frame;
     link->frame = (incoming_frame){0};
     sk_arena *arena = sk_arena_create();
@@ -401,6 +405,10 @@ void sk_link_accept(sk_loop *loop, const sk_credentials *credentials, int descri
     LIST_INSERT_HEAD(&set->links, link, siblings);
     set->count++;
     attach(link, descriptor);
+}
+
+void sk_link_set_handlers(sk_link *link, const sk_link_handlers *handlers) {
+    link->handlers = *handlers;
 }
 
 void sk_link_set_context(sk_link *link, void *context) {

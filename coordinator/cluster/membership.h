@@ -8,6 +8,9 @@
 typedef struct sk_membership sk_membership;
 
 sk_membership *sk_membership_create(sk_coordinator *coordinator, sk_error *error);
+const char *sk_membership_address(const sk_membership *membership);
+/* Stops listening and disconnects every worker. */
+void sk_membership_stop(sk_membership *membership);
 void sk_membership_destroy(sk_membership *membership);
 
 typedef struct {
@@ -21,6 +24,9 @@ typedef struct {
 typedef SK_LIST(sk_worker_status) sk_worker_statuses;
 
 sk_worker_statuses sk_membership_list(const sk_membership *membership, sk_arena *arena);
+
+/* NULL if the worker is not connected. It is valid until sk_scheduler_lose_link names it. */
+sk_link *sk_membership_link(const sk_membership *membership, const char *worker);
 
 /* Does nothing if the worker is not connected. */
 void sk_membership_send_note(sk_membership *membership, const char *worker, sk_bytes note);

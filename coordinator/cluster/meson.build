@@ -1,2 +1,3 @@
 coordinator_sources += files(
+  'membership.c',
 )

@@ -4,6 +4,7 @@
 
 #include "coordinator/coordinator.h"
 #include "skein/planner.h"
+#include "skein/rpc.h"
 
 struct evbuffer;
 
@@ -11,7 +12,15 @@ typedef struct sk_scheduler sk_scheduler;
 typedef struct sk_query sk_query;
 
 sk_scheduler *sk_scheduler_create(sk_coordinator *coordinator);
+/* Cancels every query, and any that starts later. */
+void sk_scheduler_stop(sk_scheduler *scheduler);
+/* After it has stopped, and the loop and the pool have run dry. */
 void sk_scheduler_destroy(sk_scheduler *scheduler);
+
+/* From membership: a worker's message about a task; and a worker's link that is about to be freed. */
+void sk_scheduler_receive(sk_scheduler *scheduler, const sk_link *link, const sk_message *message,
+                          struct evbuffer *payload);
+void sk_scheduler_lose_link(sk_scheduler *scheduler, const sk_link *link, const sk_error *cause);
 
 /* A bound statement and what keeps it alive. */
 typedef struct {

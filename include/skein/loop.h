@@ -26,6 +26,8 @@ typedef struct sk_pool sk_pool;
 sk_pool *sk_pool_create(sk_loop *loop, unsigned threads);
 /* From any thread: runs `work` on a thread of the pool and then `done`, if any, on the loop. */
 void sk_pool_submit(sk_pool *pool, sk_callback work, sk_callback done, void *context);
+/* Waits until the pool is idle. Returns whether any work was submitted since the last call. */
+bool sk_pool_wait(sk_pool *pool);
 /* Waits for all submitted work. Its `done` callbacks are left posted on the loop. */
 void sk_pool_destroy(sk_pool *pool);
 

@@ -124,6 +124,7 @@ sk_link *sk_link_connect(sk_loop *loop, const sk_credentials *credentials, const
 /* Moves the bytes out of `payload`, which may be NULL, without copying them. Never calls a handler. */
 void sk_link_send(sk_link *link, const sk_message *message, struct evbuffer *payload);
 size_t sk_link_unsent(const sk_link *link);
+void sk_link_set_handlers(sk_link *link, const sk_link_handlers *handlers);
 void sk_link_set_context(sk_link *link, void *context);
 /* HOST:PORT of the other end. */
 const char *sk_link_peer(const sk_link *link);

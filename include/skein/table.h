@@ -10,6 +10,9 @@ typedef struct {
 } sk_column;
 typedef SK_LIST(sk_column) sk_columns;
 
+/* A deep copy. */
+sk_columns sk_columns_copy(sk_arena *arena, sk_columns columns);
+
 /* The values of an integer or DATE column (as days since 1970) in one split. */
 typedef struct {
     bool known;

@@ -1,0 +1,261 @@
+/* The life of one query: queued, planned, run, started again if need be, and finished. */
+#include "coordinator/catalog/catalog.h"
+#include "coordinator/scheduler/scheduler.h"
+#include "skein/log.h"
+
+#include <event2/event.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    RESTART_LIMIT = 4,
+    STALL_SECONDS = 5
+};
+
+/* A refresh of the catalog cannot be called off, so it may outlive the query that waits for it. */
+struct sk_refresh {
+    sk_query *query;
+};
+
+void sk_query_wake(sk_query *query) {
+    event_active(query->wake, 0, 0);
+}
+
+void sk_query_cancel(sk_query *query, const sk_error *reason) {
+    if (query->error.kind == SK_ERROR_NONE)
+        query->error = *reason;
+    sk_query_wake(query);
+}
+
+void sk_query_resume(sk_query *query) {
+    if (!query->run)
+        return;
+    query->run->paused = false;
+    event_del(query->stalled);
+    sk_query_wake(query);
+}
+
+static void give_up_place(sk_query *query) {
+    if (!query->has_place)
+        return;
+    query->has_place = false;
+    query->scheduler->free_places++;
+    sk_scheduler_admit(query->scheduler);
+}
+
+/* Cursors that nobody reads must not shut out everyone else, their own client included. */
+static void on_stalled(evutil_socket_t descriptor, short what, void *query) {
+    (void)descriptor, (void)what;
+    give_up_place(query);
+}
+
+/* ---- Finishing ---- */
+
+static void finish(sk_query *query, const sk_query_outcome *outcome, const sk_error *error) {
+    sk_scheduler *scheduler = query->scheduler;
+    if (query->refresh)
+        query->refresh->query = NULL;
+    if (query->planning)
+        sk_planning_abandon(query->planning);
+    if (query->run)
+        sk_run_destroy(query->run);
+    query->run = NULL;
+    sk_planned_free(&(sk_planned){query->queued});
+    TAILQ_REMOVE(&scheduler->queries, query, siblings);
+    sk_history_close(scheduler->history, query->record, error);
+    give_up_place(query);
+
+    query->handlers.finished(query->context, outcome, error);
+    event_free(query->wake);
+    event_free(query->stalled);
+    sk_arena_destroy(query->arena);
+}
+
+static void sum_up(sk_query *query, sk_query_outcome *outcome) {
+    const sk_planned *planned = &query->record->planned;
+    const sk_stage *result = sk_plan_result(planned->plan);
+    SK_EACH (task, result->tasks) {
+        const sk_task_report *report = (*task)->report;
+        outcome->rows += report->rows_out;
+        if (result->kind == SK_OUTPUT_FILE && report->written) {
+            SK_PUSH(query->arena, outcome->written,
+                    planned->bound.snapshot->workers.items[(*task)->worker].name);
+            SK_PUSH(query->arena, outcome->written, report->written);
+        }
+    }
+    query->record->rows = outcome->rows;
+}
+
+static void succeed(sk_query *query) {
+    sk_query_mode mode = query->request.mode;
+    json_t *explained =
+        mode == SK_QUERY_RUN ? NULL : sk_plan_explain(query->record->planned.plan, mode == SK_QUERY_ANALYZE);
+    sk_query_outcome outcome = {.explained = explained};
+    if (mode != SK_QUERY_EXPLAIN)
+        sum_up(query, &outcome);
+    finish(query, &outcome, NULL);
+    json_decref(explained);
+}
+
+/* ---- Planning ---- */
+
+static bool same_columns(sk_columns before, sk_columns after) {
+    bool same = before.count == after.count;
+    for (size_t i = 0; same && i < before.count; i++)
+        same = strcmp(before.items[i].name, after.items[i].name) == 0 &&
+               strcmp(before.items[i].type, after.items[i].type) == 0;
+    return same;
+}
+
+static sk_columns fixed_columns(const sk_statement *statement) {
+    return statement->dynamic ? (sk_columns){0} : statement->columns;
+}
+
+static void on_planned(void *context, sk_planned planned, const sk_error *error) {
+    sk_query *query = context;
+    const sk_statement *statement = planned.bound.statement;
+    query->planning = NULL;
+    sk_planned_free(&query->record->planned);
+    query->record->planned = planned;
+    sk_query_wake(query);
+    if (error)
+        sk_query_cancel(query, error);
+    if (query->error.kind != SK_ERROR_NONE)
+        return;
+    if (!same_columns(query->columns, fixed_columns(statement))) {
+        sk_fail(&query->error, "40001",
+                "the result's columns changed as the query started; run the query again");
+        return;
+    }
+    if (statement->unsupported && query->restarts == 0)
+        query->handlers.notice(
+            query->context,
+            sk_arena_format(query->arena, "this query runs on one worker: %s", statement->unsupported));
+    if (query->request.mode != SK_QUERY_EXPLAIN)
+        query->run =
+            sk_run_create(query->scheduler->coordinator, query->run_id, query->record, query->avoided);
+}
+
+void sk_query_begin(sk_query *query) {
+    query->record->state = SK_RECORD_RUNNING;
+    query->planning = sk_planning_start(query->scheduler->coordinator, query->queued, query->sql,
+                                        &query->request, query->run_id, on_planned, query);
+    query->queued = (sk_bound){0};
+}
+
+/* ---- Starting again ---- */
+
+static void on_refreshed(void *context) {
+    sk_query *query = ((struct sk_refresh *)context)->query;
+    free(context);
+    if (!query)
+        return;
+    query->refresh = NULL;
+    sk_query_begin(query);
+}
+
+/* If not, the run's failure is reworded for the client. */
+static bool may_restart(const sk_query *query, sk_error *failure) {
+    if (failure->kind != SK_ERROR_LOST && failure->kind != SK_ERROR_STALE)
+        return false;
+    if (query->run->delivered) {
+        sk_fail(failure, failure->kind == SK_ERROR_LOST ? SK_STATE_CONNECTION : "40001",
+                "the result is incomplete: after rows had been sent, %s", failure->message);
+        return sk_hint(failure, "Discard the rows received so far, and run the query again.");
+    }
+    return query->restarts < RESTART_LIMIT ||
+           sk_fail(failure, failure->kind == SK_ERROR_LOST ? SK_STATE_CONNECTION : "40001",
+                   "gave up after %d runs of the query: %s", RESTART_LIMIT + 1, failure->message);
+}
+
+static void restart(sk_query *query, const sk_error *failure) {
+    SK_EACH (worker, query->run->unreachable)
+        SK_PUSH(query->arena, query->avoided, sk_arena_text(query->arena, *worker));
+    sk_run_destroy(query->run);
+    query->run = NULL;
+    query->restarts++;
+    query->run_id = ++query->scheduler->last_id;
+    sk_record_retry(query->record, "starting again, as run %" PRIu64 ": %s", query->run_id, failure->message);
+    if (failure->kind == SK_ERROR_STALE) {
+        query->refresh = sk_allocate(sizeof *query->refresh);
+        query->refresh->query = query;
+        sk_catalog_refresh(query->scheduler->coordinator->catalog, on_refreshed, query->refresh);
+    } else {
+        sk_query_begin(query);
+    }
+}
+
+/* ---- Running ---- */
+
+static void drive_run(sk_query *query) {
+    sk_run *run = query->run;
+    sk_run_step(run);
+    if (run->failure.kind != SK_ERROR_NONE) {
+        sk_error failure = run->failure;
+        if (may_restart(query, &failure))
+            restart(query, &failure);
+        else
+            finish(query, NULL, &failure);
+        return;
+    }
+    if (run->complete)
+        give_up_place(query);
+    bool whole = sk_results_deliver(run, &query->handlers, query->context);
+    if (query->error.kind != SK_ERROR_NONE)
+        return; /* a handler has cancelled the query, and so woken it again */
+    if (whole)
+        succeed(query);
+    else if (run->paused && query->has_place && !evtimer_pending(query->stalled, NULL))
+        evtimer_add(query->stalled, &(struct timeval){.tv_sec = STALL_SECONDS});
+}
+
+static void on_wake(evutil_socket_t descriptor, short what, void *context) {
+    (void)descriptor, (void)what;
+    sk_query *query = context;
+    if (query->error.kind != SK_ERROR_NONE)
+        finish(query, NULL, &query->error);
+    else if (query->run)
+        drive_run(query);
+    else if (query->request.mode == SK_QUERY_EXPLAIN && query->record->planned.plan)
+        succeed(query);
+}
+
+static void remember_statement(sk_query *query, const sk_statement *statement) {
+    sk_columns columns = fixed_columns(statement);
+    query->sql = sk_arena_text(query->arena, statement->sql);
+    query->columns = sk_columns_copy(query->arena, columns);
+    SK_EACH (table, statement->tables)
+        query->table_rows += (*table)->rows;
+}
+
+sk_query *sk_query_start(sk_scheduler *scheduler, sk_bound bound, const sk_query_request *request,
+                         const sk_query_handlers *handlers, void *context) {
+    struct event_base *base = sk_loop_base(scheduler->coordinator->loop);
+    sk_arena *arena = sk_arena_create();
+    sk_query *query = SK_NEW(arena, sk_query);
+    uint64_t id = ++scheduler->last_id;
+    *query = (sk_query){
+        .scheduler = scheduler,
+        .arena = arena,
+        .record = sk_history_open(scheduler->history, id, request->user, bound.statement->sql),
+        .request = sk_query_request_copy(arena, request),
+        .handlers = *handlers,
+        .context = context,
+        .wake = event_new(base, -1, 0, on_wake, query),
+        .stalled = evtimer_new(base, on_stalled, query),
+        .queued = bound,
+        .run_id = id,
+    };
+    remember_statement(query, bound.statement);
+    TAILQ_INSERT_TAIL(&scheduler->queries, query, siblings);
+    sk_log(SK_LOG_DEBUG, id, "received: %.200s", query->sql);
+
+    if (scheduler->stopped.kind != SK_ERROR_NONE)
+        sk_query_cancel(query, &scheduler->stopped);
+    else if (request->mode == SK_QUERY_EXPLAIN)
+        sk_query_begin(query);
+    else
+        sk_scheduler_admit(scheduler);
+    return query;
+}

@@ -1,0 +1,103 @@
+#include "coordinator/scheduler/scheduler.h"
+
+#include "skein/units.h"
+
+#include <stdlib.h>
+
+enum {
+    DEFAULT_MAX_QUERIES = 32,
+    LEAST_COST_ROWS = 100000
+};
+
+sk_scheduler *sk_scheduler_create(sk_coordinator *coordinator) {
+    sk_scheduler *scheduler = sk_allocate(sizeof *scheduler);
+    uint32_t limit = coordinator->options->max_queries;
+    scheduler->coordinator = coordinator;
+    scheduler->history = sk_history_create(coordinator->loop);
+    scheduler->free_places = limit > 0 ? limit : DEFAULT_MAX_QUERIES;
+    /* No coordinator starts a query each microsecond, so ids from before a restart stay below these. */
+    scheduler->last_id = sk_epoch_microseconds() / 1000 * 1000;
+    TAILQ_INIT(&scheduler->queries);
+    return scheduler;
+}
+
+void sk_scheduler_stop(sk_scheduler *scheduler) {
+    sk_fail(&scheduler->stopped, "57P01", "the coordinator is shutting down");
+    sk_query *query;
+    TAILQ_FOREACH (query, &scheduler->queries, siblings)
+        sk_query_cancel(query, &scheduler->stopped);
+}
+
+void sk_scheduler_destroy(sk_scheduler *scheduler) {
+    sk_history_destroy(scheduler->history);
+    free(scheduler);
+}
+
+/* The query that has waited longest for its size: small ones overtake large ones, and no one waits for ever.
+ */
+static sk_query *most_deserving(const sk_scheduler *scheduler) {
+    uint64_t now = sk_monotonic_microseconds();
+    sk_query *best = NULL, *query;
+    double best_claim = -1;
+    TAILQ_FOREACH (query, &scheduler->queries, siblings) {
+        double claim = (double)(now - query->record->began) / (double)(query->table_rows + LEAST_COST_ROWS);
+        if (query->queued.arena && query->error.kind == SK_ERROR_NONE && claim > best_claim) {
+            best = query;
+            best_claim = claim;
+        }
+    }
+    return best;
+}
+
+void sk_scheduler_admit(sk_scheduler *scheduler) {
+    for (sk_query *query; scheduler->free_places > 0 && (query = most_deserving(scheduler));) {
+        scheduler->free_places--;
+        query->has_place = true;
+        sk_query_begin(query);
+    }
+}
+
+void sk_scheduler_receive(sk_scheduler *scheduler, const sk_link *link, const sk_message *message,
+                          struct evbuffer *payload) {
+    sk_query *query;
+    TAILQ_FOREACH (query, &scheduler->queries, siblings) {
+        if (query->run && query->run->id == message->query) {
+            sk_run_receive(query->run, link, message, payload);
+            sk_query_wake(query);
+            return;
+        }
+    }
+}
+
+void sk_scheduler_lose_link(sk_scheduler *scheduler, const sk_link *link, const sk_error *cause) {
+    sk_query *query;
+    TAILQ_FOREACH (query, &scheduler->queries, siblings) {
+        if (query->run) {
+            sk_run_lose_link(query->run, link, cause);
+            sk_query_wake(query);
+        }
+    }
+}
+
+bool sk_scheduler_cancel(sk_scheduler *scheduler, uint64_t id, const sk_error *reason) {
+    sk_query *query;
+    TAILQ_FOREACH (query, &scheduler->queries, siblings) {
+        if (query->record->id == id) {
+            sk_query_cancel(query, reason);
+            return true;
+        }
+    }
+    return false;
+}
+
+json_t *sk_scheduler_queries(const sk_scheduler *scheduler) {
+    return sk_history_list(scheduler->history);
+}
+
+json_t *sk_scheduler_query(const sk_scheduler *scheduler, uint64_t id) {
+    return sk_history_find(scheduler->history, id);
+}
+
+sk_scheduler_totals sk_scheduler_count(const sk_scheduler *scheduler) {
+    return sk_history_count(scheduler->history);
+}

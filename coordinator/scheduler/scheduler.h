@@ -1,0 +1,53 @@
+/* The scheduler and its queries, as scheduler.c (all queries together) and query.c (the life of one) share
+ * them. */
+#ifndef SKEIN_COORDINATOR_SCHEDULER_H
+#define SKEIN_COORDINATOR_SCHEDULER_H
+
+#include "coordinator/scheduler/run.h"
+
+struct sk_scheduler {
+    sk_coordinator *coordinator;
+    sk_history *history;
+    TAILQ_HEAD(, sk_query) queries; /* oldest first */
+    uint64_t last_id;               /* of queries and of runs alike; a query's first run has the query's id */
+    uint32_t free_places;
+    sk_error stopped; /* what every query is told, once it is set */
+};
+
+struct sk_query {
+    sk_scheduler *scheduler;
+    TAILQ_ENTRY(sk_query) siblings;
+    sk_arena *arena;
+    sk_record *record;
+    const char *sql;
+    sk_columns columns; /* as the client has been told, unless the statement is dynamic */
+    sk_query_request request;
+    sk_query_handlers handlers;
+    void *context;
+
+    uint64_t table_rows; /* stands for its cost while it is queued */
+    bool has_place;      /* among the --max-queries */
+    struct event *wake;
+    struct event *stalled;
+
+    /* At most one of these is set, and says what the query is doing; with none, it has a plan or an error. */
+    sk_bound queued;
+    struct sk_refresh *refresh;
+    sk_planning *planning;
+    sk_run *run;
+
+    uint64_t run_id;
+    unsigned restarts;
+    sk_texts avoided; /* workers */
+    sk_error error;
+};
+
+/* Gives free places to queued queries. */
+void sk_scheduler_admit(sk_scheduler *scheduler);
+
+/* Takes a query out of the queue and starts to plan it. */
+void sk_query_begin(sk_query *query);
+/* Has the query look at its state again, later in this turn of the loop. */
+void sk_query_wake(sk_query *query);
+
+#endif
