@@ -87,6 +87,7 @@ static void take_down(sk_coordinator *self) {
     if (self->status)
         sk_status_destroy(self->status);
     sk_scheduler_destroy(self->scheduler);
+    self->scheduler = NULL;
     if (self->clients)
         sk_clients_destroy(self->clients);
     if (self->catalog)

@@ -85,9 +85,6 @@ static bool create_context(sk_credentials *credentials, sk_error *error) {
     SSL_CTX_set_app_data(tls, credentials);
     SSL_CTX_set_psk_client_callback(tls, give_client_key);
     SSL_CTX_set_psk_server_callback(tls, give_server_key);
-    /* No authority is trusted, so a peer that offers a certificate in place of the key is turned away. */
-    SSL_CTX_set_verify(tls, SSL_VERIFY_PEER, NULL);
-    SSL_CTX_set_session_id_context(tls, (const unsigned char *)IDENTITY, strlen(IDENTITY));
     SSL_CTX_set_num_tickets(tls, 0);
     /* Frames carry their length, so a connection that is cut short cannot pass for a whole message. */
     SSL_CTX_set_options(tls, SSL_OP_IGNORE_UNEXPECTED_EOF);

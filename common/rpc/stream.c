@@ -109,6 +109,9 @@ static sk_stream_status secure(sk_stream *stream, sk_error *error) {
         stream->tls = SSL_new(stream->credentials->tls);
         if (!stream->tls || !SSL_set_fd(stream->tls, stream->descriptor))
             return lose(stream, "TLS could not start", error);
+        /* No authority is trusted, so a server that offers a certificate in place of the key is turned away.
+         */
+        SSL_set_verify(stream->tls, stream->accepted ? SSL_VERIFY_NONE : SSL_VERIFY_PEER, NULL);
     }
     ERR_clear_error();
     int result = stream->accepted ? SSL_accept(stream->tls) : SSL_connect(stream->tls);
@@ -117,8 +120,10 @@ static sk_stream_status secure(sk_stream *stream, sk_error *error) {
         return SK_STREAM_DONE;
     if (result != 1 && SSL_get_error(stream->tls, result) != SSL_ERROR_SSL)
         return tls_status(stream, result, error);
+    const char *reason = ERR_reason_error_string(ERR_peek_error());
     sk_fail(error, SK_STATE_FORBIDDEN,
-            "wrong secret: %s does not have the same cluster secret as this process", stream->peer);
+            "wrong secret: %s did not prove that it has the same cluster secret (%s)", stream->peer,
+            reason ? reason : "it used no key");
     sk_hint(error, "Give the coordinator and every worker the same --secret-file.");
     return SK_STREAM_FAILED;
 }

@@ -1,5 +1,6 @@
 # Each NAME is the libFuzzer target fuzz_NAME.c; its seeds, if any, are in corpus/NAME/. One a line.
 fuzz_targets = [
+  'rpc',
 ]
 
 foreach name : fuzz_targets

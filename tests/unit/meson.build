@@ -1,5 +1,7 @@
 # Each NAME is the cmocka program test_NAME.c. One a line.
 unit_tests = [
+  'codec',
+  'link',
 ]
 
 # Helpers that several tests share. One a line.
