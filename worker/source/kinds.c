@@ -1,5 +1,8 @@
 #include "worker/source/kind.h"
 
+#include "worker/source/postgres/postgres.h"
+
 const sk_source_kind *const sk_source_kinds[] = {
+    &sk_postgres_source,
     NULL,
 };

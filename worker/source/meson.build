@@ -1,3 +1,5 @@
 worker_sources += files(
   'kinds.c',
 )
+
+subdir('postgres')
