@@ -8,7 +8,7 @@ embed = find_program('embed.sh')
 foreach kind, inputs : {
   'html': files('page/index.html'),
   'css': files('page/page.css'),
-  'js': files('page/page.js'),
+  'js': files('page/elements.js', 'page/layout.js', 'page/graph.js', 'page/timeline.js', 'page/app.js'),
 }
   coordinator_sources += custom_target(
     output: 'page_@0@.c'.format(kind),

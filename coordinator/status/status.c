@@ -139,8 +139,6 @@ static void password_checked(void *context) {
     routed->status->password_checks--;
     if (!routed->admitted)
         refuse(routed->request, 401, "wrong user or password");
-    else if (!routed->status->coordinator->scheduler)
-        refuse(routed->request, 503, "the coordinator is stopping");
     else
         answer(routed);
     free(routed->credentials);
