@@ -1,4 +1,13 @@
 worker_sources = files(
+  'cte.c',
+  'process.c',
+  'queries.c',
+  'scratch.c',
+  'task.c',
+  'uplink.c',
+  'worker.c',
 )
 
+subdir('exchange')
+subdir('execution')
 subdir('source')

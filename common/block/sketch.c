@@ -47,8 +47,8 @@ static double empty_correction(double share) {
 }
 
 /*
- * Otmar Ertl's improved estimator, which needs no table of biases and no switch to linear counting. His second
- * correction, for full registers, matters only near 2^64 keys and is left out.
+ * Otmar Ertl's improved estimator, which needs no table of biases and no switch to linear counting. His
+ * second correction, for full registers, matters only near 2^64 keys and is left out.
  */
 double sk_sketch_estimate(const uint8_t *registers, uint32_t precision) {
     size_t size = (size_t)1 << precision;

@@ -6,8 +6,14 @@
 #ifndef SKEIN_FAULT_H
 #define SKEIN_FAULT_H
 
-#include <stdbool.h>
+#include "skein/error.h"
 
 bool sk_fault(const char *point);
+
+/* For work that may run again: when the point fails, also fills in an SK_ERROR_LOST. */
+static inline bool sk_fault_lost(const char *point, sk_error *error) {
+    return sk_fault(point) &&
+           !sk_fail_as(error, SK_ERROR_LOST, SK_STATE_CONNECTION, "injected fault at %s", point);
+}
 
 #endif

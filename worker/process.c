@@ -1,0 +1,57 @@
+#include "worker/process.h"
+
+#include "common/rpc/address.h"
+#include "skein/file.h"
+
+#include <malloc.h>
+#include <netdb.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+uint64_t sk_process_resident_bytes(void) {
+    sk_buffer sizes = {0};
+    sk_error ignored;
+    bool known = sk_file_read("/proc/self/statm", 4096, &sizes, &ignored);
+    const char *second = known ? strchr(sk_buffer_text(&sizes), ' ') : NULL;
+    uint64_t pages = second == NULL ? 0 : strtoull(second, NULL, 10);
+    sk_buffer_free(&sizes);
+    return pages * (uint64_t)sysconf(_SC_PAGESIZE);
+}
+
+void sk_process_tune(void) {
+    /* Buffers come and go with every task, and a fresh page costs more than filling it. */
+    mallopt(M_MMAP_THRESHOLD, 4 << 20);
+    mallopt(M_TRIM_THRESHOLD, 32 << 20);
+    struct rlimit files;
+    if (getrlimit(RLIMIT_NOFILE, &files) == 0) {
+        files.rlim_cur = files.rlim_max;
+        setrlimit(RLIMIT_NOFILE, &files);
+    }
+}
+
+char *sk_process_host_towards(const char *address, sk_error *error) {
+    sk_address parsed;
+    if (!sk_address_parse(&parsed, address, error))
+        return NULL;
+    sk_endpoints remote = sk_address_resolve(&parsed, false);
+    if (remote.failure != 0) {
+        sk_fail(error, SK_STATE_CONNECTION, "cannot resolve %s: %s", address, gai_strerror(remote.failure));
+        return NULL;
+    }
+    sk_endpoint local = {0};
+    socklen_t size = sizeof local;
+    int probe = socket(remote.items[0].any.sa_family, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+    bool found = (probe >= 0 && connect(probe, &remote.items[0].any, sk_endpoint_size(remote.items)) == 0 &&
+                  getsockname(probe, &local.any, &size) == 0) ||
+                 sk_fail_system(error, "cannot find a route to %s", address);
+    if (probe >= 0)
+        close(probe);
+    if (!found)
+        return NULL;
+    char text[SK_ADDRESS_SIZE];
+    sk_endpoint_format(&local, text);
+    *strrchr(text, ':') = '\0';
+    return sk_copy_text(text);
+}

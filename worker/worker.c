@@ -1,0 +1,188 @@
+/* Starts a worker's parts, runs its loop, and stops them. */
+#include "worker/worker.h"
+
+#include "skein/file.h"
+#include "skein/log.h"
+#include "skein/machine.h"
+#include "skein/units.h"
+#include "worker/process.h"
+
+#include <event2/buffer.h>
+#include <event2/event.h>
+#include <malloc.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    LEAST_MEMORY = 32 << 20,
+    ENGINE_PERCENT = 70, /* of --memory; exchanges and CTEs have the rest */
+    DISK_THREADS = 2,
+    IDLE_SECONDS = 2,
+};
+
+/* ---- Giving memory back ---- */
+
+static void trim(void *context) {
+    const sk_worker *worker = context;
+    sk_budget_trim(worker->executor.budget);
+    sk_engine_trim(worker->executor.engine);
+    malloc_trim(0);
+}
+
+static void on_idle(evutil_socket_t descriptor, short what, void *context) {
+    (void)descriptor, (void)what;
+    sk_worker *worker = context;
+    if (LIST_EMPTY(&worker->queries) && worker->task_count == 0)
+        sk_pool_submit(worker->transport.disk, trim, NULL, worker);
+}
+
+void sk_worker_check_idle(sk_worker *worker) {
+    if (!LIST_EMPTY(&worker->queries) || worker->task_count > 0)
+        return;
+    sk_uplink_report_usage(worker->uplink);
+    event_add(worker->idle_timer, &(struct timeval){IDLE_SECONDS, 0});
+}
+
+/* ---- Starting ---- */
+
+static bool start_engine(sk_worker *worker, sk_error *error) {
+    const sk_worker_options *options = &worker->options;
+    sk_executor *executor = &worker->executor;
+    sk_engine_options engine = {options->threads, options->memory / 100 * ENGINE_PERCENT,
+                                worker->scratch.path};
+    executor->budget = sk_budget_create(options->memory - engine.memory, worker->scratch.path);
+    executor->engine = sk_engine_open(&engine, error);
+    if (executor->engine == NULL)
+        return false;
+    executor->runner = sk_runner_create(executor->loop, options->threads);
+    sk_runner_attach(executor->runner, sk_engine_database(executor->engine));
+    return true;
+}
+
+static bool listens_everywhere(const char *address) {
+    return strncmp(address, "0.0.0.0:", 8) == 0 || strncmp(address, "[::]:", 5) == 0;
+}
+
+/* This machine's address on the way to the coordinator, with a port given as ":PORT". */
+static const char *own_address(sk_worker *worker, const char *port, sk_error *error) {
+    char *host = sk_process_host_towards(worker->options.coordinator, error);
+    const char *address = host == NULL ? NULL : sk_arena_format(worker->arena, "%s%s", host, port);
+    free(host);
+    return address;
+}
+
+static bool start_transport(sk_worker *worker, sk_error *error) {
+    sk_worker_options *options = &worker->options;
+    sk_loop *loop = worker->executor.loop;
+    worker->transport = (sk_transport){loop, sk_pool_create(loop, DISK_THREADS), worker->credentials,
+                                       worker->executor.budget};
+    worker->fetcher = sk_fetcher_create(&worker->transport);
+    if (options->listen == NULL && (options->listen = own_address(worker, ":0", error)) == NULL)
+        return false;
+    worker->server =
+        sk_server_create(&worker->transport, options->listen, sk_queries_find_output, worker, error);
+    if (worker->server == NULL)
+        return false;
+    const char *bound = sk_server_address(worker->server);
+    if (options->advertise == NULL)
+        options->advertise =
+            listens_everywhere(bound) ? own_address(worker, strrchr(bound, ':'), error) : bound;
+    return options->advertise != NULL;
+}
+
+static void send_note(void *context, sk_bytes note) {
+    const sk_worker *worker = context;
+    struct evbuffer *payload = evbuffer_new();
+    evbuffer_add(payload, note.data, note.size);
+    sk_uplink_send(worker->uplink, &(sk_message){.kind = SK_MESSAGE_NOTE}, payload);
+    evbuffer_free(payload);
+}
+
+static bool start_sources(sk_worker *worker, sk_error *error) {
+    sk_executor *executor = &worker->executor;
+    sk_source_options options = {.worker = worker->options.name,
+                                 .data = worker->options.data,
+                                 .scratch =
+                                     sk_arena_format(worker->arena, "%s/sources", worker->scratch.path),
+                                 .postgres = worker->options.postgres,
+                                 .send = send_note,
+                                 .context = worker};
+    if (!sk_folder_create(options.scratch, 0700, error))
+        return false;
+    executor->sources =
+        sk_sources_create(executor->loop, sk_engine_database(executor->engine), &options, error);
+    return executor->sources != NULL;
+}
+
+static bool start(sk_worker *worker, sk_error *error) {
+    sk_worker_options *options = &worker->options;
+    options->threads = options->threads > 0 ? options->threads : sk_machine_threads();
+    options->memory = options->memory > 0 ? options->memory : sk_machine_memory_budget();
+    if (options->memory < LEAST_MEMORY)
+        return sk_fail(error, SK_STATE_BAD_VALUE, "a worker needs at least %s of --memory, not %s",
+                       sk_format_size(LEAST_MEMORY).text, sk_format_size(options->memory).text);
+    sk_process_tune();
+    worker->ctes = sk_cte_manager_create(options->name);
+    worker->credentials = sk_credentials_load(&options->security, error);
+    if (worker->credentials == NULL || !sk_scratch_create(&worker->scratch, options->spill, error) ||
+        !start_engine(worker, error) || !start_transport(worker, error) || !start_sources(worker, error))
+        return false;
+    sk_log(SK_LOG_INFO, 0, "listening on %s with %u %s and %s of memory", sk_server_address(worker->server),
+           options->threads, options->threads == 1 ? "thread" : "threads",
+           sk_format_size(options->memory).text);
+    worker->uplink = sk_uplink_create(worker, error);
+    return true;
+}
+
+/* ---- Stopping ---- */
+
+static void stop(sk_worker *worker) {
+    sk_executor *executor = &worker->executor;
+    sk_uplink_destroy(worker->uplink);
+    worker->uplink = NULL;
+    sk_queries_drop(worker);
+    sk_server_destroy(worker->server);
+    sk_runner_destroy(executor->runner);
+    sk_pool_destroy(worker->transport.disk);
+    sk_loop_drain(executor->loop);
+
+    sk_fetcher_destroy(worker->fetcher);
+    if (executor->sources != NULL)
+        sk_sources_destroy(executor->sources);
+    sk_loop_drain(executor->loop);
+    sk_cte_manager_destroy(worker->ctes);
+    sk_engine_close(executor->engine);
+    sk_budget_destroy(executor->budget);
+    sk_scratch_destroy(&worker->scratch);
+}
+
+static void on_signal(evutil_socket_t number, short what, void *base) {
+    (void)what;
+    sk_log(SK_LOG_INFO, 0, "shutting down on %s", number == SIGINT ? "SIGINT" : "SIGTERM");
+    event_base_loopbreak(base);
+}
+
+bool sk_worker_run(const sk_worker_options *options, sk_error *error) {
+    sk_worker worker = {.options = *options, .arena = sk_arena_create(), .executor.loop = sk_loop_create()};
+    struct event_base *base = sk_loop_base(worker.executor.loop);
+    worker.idle_timer = evtimer_new(base, on_idle, &worker);
+    struct event *signals[] = {evsignal_new(base, SIGTERM, on_signal, base),
+                               evsignal_new(base, SIGINT, on_signal, base)};
+    for (size_t i = 0; i < SK_COUNT(signals); i++)
+        event_add(signals[i], NULL);
+
+    *error = (sk_error){0};
+    if (start(&worker, error))
+        event_base_dispatch(base);
+    stop(&worker);
+
+    for (size_t i = 0; i < SK_COUNT(signals); i++)
+        event_free(signals[i]);
+    event_free(worker.idle_timer);
+    sk_loop_destroy(worker.executor.loop);
+    if (worker.credentials != NULL)
+        sk_credentials_destroy(worker.credentials);
+    sk_arena_destroy(worker.arena);
+    return error->kind == SK_ERROR_NONE;
+}
