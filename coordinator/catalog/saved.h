@@ -1,6 +1,6 @@
 /*
- * Views and written tables. Call these on the loop. Changes take effect one at a time, in the order asked, and
- * each is whole or absent whatever is killed when. Every argument is copied.
+ * Views and written tables. Call these on the loop. Changes take effect one at a time, in the order asked,
+ * and each is whole or absent whatever is killed when. Every argument is copied.
  */
 #ifndef SKEIN_COORDINATOR_SAVED_H
 #define SKEIN_COORDINATOR_SAVED_H
@@ -8,8 +8,9 @@
 #include "coordinator/catalog/catalog.h"
 
 /*
- * Called exactly once, later, on the loop; a change cannot be cancelled. With no error, the change is durable and
- * in sk_catalog_snapshot. `notice` is NULL, or something to tell the client, such as that IF EXISTS applied.
+ * Called exactly once, later, on the loop; a change cannot be cancelled. With no error, the change is durable
+ * and in sk_catalog_snapshot. `notice` is NULL, or something to tell the client, such as that IF EXISTS
+ * applied.
  */
 typedef void (*sk_saved_done)(void *context, const char *notice, const sk_error *error);
 

@@ -29,9 +29,9 @@
  *                 format  how that text is spelled, if not as SQL spells it
  *                 folder  true if it comes from a key=value folder
  *   values{}    the text, or null, of each folder column
- *   dates       if it has dates such as 01/02/2024: `order` (dmy, mdy, or absent if either fits) and `example`
- *   ranges[]    one array for each split, indexed by SK_RANGE_*
- *   detail      whatever else its source needs to read it
+ *   dates       if it has dates such as 01/02/2024: `order` (dmy, mdy, or absent if either fits) and
+ * `example` ranges[]    one array for each split, indexed by SK_RANGE_* detail      whatever else its source
+ * needs to read it
  *
  * A locator, which the catalog makes from the replicas of a part:
  *   source, name, shape, detail, values
@@ -48,7 +48,9 @@
 
 #include <jansson.h>
 
-enum { SK_NOTE_VERSION = 1 };
+enum {
+    SK_NOTE_VERSION = 1
+};
 
 enum {
     SK_RANGE_FIRST,
@@ -61,8 +63,8 @@ enum {
 #define SK_TYPE_UNKNOWN "\"NULL\""
 
 /*
- * A written file is named DESTINATION/FILE, and a destination is ROOT/OWNER/WRITE. The owner is the catalog that
- * may have it removed. The first root is in the data folder, and the second in the scratch folder.
+ * A written file is named DESTINATION/FILE, and a destination is ROOT/OWNER/WRITE. The owner is the catalog
+ * that may have it removed. The first root is in the data folder, and the second in the scratch folder.
  */
 #define SK_ROOT_DURABLE "_skein"
 #define SK_ROOT_TEMPORARY "_temporary"

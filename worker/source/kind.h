@@ -13,9 +13,9 @@ typedef struct {
     void (*destroy)(void *state);
 
     /*
-     * Appends one part (see skein/report.h) for each table, with: table, name, identity, detail, ranges and, in
-     * place of `shape`, `columns` as [{name, type}]; or with table, name, identity and problem. Parts with one
-     * identity are replicas, of which one's ranges and detail serve for all; others are shards.
+     * Appends one part (see skein/report.h) for each table, with: table, name, identity, detail, ranges and,
+     * in place of `shape`, `columns` as [{name, type}]; or with table, name, identity and problem. Parts with
+     * one identity are replicas, of which one's ranges and detail serve for all; others are shards.
      *
      * Called on one thread, which may block for a bounded time: at start, on a refresh and every few seconds.
      * If it fails, its last parts stand; and if there are none yet, the worker is not ready.
@@ -23,9 +23,10 @@ typedef struct {
     bool (*describe)(void *state, json_t *parts, sk_error *error);
 
     /*
-     * On a task's thread: appends something that may follow FROM and take an alias, whose columns are those of
-     * `scan`, in order (if there are none, any one column). `scan` is narrowed to one part: it has that part's
-     * ranges, adjacent ones merged, its own names and types, and only the filters that hold for those types.
+     * On a task's thread: appends something that may follow FROM and take an alias, whose columns are those
+     * of `scan`, in order (if there are none, any one column). `scan` is narrowed to one part: it has that
+     * part's ranges, adjacent ones merged, its own names and types, and only the filters that hold for those
+     * types.
      */
     bool (*scan)(void *state, uint64_t query, const json_t *detail, const sk_relation *scan, sk_buffer *sql,
                  sk_error *error);

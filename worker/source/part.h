@@ -1,0 +1,21 @@
+/* One file as a part of a report. */
+#ifndef SKEIN_WORKER_SOURCE_PART_H
+#define SKEIN_WORKER_SOURCE_PART_H
+
+#include "worker/source/walk.h"
+
+/* A new part, with `columns` in place of a shape; or with a problem, if the file cannot be read. */
+json_t *sk_part_describe(const sk_data_file *file, const sk_found_file *found);
+/* The digest of a file's content, or NULL with errno set. */
+const char *sk_part_digest(const sk_data_file *file);
+/* Tells this file or folder from every other on any machine. */
+const char *sk_file_identity(sk_arena *arena, const struct stat *status);
+/* A new string, with ? for each byte beyond ASCII if the text is not UTF-8. */
+json_t *sk_json_text(const char *text);
+
+/* Adds a column for each key=value folder in the part's name. */
+void sk_part_add_folder_columns(sk_arena *arena, json_t *part);
+/* Checks one table's entry of SK_OPTIONS_FILE. */
+bool sk_options_check(const json_t *options, sk_error *error) SK_CHECKED;
+
+#endif

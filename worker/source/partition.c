@@ -1,0 +1,73 @@
+/* Columns from key=value folders, named, ordered and typed as DuckDB's hive partitioning does it. */
+#include "worker/source/part.h"
+#include "worker/source/values.h"
+
+#include <event2/http.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+typedef struct {
+    const char *key;
+    const char *value;
+} folder_pair;
+
+/* Undoes percent-encoding, unless that gives something other than text. */
+static const char *decode(sk_arena *arena, const char *encoded) {
+    size_t size = 0;
+    char *decoded = evhttp_uridecode(encoded, false, &size);
+    json_t *valid = decoded && strlen(decoded) == size ? json_string(decoded) : NULL;
+    const char *text = valid ? sk_arena_text(arena, decoded) : encoded;
+    json_decref(valid);
+    free(decoded);
+    return text;
+}
+
+static int compare_pairs(const void *a, const void *b) {
+    return strcmp(((const folder_pair *)a)->key, ((const folder_pair *)b)->key);
+}
+
+static void add_column(json_t *part, const folder_pair *pair) {
+    sk_profile profile = {0};
+    if (pair->value)
+        sk_profile_add(&profile, pair->value);
+    json_t *column = json_pack("{ss ss sb sb}", "name", pair->key, "type",
+                               pair->value ? sk_profile_folder_type(&profile) : SK_TYPE_UNKNOWN, "loose",
+                               true, "folder", true);
+    json_object_set_new(json_object_get(part, "values"), pair->key,
+                        pair->value ? json_string(pair->value) : json_null());
+
+    /* The folder overrides a column of the same name in the file. */
+    json_t *columns = json_object_get(part, "columns");
+    for (size_t i = 0; i < json_array_size(columns); i++) {
+        if (strcasecmp(sk_member_text(json_array_get(columns, i), "name"), pair->key) == 0) {
+            json_array_set_new(columns, i, column);
+            return;
+        }
+    }
+    json_array_append_new(columns, column);
+}
+
+void sk_part_add_folder_columns(sk_arena *arena, json_t *part) {
+    SK_LIST(folder_pair) pairs = {0};
+    /* The first folder names the table. */
+    char *slash = strchr(sk_arena_text(arena, sk_member_text(part, "name")), '/');
+    for (char *next; slash && (next = strchr(slash + 1, '/')) != NULL; slash = next) {
+        *next = '\0';
+        char *key = slash + 1;
+        char *equals = strchr(key, '=');
+        if (!equals || equals == key)
+            continue;
+        *equals = '\0';
+        const char *value = equals + 1;
+        bool is_null = strcasecmp(value, "NULL") == 0 || strcmp(value, "__HIVE_DEFAULT_PARTITION__") == 0;
+        SK_PUSH(arena, pairs, (folder_pair){decode(arena, key), is_null ? NULL : decode(arena, value)});
+    }
+    /* An empty file has no columns, and should add none. */
+    if (pairs.count == 0 || json_array_size(json_object_get(part, "columns")) == 0)
+        return;
+    qsort(pairs.items, pairs.count, sizeof *pairs.items, compare_pairs);
+    json_object_set_new(part, "values", json_object());
+    SK_EACH (pair, pairs)
+        add_column(part, pair);
+}

@@ -1,0 +1,18 @@
+/* The state of the source layer, for its own files. */
+#ifndef SKEIN_WORKER_SOURCE_SOURCES_H
+#define SKEIN_WORKER_SOURCE_SOURCES_H
+
+#include "worker/source/format.h"
+#include "worker/source/kind.h"
+
+/* What task threads use. It does not change. */
+typedef struct {
+    const char *worker;
+    sk_folders folders;
+    duckdb_database database;
+    void **kind_states; /* one for each of sk_source_kinds */
+} sk_source_site;
+
+const sk_source_site *sk_sources_site(const sk_sources *sources);
+
+#endif
