@@ -1,6 +1,9 @@
 # Each NAME is the cmocka program test_NAME.c. One a line.
 unit_tests = [
   'codec',
+  'cte',
+  'execution',
+  'sketch',
   'link',
 ]
 
