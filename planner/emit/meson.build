@@ -1,2 +1,5 @@
 planner_sources += files(
+  'emit.c',
+  'joins.c',
+  'select.c',
 )

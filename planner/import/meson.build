@@ -1,2 +1,15 @@
 planner_sources += files(
+  'aggregates.c',
+  'arithmetic.c',
+  'constants.c',
+  'expressions.c',
+  'functions.c',
+  'import.c',
+  'joins.c',
+  'json.c',
+  'operators.c',
+  'shared.c',
+  'sources.c',
+  'types.c',
+  'windows.c',
 )

@@ -1,0 +1,176 @@
+/* From text to statement: inspect, prepare for the columns, export and import the plan. */
+#include "planner/bind/binding.h"
+
+#include <string.h>
+
+static bool prepares(sk_binding *binding, const char *sql, sk_error *error) {
+    duckdb_prepared_statement prepared;
+    bool bound = duckdb_prepare(binding->connection, sql, &prepared) == DuckDBSuccess ||
+                 sk_fail_engine(error, duckdb_prepare_error(prepared));
+    duckdb_destroy_prepare(&prepared);
+    return bound;
+}
+
+/* A view that does not bind is missing from the database, so DuckDB's own error would not give the cause. */
+static bool blame_view(sk_binding *binding, const sk_inspection *inspection, sk_error *error) {
+    sk_error cause;
+    SK_EACH (index, inspection->views) {
+        const sk_view *view = &binding->sightings.cluster->views.items[*index];
+        if (strstr(error->message, "does not exist") == NULL ||
+            prepares(binding, sk_view_query(view->sql), &cause))
+            continue;
+        sk_fail(error, cause.sqlstate, "view \"%s\" is broken: %s", view->name, cause.message);
+        sk_binding_recover(binding);
+        return true;
+    }
+    return false;
+}
+
+/* The C API gives a position only as a picture, where the export gives a number. */
+static void locate_error(sk_binding *binding, const char *sql, sk_error *error) {
+    json_t *report = sk_binding_json(binding->export, sql);
+    sk_error reported;
+    sk_fail_reported(&reported, report);
+    error->position = reported.position <= strlen(sql) ? reported.position : 0;
+    json_decref(report);
+}
+
+static bool fail_broken(const sk_table *table, sk_error *error) {
+    return sk_fail(error, SK_STATE_DATA, "%s", table->problem);
+}
+
+static bool fail_mixed(const char *system_name, sk_error *error) {
+    sk_fail(error, SK_STATE_UNSUPPORTED,
+            "a query cannot read both a table and %s, which is on the coordinator",
+            system_name != NULL ? system_name : "a system table");
+    return sk_hint(error, "Query the two separately.");
+}
+
+/* Binds the statement, and leaves what it reads in the binding's sightings. The caller destroys `prepared`.
+ */
+static bool prepare(sk_binding *binding, sk_arena *arena, const char *sql, const sk_inspection *inspection,
+                    duckdb_prepared_statement *prepared, sk_error *error) {
+    sk_sightings *sightings = &binding->sightings;
+    *sightings = (sk_sightings){.cluster = sightings->cluster, .arena = arena};
+    bool bound = duckdb_prepare(binding->connection, sql, prepared) == DuckDBSuccess;
+    sightings->arena = NULL;
+    if (!bound) {
+        sk_fail_engine(error, duckdb_prepare_error(*prepared));
+        sk_binding_recover(binding);
+        if (!blame_view(binding, inspection, error))
+            locate_error(binding, sql, error);
+    }
+    if (sightings->broken != NULL)
+        return fail_broken(sightings->broken, error);
+    sightings->local |= inspection->system_name != NULL;
+    if (bound && sightings->local && inspection->reads_rows)
+        return fail_mixed(inspection->system_name, error);
+    return bound;
+}
+
+/* It cannot be bound without its data, so all that it names must be in the catalog. */
+static bool check_dynamic(const sk_cluster *cluster, const sk_inspection *inspection, sk_error *error) {
+    if (inspection->system_name != NULL)
+        return sk_fail(error, SK_STATE_NO_TABLE,
+                       "PIVOT without IN reads only tables and views, and %s is neither",
+                       inspection->system_name);
+    SK_EACH (index, inspection->tables)
+        if (cluster->tables.items[*index].problem != NULL)
+            return fail_broken(&cluster->tables.items[*index], error);
+    return true;
+}
+
+static void start_work(sk_binding *binding) {
+    sk_sightings_watch(&binding->sightings);
+    sk_binding_optimize(binding, false);
+}
+
+static void end_work(sk_binding *binding) {
+    sk_binding_optimize(binding, binding->lent);
+}
+
+bool sk_binding_check(sk_binding *binding, const char *sql, sk_error *error) {
+    sk_arena *arena = sk_arena_create();
+    sk_inspection inspection;
+    duckdb_prepared_statement prepared = NULL;
+    start_work(binding);
+    bool allowed = sk_inspect(binding, arena, sql, &inspection, error) &&
+                   (inspection.dynamic ? check_dynamic(binding->sightings.cluster, &inspection, error)
+                                       : prepare(binding, arena, sql, &inspection, &prepared, error));
+    duckdb_destroy_prepare(&prepared);
+    end_work(binding);
+    sk_arena_destroy(arena);
+    return allowed;
+}
+
+static void add_tables(sk_arena *arena, sk_statement *statement, const sk_cluster *cluster,
+                       sk_numbers indexes) {
+    SK_EACH (index, indexes)
+        SK_PUSH(arena, statement->tables, &cluster->tables.items[*index]);
+}
+
+static bool describe(sk_arena *arena, sk_statement *statement, duckdb_prepared_statement prepared,
+                     sk_error *error) {
+    if (duckdb_nparams(prepared) > 0)
+        return sk_fail(error, "42P02", "the statement has a parameter that was given no value");
+    statement->fields = sk_rows_describe(arena, prepared);
+    for (size_t i = 0; i < statement->fields.count; i++) {
+        duckdb_logical_type type = duckdb_prepared_statement_column_logical_type(prepared, i);
+        SK_PUSH(arena, statement->columns,
+                (sk_column){statement->fields.items[i].name, sk_type_name(arena, type)});
+        duckdb_destroy_logical_type(&type);
+    }
+    return true;
+}
+
+/* The statement has bound, so a failure here is no fault of its own: the fallback can still run it. */
+static void import_plan(sk_binding *binding, sk_arena *arena, sk_statement *statement) {
+    json_t *export = sk_binding_json(binding->export, statement->sql);
+    sk_error reason;
+    statement->plan = sk_import(arena, binding->sightings.cluster, export, &reason);
+    if (statement->plan == NULL)
+        statement->unsupported = sk_arena_text(arena, reason.message);
+    else if (statement->plan->root->outputs.count != statement->columns.count) {
+        statement->unsupported = "the plan and the statement differ in their columns";
+        statement->plan = NULL;
+    }
+    json_decref(export);
+}
+
+static bool bind_inspected(sk_binding *binding, sk_arena *arena, sk_statement *statement,
+                           const sk_inspection *inspection, sk_error *error) {
+    const sk_sightings *sightings = &binding->sightings;
+    if (inspection->dynamic) {
+        statement->dynamic = true;
+        statement->unsupported = "the columns of a PIVOT without IN depend on the data";
+        add_tables(arena, statement, sightings->cluster, inspection->tables);
+        return check_dynamic(sightings->cluster, inspection, error);
+    }
+    duckdb_prepared_statement prepared = NULL;
+    bool bound = prepare(binding, arena, statement->sql, inspection, &prepared, error) &&
+                 describe(arena, statement, prepared, error);
+    duckdb_destroy_prepare(&prepared);
+    statement->local = sightings->local;
+    if (!bound || statement->local)
+        return bound;
+    add_tables(arena, statement, sightings->cluster, sightings->tables);
+    statement->constant = statement->tables.count == 0 && !inspection->table_functions;
+    import_plan(binding, arena, statement);
+    return true;
+}
+
+sk_statement *sk_binding_bind(sk_binding *binding, sk_arena *arena, const char *sql, sk_error *error) {
+    sk_statement *statement = sk_bind_cache_find(binding, arena, sql);
+    if (statement != NULL)
+        return statement;
+    statement = SK_NEW(arena, sk_statement);
+    statement->sql = sk_arena_text(arena, sql);
+    sk_inspection inspection;
+    start_work(binding);
+    bool bound = sk_inspect(binding, arena, sql, &inspection, error) &&
+                 bind_inspected(binding, arena, statement, &inspection, error);
+    end_work(binding);
+    if (bound && !inspection.timely)
+        sk_bind_cache_add(binding, statement);
+    return bound ? statement : NULL;
+}

@@ -1,0 +1,179 @@
+/*
+ * Just enough of a lexer to find a keyword outside strings, comments and brackets. Nothing is allowed on its
+ * word alone: what it finds or makes still goes through DuckDB's parser and the access rules.
+ */
+#include "planner/bind/binding.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct {
+    const char *start; /* at the end of the text, it is empty */
+    const char *end;
+} token;
+
+static bool is_word_character(char character) {
+    return isalnum((unsigned char)character) || character == '_' || (unsigned char)character >= 0x80;
+}
+
+static const char *skip_comment(const char *cursor) {
+    size_t depth = 0;
+    do {
+        int change = strncmp(cursor, "/*", 2) == 0 ? 1 : strncmp(cursor, "*/", 2) == 0 ? -1 : 0;
+        depth += change;
+        cursor += change != 0 ? 2 : 1;
+    } while (depth > 0 && *cursor != '\0');
+    return cursor;
+}
+
+static const char *skip_space(const char *cursor) {
+    for (;;) {
+        if (isspace((unsigned char)*cursor))
+            cursor++;
+        else if (strncmp(cursor, "--", 2) == 0)
+            cursor += strcspn(cursor, "\r\n");
+        else if (strncmp(cursor, "/*", 2) == 0)
+            cursor = skip_comment(cursor);
+        else
+            return cursor;
+    }
+}
+
+static const char *skip_quoted(const char *cursor, bool escapes) {
+    char quote = *cursor++;
+    while (*cursor != '\0' && (*cursor != quote || cursor[1] == quote))
+        cursor += (*cursor == quote || (escapes && *cursor == '\\')) && cursor[1] != '\0' ? 2 : 1;
+    return cursor + (*cursor != '\0');
+}
+
+static const char *skip_dollars(const char *cursor) {
+    size_t length = 1;
+    while (is_word_character(cursor[length]))
+        length++;
+    if (cursor[length++] != '$')
+        return cursor + 1;
+    const char *closing = memmem(cursor + length, strlen(cursor + length), cursor, length);
+    return closing != NULL ? closing + length : cursor + strlen(cursor);
+}
+
+static token token_at(const char *cursor) {
+    token found = {.start = skip_space(cursor)};
+    const char *end = found.start;
+    if (*end == '\'' || *end == '"')
+        end = skip_quoted(end, false);
+    else if (tolower((unsigned char)*end) == 'e' && end[1] == '\'')
+        end = skip_quoted(end + 1, true);
+    else if (*end == '$')
+        end = skip_dollars(end);
+    else if (!is_word_character(*end))
+        end += *end != '\0';
+    else
+        while (is_word_character(*end) || *end == '$')
+            end++;
+    found.end = end;
+    return found;
+}
+
+static bool is_among(token candidate, const char *words) {
+    char word[16] = {0};
+    for (size_t i = 0; candidate.start + i < candidate.end; i++) {
+        if (i == sizeof word - 1)
+            return false;
+        word[i] = (char)tolower((unsigned char)candidate.start[i]);
+    }
+    return sk_word_among(word, words);
+}
+
+static bool ends_group(token candidate) {
+    return candidate.start == candidate.end || is_among(candidate, ") ] } ;");
+}
+
+/* The next token that is not inside brackets which this one opens. */
+static token next_outside(token current) {
+    size_t depth = is_among(current, "( [ {");
+    for (;;) {
+        current = token_at(current.end);
+        if (depth == 0 || current.start == current.end)
+            return current;
+        depth += is_among(current, "( [ {");
+        depth -= is_among(current, ") ] }");
+    }
+}
+
+const char *sk_view_query(const char *sql) {
+    token current = token_at(sql);
+    while (!ends_group(current) && !is_among(current, "as"))
+        current = next_outside(current);
+    return current.end;
+}
+
+/* ---- PIVOT ---- */
+
+static const char after_columns[] = "group order limit offset union intersect except";
+
+/* The ON of the PIVOT itself is the last one, since those of the joins in its source come first. */
+static const char *find_columns(token pivot) {
+    const char *columns = NULL;
+    for (token current = next_outside(pivot); !ends_group(current) && !is_among(current, after_columns);
+         current = next_outside(current))
+        if (is_among(current, "on"))
+            columns = current.end;
+    return columns;
+}
+
+typedef struct {
+    const char *place;
+    const char *text;
+} insertion;
+typedef SK_LIST(insertion) insertions;
+
+static void pin_columns(sk_arena *arena, const char *columns, insertions *edits) {
+    for (token current = token_at(columns);; current = token_at(current.end)) {
+        const char *start = current.start;
+        bool listed = false;
+        for (; !ends_group(current) && !is_among(current, ", using") && !is_among(current, after_columns);
+             current = next_outside(current)) {
+            token first = token_at(token_at(current.end).end);
+            listed |= is_among(current, "in") && !is_among(first, "select from with values (");
+        }
+        if (!listed) {
+            SK_PUSH(arena, *edits, (insertion){start, " ("});
+            SK_PUSH(arena, *edits, (insertion){current.start, ") IN (NULL) "});
+        }
+        if (!is_among(current, ","))
+            return;
+    }
+}
+
+static int by_place(const void *left, const void *right) {
+    const char *first = ((const insertion *)left)->place;
+    const char *second = ((const insertion *)right)->place;
+    return (first > second) - (first < second);
+}
+
+const char *sk_pin_pivots(sk_arena *arena, const char *sql) {
+    enum {
+        MOST_PIVOTS = 100
+    };
+    insertions edits = {0};
+    size_t pivots = 0;
+    for (token current = token_at(sql); current.start != current.end; current = token_at(current.end)) {
+        if (!is_among(current, "pivot pivot_wider") || ++pivots > MOST_PIVOTS)
+            continue;
+        const char *columns = find_columns(current);
+        if (columns != NULL)
+            pin_columns(arena, columns, &edits);
+    }
+    if (edits.count == 0)
+        return NULL;
+    qsort(edits.items, edits.count, sizeof *edits.items, by_place);
+    sk_buffer pinned = {0};
+    SK_EACH (edit, edits) {
+        sk_buffer_add(&pinned, sql, edit->place - sql);
+        sk_buffer_add_text(&pinned, edit->text);
+        sql = edit->place;
+    }
+    sk_buffer_add_text(&pinned, sql);
+    return sk_buffer_finish(&pinned, arena);
+}

@@ -1,0 +1,225 @@
+/* Joins as SQL. MARK and SINGLE have no syntax, so they go back to the subqueries that DuckDB makes them
+ * from. */
+#include "planner/emit/select.h"
+
+#include <string.h>
+
+/* A join, and its children as open SELECTs. */
+typedef struct {
+    const sk_node *node;
+    sk_select left;
+    sk_select right;
+} join_sides;
+
+static const char *left_key(sk_emitter *emitter, const join_sides *sides, const sk_condition *condition) {
+    return sk_select_render(emitter, sides->left.items, condition->left);
+}
+
+static const char *right_key(sk_emitter *emitter, const join_sides *sides, const sk_condition *condition) {
+    return sk_select_render(emitter, sides->right.items, condition->right);
+}
+
+static const char *comparison(sk_emitter *emitter, const char *left, const char *operation,
+                              const char *right) {
+    return sk_arena_format(emitter->arena, "(%s %s %s)", left, operation, right);
+}
+
+static sk_select_items concatenate(sk_arena *arena, sk_select_items first, sk_select_items second) {
+    sk_select_items items = SK_CLONE(arena, first);
+    SK_EACH (item, second)
+        SK_PUSH(arena, items, *item);
+    return items;
+}
+
+static bool is_null_safe(const sk_condition *condition) {
+    return strncmp(condition->operation, "is ", 3) == 0;
+}
+
+/* What a match must satisfy: all of it, or all but the comparisons that can be NULL. */
+static sk_texts match_tests(sk_emitter *emitter, const join_sides *sides, bool only_null_safe) {
+    sk_texts tests = {0};
+    SK_EACH (condition, sides->node->conditions)
+        if (!only_null_safe || is_null_safe(condition))
+            SK_PUSH(emitter->arena, tests,
+                    comparison(emitter, left_key(emitter, sides, condition), condition->operation,
+                               right_key(emitter, sides, condition)));
+    if (sides->node->predicate != NULL) {
+        sk_select_items both = concatenate(emitter->arena, sides->left.items, sides->right.items);
+        SK_PUSH(emitter->arena, tests, sk_select_render(emitter, both, sides->node->predicate));
+    }
+    return tests;
+}
+
+/* Makes `first` the join of the two, with its own items. With no `tests` clause, the keyword needs none. */
+static void join_to(sk_emitter *emitter, sk_select *first, const char *keyword, const sk_select *second,
+                    const sk_texts *tests) {
+    sk_sql_add(emitter, &first->from, sk_arena_format(emitter->arena, " %s JOIN ", keyword));
+    sk_sql_add(emitter, &first->from, second->from_is_join ? "(" : "");
+    sk_sql_append(emitter, &first->from, second->from);
+    sk_sql_add(emitter, &first->from, second->from_is_join ? ")" : "");
+    if (tests != NULL) {
+        sk_sql_add(emitter, &first->from, " ON ");
+        sk_sql_add(emitter, &first->from, tests->count > 0 ? sk_sql_join(emitter, *tests, " AND ") : "true");
+    }
+    SK_EACH (test, second->where)
+        SK_PUSH(emitter->arena, first->where, *test);
+    first->from_is_join = true;
+}
+
+/* ---- Joins that SQL can name ---- */
+
+static const struct {
+    const char *keyword;
+    bool swapped;    /* the right child is written first */
+    bool one_sided;  /* only the side that is written first is output */
+    bool lifts_left; /* a filter on this child means the same after the join */
+    bool lifts_right;
+} plain_joins[] = {
+    [SK_JOIN_INNER] = {"INNER", .lifts_left = true, .lifts_right = true},
+    [SK_JOIN_LEFT] = {"LEFT", .lifts_left = true},
+    [SK_JOIN_RIGHT] = {"RIGHT"},
+    [SK_JOIN_FULL] = {"FULL"},
+    [SK_JOIN_SEMI] = {"SEMI", .one_sided = true, .lifts_left = true},
+    [SK_JOIN_ANTI] = {"ANTI", .one_sided = true, .lifts_left = true},
+    [SK_JOIN_RIGHT_SEMI] = {"SEMI", .swapped = true, .one_sided = true, .lifts_right = true},
+    [SK_JOIN_RIGHT_ANTI] = {"ANTI", .swapped = true, .one_sided = true, .lifts_right = true},
+};
+
+/* A flat FROM clause lets the worker order the joins by what it knows of the files. It pushes filters back.
+ */
+static sk_select emit_side(sk_emitter *emitter, const sk_node *child, bool lifts) {
+    sk_select side = sk_emit_node(emitter, child);
+    return lifts && !side.where_is_volatile ? sk_select_open(emitter, side) : sk_select_bare(emitter, side);
+}
+
+static sk_select emit_plain(sk_emitter *emitter, const sk_node *node) {
+    __typeof__(plain_joins[0]) *kind = &plain_joins[node->join];
+    join_sides sides = {.node = node};
+    sides.left = emit_side(emitter, node->children.items[0], kind->lifts_left && !node->asof);
+    sides.right = emit_side(emitter, node->children.items[1], kind->lifts_right && !node->asof);
+    sk_texts tests = match_tests(emitter, &sides, false);
+    sk_select *first = kind->swapped ? &sides.right : &sides.left;
+    const sk_select *second = kind->swapped ? &sides.left : &sides.right;
+    if (node->join == SK_JOIN_INNER && tests.count == 0)
+        join_to(emitter, first, "CROSS", second, NULL);
+    else if (node->asof)
+        join_to(emitter, first, sk_arena_format(emitter->arena, "ASOF %s", kind->keyword), second, &tests);
+    else
+        join_to(emitter, first, kind->keyword, second, &tests);
+    if (!kind->one_sided)
+        first->items = concatenate(emitter->arena, first->items, second->items);
+    return *first;
+}
+
+/* ---- Joins that are subqueries ---- */
+
+/* The left side, and after its columns one more: `before`, then the subquery in brackets. */
+static sk_select add_subquery(sk_emitter *emitter, sk_select left, const char *before,
+                              const sk_select *subquery, sk_column_id id) {
+    sk_attributes outputs = {0};
+    sk_buffer head = {0};
+    sk_buffer_add_text(&head, "(SELECT ");
+    SK_EACH (item, left.items) {
+        sk_buffer_format(&head, "%s AS c%zu, ", item->sql, outputs.count);
+        SK_PUSH(emitter->arena, outputs, (sk_attribute){.id = item->id});
+    }
+    sk_buffer_format(&head, "%s(", before);
+    sk_sql relation = {0};
+    sk_sql_add(emitter, &relation, sk_buffer_finish(&head, emitter->arena));
+    sk_sql_append(emitter, &relation, sk_select_sql(emitter, subquery));
+    sk_sql_add(emitter, &relation, sk_arena_format(emitter->arena, ") AS c%zu FROM ", outputs.count));
+    sk_sql_append(emitter, &relation, left.from);
+    sk_sql_add(emitter, &relation, ")");
+    SK_PUSH(emitter->arena, outputs, (sk_attribute){.id = id});
+    return sk_select_from(emitter, relation, outputs, NULL);
+}
+
+static void add_item(sk_emitter *emitter, sk_select_items *items, const char *sql) {
+    SK_PUSH(emitter->arena, *items, (sk_select_item){.sql = sql, .computed = true});
+}
+
+static sk_column_id mark_of(const sk_node *node) {
+    return node->outputs.items[node->outputs.count - 1].id;
+}
+
+/* A correlated EXISTS would make the worker store the whole left side to find its distinct keys. */
+static sk_select mark_by_outer_join(sk_emitter *emitter, join_sides *sides) {
+    const sk_node *node = sides->node;
+    sk_select_items keys = {0};
+    SK_EACH (condition, node->conditions)
+        add_item(emitter, &keys, right_key(emitter, sides, condition));
+    sides->right.items = keys;
+    sk_select distinct = sk_select_nest(emitter, &sides->right);
+    distinct.group_by = "GROUP BY ALL";
+    add_item(emitter, &distinct.items, "count(*)");
+    distinct = sk_select_nest(emitter, &distinct);
+
+    sk_texts tests = {0};
+    for (size_t i = 0; i < node->conditions.count; i++)
+        SK_PUSH(emitter->arena, tests,
+                comparison(emitter, left_key(emitter, sides, &node->conditions.items[i]),
+                           "is not distinct from", distinct.items.items[i].sql));
+    join_to(emitter, &sides->left, "LEFT", &distinct, &tests);
+    const char *found =
+        sk_arena_format(emitter->arena, "(%s IS NOT NULL)", distinct.items.items[keys.count].sql);
+    SK_PUSH(emitter->arena, sides->left.items, (sk_select_item){mark_of(node), found, true});
+    return sides->left;
+}
+
+/* Null-safe conditions choose the candidates, and the others are compared with those as ANY does. */
+static sk_select mark_by_subquery(sk_emitter *emitter, join_sides *sides) {
+    sk_texts values = {0};
+    sk_select_items candidates = {0};
+    const char *operation = NULL;
+    SK_EACH (condition, sides->node->conditions) {
+        if (is_null_safe(condition))
+            continue;
+        SK_PUSH(emitter->arena, values, left_key(emitter, sides, condition));
+        add_item(emitter, &candidates, right_key(emitter, sides, condition));
+        operation = condition->operation;
+    }
+    sides->right.where = match_tests(emitter, sides, true);
+    sides->right.items = candidates;
+    const char *before = operation == NULL ? "EXISTS "
+                                           : sk_arena_format(emitter->arena, "(%s) %s ANY ",
+                                                             sk_sql_join(emitter, values, ", "), operation);
+    return add_subquery(emitter, sides->left, before, &sides->right, mark_of(sides->node));
+}
+
+static sk_select emit_mark(sk_emitter *emitter, join_sides *sides) {
+    bool exists = sides->node->conditions.count > 0 && sides->node->predicate == NULL;
+    SK_EACH (condition, sides->node->conditions)
+        exists &= strcmp(condition->operation, "is not distinct from") == 0;
+    return exists ? mark_by_outer_join(emitter, sides) : mark_by_subquery(emitter, sides);
+}
+
+/* A scalar subquery that yields the matching row as a struct, so that DuckDB itself fails on a second one. */
+static sk_select emit_single(sk_emitter *emitter, join_sides *sides) {
+    sk_arena *arena = emitter->arena;
+    sk_select_items fields = sides->right.items;
+    sk_buffer row = {0};
+    sk_buffer_add_text(&row, "struct_pack(");
+    for (size_t i = 0; i < fields.count; i++)
+        sk_buffer_format(&row, "%sc%zu := %s", i > 0 ? ", " : "", i, fields.items[i].sql);
+    sk_buffer_add_text(&row, fields.count > 0 ? ")" : "c0 := true)");
+    sides->right.where = match_tests(emitter, sides, false);
+    sides->right.items = (sk_select_items){0};
+    add_item(emitter, &sides->right.items, sk_buffer_finish(&row, arena));
+
+    sk_select select = add_subquery(emitter, sides->left, "", &sides->right, 0);
+    const char *match = select.items.items[--select.items.count].sql;
+    for (size_t i = 0; i < fields.count; i++) {
+        const char *field = sk_arena_format(arena, "struct_extract(%s, 'c%zu')", match, i);
+        SK_PUSH(arena, select.items, (sk_select_item){fields.items[i].id, field, true});
+    }
+    return select;
+}
+
+sk_select sk_emit_join(sk_emitter *emitter, const sk_node *join) {
+    if (join->join != SK_JOIN_MARK && join->join != SK_JOIN_SINGLE)
+        return emit_plain(emitter, join);
+    join_sides sides = {.node = join};
+    sides.left = emit_side(emitter, join->children.items[0], false);
+    sides.right = emit_side(emitter, join->children.items[1], false);
+    return join->join == SK_JOIN_MARK ? emit_mark(emitter, &sides) : emit_single(emitter, &sides);
+}

@@ -1,0 +1,149 @@
+#include "planner/import/importer.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+/* ---- Arguments that binding moved into function_data ---- */
+
+typedef void argument_restorer(sk_importer *importer, const json_t *json, const json_t *data,
+                               sk_expressions *arguments);
+
+static void restore_separator(sk_importer *importer, const json_t *json, const json_t *data,
+                              sk_expressions *arguments) {
+    (void)json;
+    const char *separator = sk_json_text(data, "separator");
+    if (strlen(separator) != json_string_length(json_object_get(data, "separator")))
+        sk_refuse(importer, "a separator has a zero byte");
+    SK_PUSH(importer->arena, *arguments, sk_literal(importer, "VARCHAR", separator));
+}
+
+/* A descending order is written as negative fractions. */
+static const sk_expression *import_fraction(sk_importer *importer, const json_t *data, size_t index,
+                                            const char *real_type) {
+    const json_t *stored = sk_json_item(data, "quantiles", index);
+    const sk_expression *fraction = json_is_object(stored) ? sk_import_value(importer, stored)
+                                                           : sk_real_literal(importer, real_type, stored);
+    if (!sk_json_flag(data, "desc") || fraction->literal == NULL)
+        return fraction;
+    return sk_literal(importer, fraction->type, sk_arena_format(importer->arena, "-%s", fraction->literal));
+}
+
+static void restore_quantiles(sk_importer *importer, const json_t *json, const json_t *data,
+                              sk_expressions *arguments) {
+    const char *real_type = sk_json_is(json, "name", "approx_quantile") ? "FLOAT" : "DOUBLE";
+    const sk_expression *fraction = import_fraction(importer, data, 0, real_type);
+    /* One fraction gives a value like the input, and a list of them a list of such values. */
+    bool listed = sk_json_is(sk_json_item(json, "original_arguments", 1), "id", "LIST");
+    if (listed) {
+        sk_buffer list = {0};
+        for (size_t i = 0; i < sk_json_count(data, "quantiles"); i++)
+            sk_buffer_format(&list, "%s%s", i > 0 ? ", " : "[",
+                             import_fraction(importer, data, i, real_type)->sql);
+        sk_buffer_add_text(&list, "]");
+        fraction = sk_constant(importer->arena, sk_arena_format(importer->arena, "%s[]", fraction->type),
+                               sk_buffer_finish(&list, importer->arena), NULL);
+    }
+    SK_PUSH(importer->arena, *arguments, fraction);
+    if (json_object_get(data, "sample_size") != NULL) {
+        const char *size = sk_arena_format(importer->arena, "%" PRIu64, sk_json_number(data, "sample_size"));
+        SK_PUSH(importer->arena, *arguments, sk_literal(importer, "INTEGER", size));
+    }
+}
+
+static void restore_range(sk_importer *importer, const json_t *json, const json_t *data,
+                          sk_expressions *arguments) {
+    if (sk_json_count(json, "original_arguments") != 3)
+        sk_refuse(importer, "bitstring_agg takes its range from statistics");
+    SK_PUSH(importer->arena, *arguments, sk_import_value(importer, json_object_get(data, "min")));
+    SK_PUSH(importer->arena, *arguments, sk_import_value(importer, json_object_get(data, "max")));
+}
+
+static const struct {
+    const char *names;
+    argument_restorer *restore; /* NULL if the data follows from the name */
+    const char *fields;
+} aggregates_with_data[] = {
+    {"sum sum_no_overflow", NULL, ""},
+    {"median mad", NULL, "quantiles order desc"},
+    {"string_agg group_concat listagg", restore_separator, "separator"},
+    {"quantile quantile_disc quantile_cont", restore_quantiles, "quantiles order desc"},
+    {"approx_quantile reservoir_quantile", restore_quantiles, "quantiles sample_size"},
+    {"bitstring_agg", restore_range, "min max"},
+};
+
+sk_aggregate sk_import_aggregate_call(sk_importer *importer, sk_expressions input, const json_t *json) {
+    const char *name = sk_json_text(json, "name");
+    const json_t *data = json_object_get(json, "function_data");
+    sk_aggregate aggregate = {
+        .name = strcmp(name, "sum_no_overflow") == 0 ? "sum" : sk_arena_text(importer->arena, name),
+        .arguments = sk_import_list(importer, input, json, "children"),
+    };
+    for (size_t i = 0; data != NULL && i < SK_COUNT(aggregates_with_data); i++) {
+        if (!sk_word_among(name, aggregates_with_data[i].names))
+            continue;
+        sk_expect_fields(importer, data, aggregates_with_data[i].fields, "");
+        if (aggregates_with_data[i].restore != NULL)
+            aggregates_with_data[i].restore(importer, json, data, &aggregate.arguments);
+        return aggregate;
+    }
+    if (data != NULL || sk_json_count(json, "original_arguments") > aggregate.arguments.count)
+        sk_refuse(importer, "the aggregate %s keeps arguments that the plan does not show", name);
+    return aggregate;
+}
+
+/* ---- The operator ---- */
+
+static sk_aggregate import_aggregate(sk_importer *importer, sk_expressions input, const json_t *json) {
+    sk_expect_fields(importer, json, SK_EXPRESSION_FIELDS " " SK_FUNCTION_FIELDS,
+                     "children function_data aggregate_type filter order_bys");
+    sk_aggregate aggregate = sk_import_aggregate_call(importer, input, json);
+    aggregate.distinct = sk_json_is(json, "aggregate_type", "DISTINCT");
+    if (json_object_get(json, "filter") != NULL)
+        aggregate.filter = sk_import_field(importer, input, json, "filter");
+    aggregate.order =
+        sk_import_order(importer, input, json_object_get(json_object_get(json, "order_bys"), "orders"));
+    return aggregate;
+}
+
+static sk_number_sets import_key_sets(sk_importer *importer, const json_t *json, const char *field,
+                                      size_t keys) {
+    sk_number_sets sets = {0};
+    for (size_t i = 0; i < sk_json_count(json, field); i++) {
+        const json_t *indexes = sk_json_item(json, field, i);
+        sk_numbers set = {0};
+        for (size_t j = 0; j < json_array_size(indexes); j++) {
+            uint64_t index = sk_json_unsigned(json_array_get(indexes, j));
+            if (index >= keys)
+                sk_refuse(importer, "a grouping set names a missing key");
+            SK_PUSH(importer->arena, set, (uint32_t)index);
+        }
+        SK_PUSH(importer->arena, sets, set);
+    }
+    return sets;
+}
+
+sk_imported sk_import_aggregate(sk_importer *importer, const json_t *json) {
+    sk_imported input = sk_import_child(importer, json, 0);
+    sk_node *node = sk_node_create(importer->arena, SK_NODE_AGGREGATE, input.node, NULL);
+    node->outputs = (sk_attributes){0};
+    node->groups = sk_import_list(importer, input.columns, json, "groups");
+    SK_EACH (key, node->groups)
+        sk_add_output(importer, node, (*key)->type);
+    for (size_t i = 0; i < sk_json_count(json, "expressions"); i++) {
+        const json_t *call = sk_json_item(json, "expressions", i);
+        SK_PUSH(importer->arena, node->aggregates, import_aggregate(importer, input.columns, call));
+        sk_add_output(importer, node, sk_return_type(importer, call));
+    }
+    size_t keys = node->groups.count;
+    node->grouping_sets = import_key_sets(importer, json, "grouping_sets", keys);
+    if (node->grouping_sets.count == 1 && node->grouping_sets.items[0].count == keys)
+        node->grouping_sets = (sk_number_sets){0};
+    node->groupings = import_key_sets(importer, json, "grouping_functions", keys);
+    for (size_t i = 0; i < node->groupings.count; i++)
+        sk_add_output(importer, node, "BIGINT");
+
+    sk_imported result = sk_imported_node(importer, node);
+    sk_index_columns(importer, json, "group_index", result.columns, 0, keys);
+    sk_index_columns(importer, json, "aggregate_index", result.columns, keys, node->aggregates.count);
+    return result;
+}

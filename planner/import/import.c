@@ -1,0 +1,110 @@
+#include "planner/import/importer.h"
+
+#include <stdio.h>
+
+static SK_PRINTF(2, 0) void record_reason(sk_importer *importer, const char *format, va_list arguments) {
+    if (importer->unsupported != NULL)
+        return;
+    char reason[256];
+    vsnprintf(reason, sizeof reason, format, arguments);
+    importer->unsupported = sk_arena_text(importer->arena, reason);
+}
+
+const sk_expression *sk_refuse(sk_importer *importer, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    record_reason(importer, format, arguments);
+    va_end(arguments);
+    return sk_null(importer, "BOOLEAN");
+}
+
+sk_imported sk_refuse_operator(sk_importer *importer, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    record_reason(importer, format, arguments);
+    va_end(arguments);
+    return sk_import_dummy(importer, NULL);
+}
+
+void sk_expect_fields(sk_importer *importer, const json_t *object, const char *common, const char *own) {
+    const char *field;
+    json_t *value;
+    json_object_foreach ((json_t *)object, field, value)
+        if (!sk_word_among(field, common) && !sk_word_among(field, own))
+            sk_refuse(importer, "the plan has an unknown field, %s", field);
+}
+
+const sk_expression *sk_add_output(sk_importer *importer, sk_node *node, const char *type) {
+    SK_PUSH(importer->arena, node->outputs, (sk_attribute){importer->plan->next_column++, type});
+    return sk_output_reference(importer->arena, node, node->outputs.count - 1);
+}
+
+sk_imported sk_imported_node(sk_importer *importer, sk_node *node) {
+    sk_imported imported = {.node = node};
+    for (size_t i = 0; i < node->outputs.count; i++)
+        SK_PUSH(importer->arena, imported.columns, sk_output_reference(importer->arena, node, i));
+    return imported;
+}
+
+static bool is_column(const sk_expression *expression, sk_column_id id) {
+    return expression->kind == SK_EXPRESSION_COLUMN && expression->column == id;
+}
+
+sk_node *sk_exact_node(sk_importer *importer, sk_imported imported) {
+    bool exact = imported.columns.count == imported.node->outputs.count;
+    for (size_t i = 0; exact && i < imported.columns.count; i++)
+        exact = is_column(imported.columns.items[i], imported.node->outputs.items[i].id);
+    if (exact)
+        return imported.node;
+
+    sk_node *project = sk_node_create(importer->arena, SK_NODE_PROJECT, imported.node, NULL);
+    project->outputs = (sk_attributes){0};
+    project->expressions = SK_CLONE(importer->arena, imported.columns);
+    SK_EACH (expression, project->expressions) {
+        bool keeps_id = (*expression)->kind == SK_EXPRESSION_COLUMN;
+        SK_EACH (output, project->outputs)
+            keeps_id &= !is_column(*expression, output->id);
+        if (keeps_id)
+            SK_PUSH(importer->arena, project->outputs,
+                    (sk_attribute){(*expression)->column, (*expression)->type});
+        else
+            sk_add_output(importer, project, (*expression)->type);
+    }
+    return project;
+}
+
+sk_imported sk_distinct_rows(sk_importer *importer, sk_node *input, sk_expressions keys) {
+    if (keys.count == 0)
+        return sk_refuse_operator(importer, "DISTINCT has no keys");
+    sk_node *aggregate = sk_node_create(importer->arena, SK_NODE_AGGREGATE, input, NULL);
+    aggregate->outputs = (sk_attributes){0};
+    aggregate->groups = SK_CLONE(importer->arena, keys);
+    SK_EACH (key, keys)
+        sk_add_output(importer, aggregate, (*key)->type);
+    return sk_imported_node(importer, aggregate);
+}
+
+void sk_index_columns(sk_importer *importer, const json_t *json, const char *field, sk_expressions columns,
+                      size_t first, size_t count) {
+    if (count == 0)
+        return;
+    sk_indexed_columns indexed = {sk_json_number(json, field), {columns.items + first, count, count}};
+    SK_PUSH(importer->arena, importer->indexed, indexed);
+}
+
+sk_logical *sk_import(sk_arena *arena, const sk_cluster *cluster, const json_t *export, sk_error *error) {
+    sk_importer importer = {.arena = arena, .cluster = cluster, .plan = SK_NEW(arena, sk_logical)};
+    if (sk_json_count(export, "plans") != 1) {
+        const char *cause = sk_json_text(export, "error_message");
+        sk_refuse(&importer, "DuckDB cannot export the plan%s%s", cause[0] != '\0' ? ": " : "", cause);
+    }
+    sk_imported result = sk_import_operator(&importer, sk_json_item(export, "plans", 0));
+    result.columns = SK_CLONE(arena, result.columns);
+    SK_EACH (column, result.columns)
+        *column = sk_drop_field_names(&importer, *column, (*column)->type);
+    importer.plan->root = sk_exact_node(&importer, result);
+    if (importer.unsupported == NULL)
+        return importer.plan;
+    sk_unsupported(error, "%s", importer.unsupported);
+    return NULL;
+}
