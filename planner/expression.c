@@ -57,6 +57,14 @@ const sk_expression *sk_compare(sk_arena *arena, const sk_expression *left, cons
                    NULL);
 }
 
+const char *sk_comparison_mirror(const char *operation) {
+    static const char *const pairs[] = {"<", ">", "<=", ">="};
+    for (size_t i = 0; i < SK_COUNT(pairs); i++)
+        if (strcmp(pairs[i], operation) == 0)
+            return pairs[i ^ 1U];
+    return operation;
+}
+
 bool sk_is_call(const sk_expression *expression, const char *name) {
     return expression->kind == SK_EXPRESSION_CALL && strcmp(expression->name, name) == 0;
 }

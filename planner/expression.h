@@ -48,6 +48,9 @@ const sk_expression *sk_cast(sk_arena *arena, const sk_expression *expression, c
 const sk_expression *sk_compare(sk_arena *arena, const sk_expression *left, const char *operation,
                                 const sk_expression *right);
 
+/* The comparison that says the same with its operands swapped. */
+const char *sk_comparison_mirror(const char *operation);
+
 bool sk_is_call(const sk_expression *expression, const char *name);
 bool sk_expression_equal(const sk_expression *left, const sk_expression *right);
 /* Adds the columns that it reads to a set. NULL reads none. */

@@ -1,7 +1,26 @@
 planner_sources = files(
+  'algebra.c',
+  'commit.c',
+  'count.c',
+  'cut.c',
+  'estimate.c',
   'expression.c',
+  'layout.c',
+  'locus.c',
+  'measure.c',
+  'message.c',
   'node.c',
+  'place.c',
+  'plan.c',
+  'recover.c',
+  'selectivity.c',
   'settings.c',
+  'splits.c',
+  'tree.c',
+  'types.c',
+  'untwist.c',
+  'validate.c',
+  'workers.c',
 )
 
 subdir('bind')

@@ -1,2 +1,9 @@
 planner_sources += files(
+  'aggregate.c',
+  'distribute.c',
+  'join.c',
+  'leaf.c',
+  'move.c',
+  'sort.c',
+  'two_phase.c',
 )

@@ -1,2 +1,5 @@
 planner_sources += files(
+  'describe.c',
+  'names.c',
+  'render.c',
 )

@@ -1,2 +1,9 @@
 planner_sources += files(
+  'adopt.c',
+  'align.c',
+  'inline.c',
+  'not_in.c',
+  'prune.c',
+  'range_sort.c',
+  'runtime_filter.c',
 )

@@ -1,0 +1,115 @@
+/*
+ * Deals a fragment's hash partitions to workers by their measured bytes, largest first to the least loaded.
+ *
+ * All of a task's inputs are read by one list of partitions, so both sides of a join stay alike. The fragment
+ * must read nothing that lies on particular workers, and must not feed a CTE, whose readers count on the
+ * usual deal.
+ */
+#include "planner/adapt/adapt.h"
+
+#include <stdlib.h>
+
+#define LEAST_IMBALANCE 1.1
+#define LEAST_BYTES 65536.0
+
+typedef struct {
+    uint32_t partition;
+    double bytes;
+    double divisible; /* of those, the bytes of the leaf that may be divided */
+} weighed;
+
+static bool is_free_to_move(const sk_plan *plan, const sk_stage *stage, const sk_fragment *fragment) {
+    SK_EACH (leaf, fragment->leaves) {
+        const sk_facts *facts = (*leaf)->facts;
+        bool hashed = facts->read == SK_READ_PARTITIONS && sk_leaf_scheme(*leaf) == plan->hash;
+        if (hashed ? !sk_stage_finished((*leaf)->stage) : facts->read != SK_READ_ALL)
+            return false;
+    }
+    return plan->adaptive && stage->plan->cte == NULL;
+}
+
+static int by_bytes_descending(const void *left, const void *right) {
+    const weighed *a = left;
+    const weighed *b = right;
+    return a->bytes != b->bytes ? (a->bytes < b->bytes) - (a->bytes > b->bytes)
+                                : (int)a->partition - (int)b->partition;
+}
+
+static weighed *weigh(sk_plan *plan, const sk_fragment *fragment, const sk_node *divisible) {
+    size_t count = plan->hash->owners.count;
+    weighed *weights = SK_NEW_ARRAY(plan->arena, weighed, count);
+    for (uint32_t i = 0; i < count; i++) {
+        weights[i].partition = i;
+        SK_EACH (leaf, fragment->leaves) {
+            if ((*leaf)->facts->read != SK_READ_PARTITIONS)
+                continue;
+            double bytes = (double)(*leaf)->stage->plan->measured.partition_bytes[i];
+            weights[i].bytes += bytes;
+            weights[i].divisible += *leaf == divisible ? bytes : 0;
+        }
+    }
+    qsort(weights, count, sizeof *weights, by_bytes_descending);
+    return weights;
+}
+
+static double greatest(const double *loads, sk_numbers workers) {
+    double most = 0;
+    SK_EACH (worker, workers)
+        most = SK_MAX(most, loads[*worker]);
+    return most;
+}
+
+static void deal(sk_plan *plan, const weighed *weight, sk_numbers workers, double *loads, sk_share **shares) {
+    uint32_t least = workers.items[0];
+    SK_EACH (worker, workers)
+        least = loads[*worker] < loads[least] ? *worker : least;
+    loads[least] += weight->bytes;
+    SK_PUSH(plan->arena, shares[least]->partitions, weight->partition);
+}
+
+static bool is_skewed(const weighed *weight, double mean) {
+    return weight->divisible > mean * 0.6 && weight->divisible > LEAST_BYTES &&
+           weight->divisible > weight->bytes * 0.6;
+}
+
+void sk_balance_partitions(sk_plan *plan, const sk_stage *stage, const sk_fragment *fragment,
+                           sk_share **shares) {
+    if (!is_free_to_move(plan, stage, fragment))
+        return;
+    const sk_node *divisible = sk_divisible_leaf(fragment);
+    const weighed *weights = weigh(plan, fragment, divisible);
+    const weighed *end = weights + plan->hash->owners.count;
+    sk_numbers workers = {0};
+    double *loads = SK_NEW_ARRAY(plan->arena, double, plan->cluster->workers.count);
+    double total = 0;
+    for (const weighed *weight = weights; weight < end; weight++) {
+        loads[plan->hash->owners.items[weight->partition]] += weight->bytes;
+        total += weight->bytes;
+    }
+    for (uint32_t worker = 0; worker < plan->cluster->workers.count; worker++)
+        if (shares[worker] != NULL)
+            SK_PUSH(plan->arena, workers, worker);
+    double mean = total / (double)workers.count;
+    double before = greatest(loads, workers);
+    if (before <= mean * LEAST_IMBALANCE || before < LEAST_BYTES)
+        return;
+
+    SK_EACH (worker, workers) {
+        loads[*worker] = 0;
+        shares[*worker]->partitions.count = 0;
+    }
+    for (const weighed *weight = weights; weight < end; weight++)
+        if (!is_skewed(weight, mean))
+            deal(plan, weight, workers, loads, shares);
+    const char *rule = "balance";
+    for (const weighed *weight = weights; weight < end; weight++)
+        if (is_skewed(weight, mean)) {
+            rule = "skew";
+            sk_divide_partition(plan, divisible, weight->partition, weight->bytes - weight->divisible,
+                                workers, loads, shares);
+        }
+    SK_PUSH(plan->arena, stage->plan->adaptations,
+            (sk_adaptation){rule, sk_arena_format(plan->arena,
+                                                  "the largest share is %.2f times the mean instead of %.2f",
+                                                  greatest(loads, workers) / mean, before / mean)});
+}

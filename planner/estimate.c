@@ -1,0 +1,352 @@
+#include "planner/estimate.h"
+
+#include "planner/splits.h"
+#include "planner/tree.h"
+#include "planner/types.h"
+
+#include <math.h>
+
+#define COST_SCAN_BYTE 0.8
+#define COST_STEP 2.0
+#define COST_SORT 80.0
+#define STAGE_COST_PER_SMALL_ROW 20.0
+#define LIST_LENGTH 4.0
+#define MOST_ROWS 1e18
+
+double sk_rows(const sk_node *node) {
+    return node->facts->estimate.rows;
+}
+
+double sk_bytes_of(const sk_node *node) {
+    double width = 0;
+    SK_EACH (column, node->facts->estimate.columns)
+        width += sk_numbers_contain(node->facts->needed, column->id) ? column->width : 0;
+    return sk_rows(node) * SK_MAX(width, 1);
+}
+
+double sk_stage_cost(const sk_plan *plan) {
+    return (double)plan->settings->small_query_rows * STAGE_COST_PER_SMALL_ROW;
+}
+
+double sk_move_cost(const sk_node *node) {
+    return sk_rows(node) * SK_COST_MOVE_ROW + sk_bytes_of(node) * SK_COST_MOVE_BYTE;
+}
+
+bool sk_is_small(const sk_plan *plan, const sk_node *node) {
+    return sk_rows(node) < (double)plan->settings->small_query_rows;
+}
+
+bool sk_may_broadcast(const sk_plan *plan, const sk_node *node) {
+    return sk_bytes_of(node) <= (double)plan->settings->broadcast_threshold;
+}
+
+sk_column_facts sk_estimate_expression(const sk_estimate *input, const sk_expression *expression) {
+    if (expression->kind == SK_EXPRESSION_COLUMN)
+        SK_EACH (column, input->columns)
+            if (column->id == expression->column)
+                return *column;
+    sk_column_facts facts = {.distinct = expression->is_volatile ? input->rows : 1};
+    if (sk_is_call(expression, "cast"))
+        facts = sk_estimate_expression(input, expression->arguments.items[0]);
+    else
+        SK_EACH (argument, expression->arguments)
+            facts.distinct =
+                SK_MIN(facts.distinct * sk_estimate_expression(input, *argument).distinct, MOST_ROWS);
+    facts.width = sk_type_width(expression->type);
+    return facts;
+}
+
+static void set_column(sk_plan *plan, sk_node *node, size_t output, sk_column_facts facts) {
+    facts.id = node->outputs.items[output].id;
+    SK_PUSH(plan->arena, node->facts->estimate.columns, facts);
+}
+
+/* Each output keeps what a child says of it; of the rest, nothing is known. */
+static void inherit_columns(sk_plan *plan, sk_node *node) {
+    for (size_t i = node->facts->estimate.columns.count; i < node->outputs.count; i++) {
+        sk_attribute output = node->outputs.items[i];
+        sk_column_facts facts = {.distinct = MOST_ROWS, .width = sk_type_width(output.type)};
+        SK_EACH (child, node->children)
+            SK_EACH (column, (*child)->facts->estimate.columns)
+                if (column->id == output.id)
+                    facts = *column;
+        set_column(plan, node, i, facts);
+    }
+}
+
+static sk_column_facts scan_column(const sk_scan *scan, uint32_t column, const char *type) {
+    sk_column_facts facts = {.distinct = scan->rows, .width = sk_type_width(type)};
+    double least = INFINITY;
+    double greatest = -INFINITY;
+    SK_EACH (split, scan->splits) {
+        if ((*split)->bounds == NULL || !(*split)->bounds[column].known)
+            return facts;
+        least = SK_MIN(least, (double)(*split)->bounds[column].least);
+        greatest = SK_MAX(greatest, (double)(*split)->bounds[column].greatest);
+    }
+    if (least <= greatest)
+        facts = (sk_column_facts){.distinct = greatest - least + 1,
+                                  .width = facts.width,
+                                  .bounded = true,
+                                  .least = least,
+                                  .greatest = greatest};
+    return facts;
+}
+
+static void estimate_scan(sk_plan *plan, sk_node *node, sk_estimate *estimate) {
+    estimate->rows = node->facts->scan->rows;
+    for (size_t i = 0; i < node->outputs.count; i++) {
+        set_column(
+            plan, node, i,
+            scan_column(node->facts->scan, node->source_columns.items[i], node->outputs.items[i].type));
+        estimate->work += estimate->rows * estimate->columns.items[i].width * COST_SCAN_BYTE;
+    }
+}
+
+/* Starts from what was expected of the producer, and corrects that with whatever has been measured. */
+static void estimate_reader(sk_plan *plan, sk_node *node, sk_estimate *estimate) {
+    const sk_node *producer = node->kind == SK_NODE_STORED ? node->stage->plan->root
+                              : node->cte->producer != NULL
+                                  ? node->cte->producer
+                                  : plan->ctes.items[node->cte->id].stage->plan->root;
+    const sk_stage *finished = sk_finished_input(plan, node);
+    const sk_measurements *measured = finished == NULL ? NULL : &finished->plan->measured;
+    estimate->measured = measured != NULL;
+    estimate->rows = measured == NULL ? sk_rows(producer) : (double)measured->rows;
+    double expected_width = 0;
+    SK_EACH (column, producer->facts->estimate.columns)
+        expected_width += column->width;
+    for (size_t i = 0; i < node->outputs.count; i++) {
+        uint32_t source = node->source_columns.items[i];
+        sk_column_facts facts = producer->facts->estimate.columns.items[source];
+        if (measured != NULL && measured->rows > 0) {
+            double distinct = sk_stage_distinct(finished, source);
+            facts.width *= (double)measured->bytes / estimate->rows / SK_MAX(expected_width, 1);
+            facts.nulls = (double)measured->nulls[source] / estimate->rows;
+            /* A count that was only capped by too low a guess of the rows grows with them. */
+            if (facts.distinct >= sk_rows(producer))
+                facts.distinct = facts.bounded ? facts.greatest - facts.least + 1 : estimate->rows;
+            facts.distinct = distinct >= 0 ? distinct : facts.distinct;
+            facts.measured |= distinct >= 0;
+        }
+        set_column(plan, node, i, facts);
+        estimate->work += estimate->rows * facts.width * SK_COST_MOVE_BYTE / 2;
+    }
+}
+
+/* Keys are rarely independent, so each after the most varied one counts for less. */
+static double count_groups(const sk_estimate *input, sk_expressions keys) {
+    double most = 1;
+    double product = 1;
+    SK_EACH (key, keys) {
+        double distinct = SK_MIN(sk_estimate_expression(input, *key).distinct, input->rows);
+        most = SK_MAX(most, distinct);
+        product = SK_MIN(product * SK_MAX(distinct, 1), MOST_ROWS);
+    }
+    return SK_MAX(SK_MIN(most * sqrt(product / most), input->rows), 1);
+}
+
+static void estimate_aggregate(sk_plan *plan, sk_node *node, const sk_estimate *input,
+                               sk_estimate *estimate) {
+    estimate->rows = count_groups(input, node->groups) * sqrt((double)SK_MAX(node->grouping_sets.count, 1));
+    estimate->work += input->rows * (node->groups.count == 0 ? COST_STEP : SK_COST_PROBE * 2) +
+                      estimate->rows * SK_COST_BUILD;
+    for (size_t i = 0; i < node->groups.count; i++)
+        set_column(plan, node, i, sk_estimate_expression(input, node->groups.items[i]));
+}
+
+typedef struct {
+    double pairs;      /* that satisfy the conditions */
+    double matched[2]; /* the share of each side's rows that is in some pair */
+    double distinct[2];
+    bool measured;
+} matches;
+
+/* |L|·|R| / max(distinct L, distinct R), over the rows whose keys are not NULL. */
+static matches count_matches(const sk_node *join) {
+    const sk_estimate *sides[] = {&SK_CHILD(join, 0)->facts->estimate, &SK_CHILD(join, 1)->facts->estimate};
+    matches found = {.pairs = sides[0]->rows * sides[1]->rows, .matched = {1, 1}, .distinct = {1, 1}};
+    double widest = 1;
+    double product = 1;
+    SK_EACH (condition, join->conditions) {
+        bool null_safe = condition->operation[0] == 'i' && condition->operation[3] == 'n';
+        if (condition->operation[0] != '=' && !null_safe) {
+            found.pairs /= 2;
+            continue;
+        }
+        sk_column_facts keys[] = {sk_estimate_expression(sides[0], condition->left),
+                                  sk_estimate_expression(sides[1], condition->right)};
+        for (size_t side = 0; side < 2; side++) {
+            keys[side].distinct = SK_MAX(SK_MIN(keys[side].distinct, sides[side]->rows), 1);
+            found.pairs *= null_safe ? 1 : 1 - keys[side].nulls;
+        }
+        /* A count that is only an upper bound must not win over the other side's: assume a foreign key. */
+        for (size_t side = 0; side < 2; side++)
+            if (!keys[side].measured && !keys[side].bounded)
+                keys[side].distinct = SK_MIN(keys[side].distinct, keys[!side].distinct);
+        double larger = SK_MAX(keys[0].distinct, keys[1].distinct);
+        for (size_t side = 0; side < 2; side++) {
+            found.matched[side] = SK_MIN(found.matched[side], keys[!side].distinct / larger);
+            found.distinct[side] = larger > widest ? keys[side].distinct : found.distinct[side];
+        }
+        widest = SK_MAX(widest, larger);
+        product = SK_MIN(product * larger, MOST_ROWS);
+        found.measured |= keys[0].measured && keys[1].measured;
+    }
+    found.pairs /= SK_MAX(widest, SK_MIN(product, SK_MIN(sides[0]->rows, sides[1]->rows)));
+    found.pairs /= join->predicate == NULL ? 1 : 2;
+    return found;
+}
+
+static double join_rows(const sk_node *join, matches found) {
+    double left = sk_rows(SK_CHILD(join, 0));
+    double right = sk_rows(SK_CHILD(join, 1));
+    if (join->asof)
+        return left;
+    switch (join->join) {
+    case SK_JOIN_INNER:
+        return found.pairs;
+    case SK_JOIN_LEFT:
+        return SK_MAX(found.pairs, left);
+    case SK_JOIN_RIGHT:
+        return SK_MAX(found.pairs, right);
+    case SK_JOIN_FULL:
+        return SK_MAX(found.pairs, left + right);
+    case SK_JOIN_SEMI:
+        return left * found.matched[0];
+    case SK_JOIN_RIGHT_SEMI:
+        return right * found.matched[1];
+    case SK_JOIN_RIGHT_ANTI:
+        return right;
+    default:
+        return left;
+    }
+}
+
+/* Only keys that both sides have survive an inner or semi join. */
+static void narrow_keys(const sk_node *join, sk_estimate *estimate) {
+    if (join->join != SK_JOIN_INNER && join->join != SK_JOIN_SEMI && join->join != SK_JOIN_RIGHT_SEMI)
+        return;
+    SK_EACH (condition, join->conditions) {
+        if (!sk_condition_is_key(join, condition))
+            continue;
+        double common =
+            SK_MIN(sk_estimate_expression(&SK_CHILD(join, 0)->facts->estimate, condition->left).distinct,
+                   sk_estimate_expression(&SK_CHILD(join, 1)->facts->estimate, condition->right).distinct);
+        SK_EACH (column, estimate->columns)
+            if ((condition->left->kind == SK_EXPRESSION_COLUMN && condition->left->column == column->id) ||
+                (condition->right->kind == SK_EXPRESSION_COLUMN && condition->right->column == column->id))
+                column->distinct = common;
+    }
+}
+
+static void estimate_join(sk_plan *plan, sk_node *join, sk_estimate *estimate) {
+    double left = sk_rows(SK_CHILD(join, 0));
+    double right = sk_rows(SK_CHILD(join, 1));
+    matches found = count_matches(join);
+    estimate->rows = join_rows(join, found);
+    estimate->work += SK_MIN(left, right) * SK_COST_BUILD + SK_MAX(left, right) * SK_COST_PROBE;
+    inherit_columns(plan, join);
+    narrow_keys(join, estimate);
+    if (found.measured && !join->facts->estimate_noted) {
+        join->facts->estimate_noted = true;
+        sk_plan_note(plan, "join_estimate",
+                     "%.0f rows from distinct counts: %.0f rows with %.0f keys, %.0f with %.0f",
+                     estimate->rows, left, found.distinct[0], right, found.distinct[1]);
+    }
+}
+
+/* The outputs of a set operation match its children's by position. */
+static void estimate_set(sk_plan *plan, sk_node *node, sk_estimate *estimate) {
+    if (node->kind != SK_NODE_SET)
+        for (size_t i = 1; i < node->children.count; i++)
+            estimate->rows += sk_rows(SK_CHILD(node, i));
+    for (size_t i = 0; i < node->outputs.count; i++) {
+        sk_column_facts facts = SK_CHILD(node, 0)->facts->estimate.columns.items[i];
+        SK_EACH (child, node->children) {
+            sk_column_facts other = (*child)->facts->estimate.columns.items[i];
+            facts.distinct = SK_MAX(facts.distinct, other.distinct);
+            facts.least = SK_MIN(facts.least, other.least);
+            facts.greatest = SK_MAX(facts.greatest, other.greatest);
+            facts.bounded &= other.bounded;
+        }
+        facts.measured = false;
+        set_column(plan, node, i, facts);
+    }
+}
+
+static void estimate_operator(sk_plan *plan, sk_node *node, const sk_estimate *input, sk_estimate *estimate) {
+    estimate->rows = input->rows;
+    estimate->work += input->rows * COST_STEP;
+    switch (node->kind) {
+    case SK_NODE_FILTER:
+        inherit_columns(plan, node);
+        SK_EACH (predicate, node->expressions)
+            estimate->rows *= sk_selectivity(estimate, *predicate);
+        break;
+    case SK_NODE_PROJECT:
+        for (size_t i = 0; i < node->outputs.count; i++)
+            set_column(plan, node, i, sk_estimate_expression(input, node->expressions.items[i]));
+        break;
+    case SK_NODE_AGGREGATE:
+        estimate_aggregate(plan, node, input, estimate);
+        break;
+    case SK_NODE_DISTINCT:
+        estimate->rows = count_groups(input, node->expressions);
+        break;
+    case SK_NODE_UNNEST:
+        estimate->rows *= LIST_LENGTH;
+        break;
+    case SK_NODE_WINDOW:
+    case SK_NODE_SORT:
+        estimate->work += input->rows * COST_SORT;
+        break;
+    case SK_NODE_JOIN:
+        estimate_join(plan, node, estimate);
+        break;
+    case SK_NODE_UNION_ALL:
+    case SK_NODE_SET:
+    case SK_NODE_RECURSIVE:
+        estimate_set(plan, node, estimate);
+        break;
+    default:
+        break;
+    }
+    estimate->rows = SK_MIN(estimate->rows, (double)node->limit);
+}
+
+void sk_estimate_node(sk_plan *plan, sk_node *node) {
+    sk_estimate *estimate = &node->facts->estimate;
+    *estimate = (sk_estimate){.rows = node->rows};
+    SK_EACH (child, node->children) {
+        estimate->work += (*child)->facts->estimate.work;
+        estimate->measured |= (*child)->facts->estimate.measured;
+    }
+    if (node->kind == SK_NODE_SCAN)
+        estimate_scan(plan, node, estimate);
+    else if (sk_tree_is_leaf(node))
+        estimate_reader(plan, node, estimate);
+    else if (node->children.count > 0)
+        estimate_operator(plan, node, &SK_CHILD(node, 0)->facts->estimate, estimate);
+    else
+        estimate->work = node->rows * COST_STEP;
+    inherit_columns(plan, node);
+    estimate->rows = SK_MIN(estimate->rows, MOST_ROWS);
+    SK_EACH (column, estimate->columns)
+        column->distinct = SK_MAX(SK_MIN(column->distinct, estimate->rows), 1);
+}
+
+/* A CTE's producer is estimated when its first reader is met, so the order of the CTEs does not matter. */
+static void estimate_visited(sk_plan *plan, sk_node *node, void *context) {
+    bool *estimated = context;
+    if (node->kind == SK_NODE_CTE && node->cte->producer != NULL && !estimated[node->cte->id]) {
+        estimated[node->cte->id] = true;
+        sk_tree_walk(plan, node->cte->producer, estimate_visited, estimated);
+    }
+    sk_estimate_node(plan, node);
+}
+
+void sk_estimate_plan(sk_plan *plan) {
+    sk_tree_walk(plan, plan->logical.root, estimate_visited,
+                 SK_NEW_ARRAY(plan->arena, bool, plan->ctes.count));
+}

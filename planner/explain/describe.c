@@ -1,0 +1,284 @@
+/* The plan as one JSON object, from which the other forms are rendered. */
+#include "planner/estimate.h"
+#include "planner/explain/names.h"
+#include "planner/splits.h"
+#include "planner/tree.h"
+
+#include <math.h>
+#include <string.h>
+
+typedef struct {
+    const sk_plan *plan;
+    sk_arena *arena;
+    sk_stages stages;
+    bool analyze;
+} description;
+
+static json_t *whole_number(double number) {
+    return json_integer((json_int_t)llround(number));
+}
+
+static json_t *milliseconds(uint64_t microseconds) {
+    return json_real((double)microseconds / 1000);
+}
+
+static void add_once(json_t *array, json_t *item) {
+    size_t index;
+    json_t *known;
+    json_array_foreach (array, index, known)
+        if (json_equal(known, item)) {
+            json_decref(item);
+            return;
+        }
+    json_array_append_new(array, item);
+}
+
+static bool is_exchange(const sk_stage *stage) {
+    return stage->kind == SK_OUTPUT_EXCHANGE && !stage->plan->is_result;
+}
+
+static json_t *describe_registration(const description *state, uint32_t cte, const char *role,
+                                     uint32_t worker) {
+    sk_cte_counts counts = sk_cte_counts_on(state->plan, cte, worker);
+    return json_pack("{si ss si si}", "id", cte, "role", role, "sink_num", counts.sink_num, "source_num",
+                     counts.source_num);
+}
+
+static json_t *describe_task(const description *state, const sk_placed_task *task) {
+    json_t *ctes = json_array();
+    size_t splits = 0;
+    if (task->stage->kind == SK_OUTPUT_CTE)
+        json_array_append_new(ctes, describe_registration(state, task->stage->cte, "sink", task->worker));
+    SK_EACH (leaf, task->fragment->leaves) {
+        if ((*leaf)->kind == SK_NODE_CTE)
+            json_array_append_new(ctes,
+                                  describe_registration(state, (*leaf)->stage->cte, "source", task->worker));
+        if ((*leaf)->kind == SK_NODE_SCAN)
+            splits += sk_scan_splits(state->arena, *leaf, task->share).count;
+    }
+    json_t *object = json_pack("{si ss sI so}", "id", task->id, "worker",
+                               state->plan->cluster->workers.items[task->worker].name, "splits",
+                               (json_int_t)splits, "cte", ctes);
+    const sk_task_report *report = task->report;
+    if (state->analyze && report != NULL)
+        json_object_update_new(object,
+                               json_pack("{sI sI sI sI so so so}", "rows_in", (json_int_t)report->rows_in,
+                                         "rows_out", (json_int_t)report->rows_out, "bytes_fetched",
+                                         (json_int_t)report->bytes_fetched, "bytes_spilled",
+                                         (json_int_t)report->bytes_spilled, "run_ms",
+                                         milliseconds(report->run_microseconds), "started_ms",
+                                         milliseconds(task->started), "ended_ms", milliseconds(task->ended)));
+    else if (state->analyze && state->plan->result != NULL && sk_stage_finished(state->plan->result))
+        json_object_set_new(object, "rows_in", json_integer(0));
+    return object;
+}
+
+static void add_operator(sk_plan *plan, sk_node *node, void *operators) {
+    static const char *const names[SK_NODE_WORKING + 1] = {
+        [SK_NODE_AGGREGATE] = "aggregate", [SK_NODE_DISTINCT] = "distinct",
+        [SK_NODE_WINDOW] = "window",       [SK_NODE_UNNEST] = "unnest",
+        [SK_NODE_SORT] = "sort",           [SK_NODE_LIMIT] = "limit",
+        [SK_NODE_SAMPLE] = "sample",       [SK_NODE_JOIN] = "join",
+        [SK_NODE_UNION_ALL] = "union",     [SK_NODE_SET] = "set",
+        [SK_NODE_RECURSIVE] = "recursion"};
+    (void)plan;
+    const char *name = node->facts->is_filter ? "runtime filter" : names[node->kind];
+    if (name != NULL)
+        json_array_append_new(
+            operators, json_sprintf("%s%s", node->facts->phase == SK_PHASE_PARTIAL ? "partial " : "", name));
+}
+
+static void add_totals(json_t *object, const sk_fragment *fragment) {
+    uint64_t rows = 0;
+    uint64_t bytes = 0;
+    uint64_t longest = 0;
+    SK_EACH (task, fragment->tasks) {
+        if ((*task)->report == NULL)
+            return;
+        rows += (*task)->report->rows_out;
+        bytes += (*task)->report->bytes_out;
+        longest = SK_MAX(longest, (*task)->report->run_microseconds);
+    }
+    json_object_update_new(object, json_pack("{sI sI so}", "rows", (json_int_t)rows, "bytes",
+                                             (json_int_t)bytes, "time_ms", milliseconds(longest)));
+}
+
+static json_t *describe_fragment(const description *state, const sk_stage *stage,
+                                 const sk_fragment *fragment) {
+    json_t *scans = json_array();
+    json_t *inputs = json_array();
+    json_t *tasks = json_array();
+    json_t *operators = json_array();
+    json_int_t replicas = 0;
+    SK_EACH (leaf, fragment->leaves) {
+        if ((*leaf)->kind == SK_NODE_SCAN) {
+            add_once(scans, json_string((*leaf)->table->name));
+            replicas += (*leaf)->table->replica_files;
+        } else if ((*leaf)->kind == SK_NODE_STORED) {
+            add_once(inputs, json_integer((*leaf)->stage->id));
+        }
+    }
+    SK_EACH (task, fragment->tasks)
+        json_array_append_new(tasks, describe_task(state, *task));
+    sk_tree_walk(NULL, fragment->root, add_operator, operators);
+    bool sink = stage->kind == SK_OUTPUT_CTE;
+    bool sender = is_exchange(stage);
+    json_t *object =
+        json_pack("{si si ss ss so so so sI so so so}", "id", fragment->id, "stage", stage->id, "output",
+                  sink     ? "cte_sink"
+                  : sender ? "exchange"
+                           : "result",
+                  "label",
+                  sink     ? "CTESink"
+                  : sender ? "ExchangeSender"
+                           : "Result",
+                  "exchange", sender ? json_integer(stage->id) : json_null(), "inputs", inputs, "scans",
+                  scans, "replica_files", replicas, "operators", operators, "estimated_rows",
+                  whole_number(sk_rows(fragment->root)), "tasks", tasks);
+    if (state->analyze)
+        add_totals(object, fragment);
+    return object;
+}
+
+typedef struct {
+    const sk_stage *stage;
+    const sk_fragment *fragment;
+    const sk_node *leaf;
+} reader;
+typedef SK_LIST(reader) readers;
+
+static readers readers_of(const description *state, const sk_stage *input) {
+    readers found = {0};
+    SK_EACH (stage, state->stages)
+        SK_EACH (fragment, (*stage)->plan->fragments)
+            SK_EACH (leaf, (*fragment)->leaves)
+                if ((*leaf)->stage == input)
+                    SK_PUSH(state->arena, found, (reader){*stage, *fragment, *leaf});
+    return found;
+}
+
+/* An exchange is named for how it is read in the end, which may not be what its writers expected. */
+static const char *exchange_kind(const sk_stage *stage, readers all) {
+    bool partitioned = all.count == 0;
+    bool copied = false;
+    SK_EACH (each, all) {
+        partitioned |= each->leaf->facts->read == SK_READ_PARTITIONS;
+        copied |=
+            each->leaf->facts->read == SK_READ_ALL && each->fragment->root->facts->locus.kind != SK_WHOLE;
+    }
+    if (partitioned && stage->plan->scheme != NULL)
+        return stage->plan->scheme->kind == SK_SCHEME_HASH ? "hash" : "range";
+    return copied ? "broadcast" : "gather";
+}
+
+static json_t *describe_columns(const description *state, const sk_stage *stage, bool hashed) {
+    json_t *columns = json_array();
+    const sk_node *root = stage->plan->root;
+    for (size_t i = 0; i < root->outputs.count; i++) {
+        double distinct = hashed ? sk_stage_distinct(stage, i) : -1;
+        const char *name = sk_name_expression(state->arena, root, sk_output_reference(state->arena, root, i));
+        json_array_append_new(columns, json_pack("{ss sI so}", "name", name, "nulls",
+                                                 (json_int_t)stage->plan->measured.nulls[i], "distinct",
+                                                 distinct < 0 ? json_null() : whole_number(distinct)));
+    }
+    return columns;
+}
+
+static json_t *describe_exchange(const description *state, const sk_stage *stage) {
+    readers all = readers_of(state, stage);
+    json_t *from = json_array();
+    json_t *to = json_array();
+    json_t *keys = json_array();
+    SK_EACH (fragment, stage->plan->fragments)
+        json_array_append_new(from, json_integer((*fragment)->id));
+    SK_EACH (each, all)
+        add_once(to, json_integer(each->fragment->id));
+    const char *kind = exchange_kind(stage, all);
+    bool hashed = strcmp(kind, "hash") == 0;
+    if (hashed || strcmp(kind, "range") == 0)
+        SK_EACH (key, stage->plan->keys)
+            json_array_append_new(keys,
+                                  json_string(sk_name_expression(state->arena, stage->plan->root, *key)));
+    json_t *object = json_pack("{si ss so so so si so}", "id", stage->id, "kind", kind, "from", from, "to",
+                               to, "keys", keys, "partitions", sk_stage_partitions(stage), "estimated_rows",
+                               whole_number(sk_rows(stage->plan->root)));
+    const sk_measurements *measured = &stage->plan->measured;
+    if (state->analyze)
+        json_object_update_new(
+            object,
+            json_pack("{sI sI so}", "rows", (json_int_t)measured->rows, "bytes", (json_int_t)measured->bytes,
+                      "columns",
+                      sk_stage_finished(stage) ? describe_columns(state, stage, hashed) : json_array()));
+    return object;
+}
+
+/* Whether the fragment only passes the CTE on, to a reader that could not run beside its sinks. */
+static bool is_relay(const reader *each) {
+    const sk_node *node = each->fragment->root;
+    while (node->kind == SK_NODE_PROJECT || node->kind == SK_NODE_FILTER)
+        node = SK_CHILD(node, 0);
+    return node == each->leaf && is_exchange(each->stage) && each->stage->plan->scheme == NULL &&
+           each->stage->plan->cte == NULL;
+}
+
+/* NULL for a reader that is colocated with the sinks. */
+static const char *why_exchanged(const description *state, const sk_stage *stage, const reader *each) {
+    if (stage->kind == SK_OUTPUT_CTE)
+        return is_relay(each) ? "a reader needs all of its rows on workers that do not hold them" : NULL;
+    if (state->plan->settings->cte_mode == SK_CTE_EXCHANGE)
+        return "skein.cte_mode is exchange";
+    return stage->plan->root->facts->locus.kind == SK_WHOLE
+               ? "its producer is one task, and its readers may run anywhere"
+               : "it is small, and a reader needs all of its rows";
+}
+
+static json_t *describe_cte(const description *state, const sk_cte *cte) {
+    static const char beside[] = "its readers run beside its sinks";
+    const sk_cte_plan *own = &state->plan->ctes.items[cte->id];
+    json_t *list = json_array();
+    const char *reason = NULL;
+    bool colocated = false;
+    readers all = own->stage == NULL ? (readers){0} : readers_of(state, own->stage);
+    SK_EACH (each, all) {
+        const char *why = why_exchanged(state, own->stage, each);
+        reason = why == NULL ? reason : why;
+        colocated |= why == NULL;
+        json_array_append_new(list, json_pack("{si ss ss}", "fragment", each->fragment->id, "mode",
+                                              why == NULL ? "colocated" : "exchange", "reason",
+                                              why == NULL ? beside : why));
+    }
+    const char *mode = reason == NULL ? "colocated" : colocated ? "mixed" : "exchange";
+    if (all.count == 0) {
+        mode = own->stage == NULL ? "inline" : own->stage->kind == SK_OUTPUT_CTE ? "colocated" : "exchange";
+        reason = own->inlined != NULL ? own->inlined : "nothing reads it";
+    }
+    return json_pack("{si ss ss ss so}", "id", cte->id, "name", cte->name, "mode", mode, "reason",
+                     reason == NULL ? beside : reason, "readers", list);
+}
+
+json_t *sk_plan_explain(const sk_plan *plan, bool analyze) {
+    description state = {.plan = plan, .arena = sk_arena_create(), .analyze = analyze};
+    state.stages = sk_plan_all_stages(plan, state.arena);
+    json_t *fragments = json_array();
+    json_t *exchanges = json_array();
+    json_t *ctes = json_array();
+    SK_EACH (stage, state.stages) {
+        SK_EACH (fragment, (*stage)->plan->fragments)
+            json_array_append_new(fragments, describe_fragment(&state, *stage, *fragment));
+        if (is_exchange(*stage))
+            json_array_append_new(exchanges, describe_exchange(&state, *stage));
+    }
+    SK_EACH (cte, plan->logical.ctes)
+        json_array_append_new(ctes, describe_cte(&state, *cte));
+    json_t *object = json_pack("{ss? so so so}", "fallback", plan->statement->unsupported, "fragments",
+                               fragments, "ctes", ctes, "exchanges", exchanges);
+    if (analyze) {
+        json_t *adaptations = json_array();
+        SK_EACH (adaptation, plan->adaptations)
+            json_array_append_new(
+                adaptations, json_pack("{ss ss}", "rule", adaptation->rule, "detail", adaptation->detail));
+        json_object_set_new(object, "adaptations", adaptations);
+    }
+    sk_arena_destroy(state.arena);
+    return object;
+}

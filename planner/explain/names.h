@@ -1,0 +1,11 @@
+/* Readable names for columns, which inside a plan are only numbers. */
+#ifndef SKEIN_PLANNER_EXPLAIN_NAMES_H
+#define SKEIN_PLANNER_EXPLAIN_NAMES_H
+
+#include "planner/plan.h"
+
+/* Names an expression over a physical node's outputs after the table column or the function that it comes
+ * from. */
+const char *sk_name_expression(sk_arena *arena, const sk_node *node, const sk_expression *expression);
+
+#endif

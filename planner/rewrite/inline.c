@@ -1,0 +1,65 @@
+/*
+ * Gives each reader of a CTE its own copy of the producer, where that is cheaper than a stage or is asked
+ * for.
+ *
+ * The producer must be repeatable, or the two readers in
+ *     WITH c AS (SELECT random() AS r) SELECT * FROM c, c d
+ * would disagree. Copies of copies grow exponentially, so their size is bounded.
+ */
+#include "planner/estimate.h"
+#include "planner/rewrite/rewrite.h"
+#include "planner/tree.h"
+
+enum {
+    MOST_COPIED_NODES = 400
+};
+
+typedef struct {
+    const sk_cte *cte;
+    sk_nodes readers;
+} search;
+
+static void find_readers(sk_plan *plan, sk_node *node, void *context) {
+    search *state = context;
+    if (node->kind == SK_NODE_CTE && node->cte == state->cte)
+        SK_PUSH(plan->arena, state->readers, node);
+}
+
+static const char *reason_to_inline(const sk_plan *plan, const sk_cte *cte, size_t readers) {
+    uint64_t mode = plan->settings->cte_mode;
+    if (cte->materialized || !sk_tree_repeatable(cte->producer) ||
+        (readers - 1) * sk_tree_size(cte->producer) > MOST_COPIED_NODES)
+        return NULL;
+    if (mode != SK_CTE_AUTO)
+        return mode == SK_CTE_INLINE ? "skein.cte_mode is inline" : NULL;
+    if (readers == 1)
+        return "it has one reader";
+    bool cheap = (double)(readers - 1) * cte->producer->facts->estimate.work < sk_stage_cost(plan) / 2;
+    return cheap ? "computing it again is cheaper than sharing it" : NULL;
+}
+
+static void inline_reader(sk_plan *plan, sk_node *reader) {
+    sk_node *copy = sk_tree_clone(plan, reader->cte->producer);
+    sk_node *project = sk_tree_project(plan, copy);
+    for (size_t i = 0; i < reader->outputs.count; i++)
+        sk_tree_define(plan, project, reader->outputs.items[i],
+                       sk_output_reference(plan->arena, copy, reader->source_columns.items[i]));
+    *reader = *project;
+}
+
+void sk_inline_ctes(sk_plan *plan) {
+    SK_EACH (each, plan->logical.ctes) {
+        sk_cte *cte = *each;
+        search state = {.cte = cte};
+        if (cte->producer == NULL)
+            continue;
+        sk_plan_walk(plan, find_readers, &state);
+        plan->ctes.items[cte->id].inlined = reason_to_inline(plan, cte, state.readers.count);
+        if (plan->ctes.items[cte->id].inlined == NULL)
+            continue;
+        SK_EACH (reader, state.readers)
+            inline_reader(plan, *reader);
+        cte->producer = NULL;
+        sk_estimate_plan(plan);
+    }
+}

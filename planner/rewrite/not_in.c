@@ -1,0 +1,64 @@
+/*
+ * Lets `x IN (subquery)` and NOT IN be shuffled when the subquery is too large to broadcast.
+ *
+ * The mark is NULL, not false, if x is NULL and the subquery has any row, or if nothing matches and the
+ * subquery holds a NULL. No one partition knows that: shuffled as it is, SELECT * FROM guests WHERE k NOT IN
+ * (SELECT k FROM banned) keeps a NULL guest whose partition of `banned` is empty. So the subquery is shared
+ * between a two-valued join and a count of its rows and NULLs that every task sees.
+ */
+#include "planner/estimate.h"
+#include "planner/rewrite/rewrite.h"
+#include "planner/tree.h"
+#include "planner/types.h"
+
+#include <string.h>
+
+static bool applies(const sk_plan *plan, const sk_node *join) {
+    if (join->kind != SK_NODE_JOIN || join->join != SK_JOIN_MARK || join->conditions.count != 1 ||
+        join->predicate != NULL || !sk_node_repeatable(join) || sk_tree_has(join, SK_NODE_WORKING))
+        return false;
+    const sk_condition *condition = &join->conditions.items[0];
+    uint64_t strategy = plan->settings->join_strategy;
+    return strcmp(condition->operation, "=") == 0 && !sk_type_is_nested(condition->left->type) &&
+           (strategy == SK_JOIN_SHUFFLE ||
+            (strategy == SK_JOIN_AUTO && !sk_may_broadcast(plan, SK_CHILD(join, 1))));
+}
+
+static void rewrite(sk_plan *plan, sk_node *node, void *context) {
+    (void)context;
+    if (!applies(plan, node))
+        return;
+    sk_arena *arena = plan->arena;
+    sk_condition condition = node->conditions.items[0];
+    sk_node *probe = SK_CHILD(node, 0);
+    sk_node *keys = sk_tree_project(plan, SK_CHILD(node, 1));
+    sk_tree_define(plan, keys, (sk_attribute){plan->logical.next_column++, condition.right->type},
+                   condition.right);
+    sk_node *counted = sk_share_subtree(plan, keys, "IN subquery");
+
+    sk_node *counts = sk_tree_node(plan, SK_NODE_AGGREGATE, counted, NULL);
+    sk_aggregate values = {.name = "count"};
+    SK_PUSH(arena, values.arguments, sk_output_reference(arena, counted, 0));
+    SK_PUSH(arena, counts->aggregates, (sk_aggregate){.name = "count_star"});
+    SK_PUSH(arena, counts->aggregates, values);
+    counts->outputs.count = 0;
+    const sk_expression *rows = sk_tree_add_output(plan, counts, "BIGINT");
+    const sk_expression *not_null = sk_tree_add_output(plan, counts, "BIGINT");
+
+    sk_node *join = sk_tree_join(plan, SK_JOIN_MARK, probe, keys);
+    SK_PUSH(arena, join->conditions,
+            (sk_condition){condition.left, "is not distinct from", sk_output_reference(arena, keys, 0)});
+    const sk_expression *found = sk_output_reference(arena, join, join->outputs.count - 1);
+
+    sk_node *project = sk_tree_pick(plan, sk_tree_join(plan, SK_JOIN_INNER, join, counts), probe->outputs);
+    sk_tree_define(plan, project, node->outputs.items[node->outputs.count - 1],
+                   sk_call(arena, "case", "BOOLEAN",
+                           "(CASE WHEN ? = 0 THEN false WHEN ? IS NULL THEN NULL WHEN ? THEN true "
+                           "WHEN ? > ? THEN NULL ELSE false END)",
+                           rows, condition.left, found, rows, not_null, NULL));
+    *node = *project;
+}
+
+void sk_rewrite_not_in(sk_plan *plan) {
+    sk_plan_walk(plan, rewrite, NULL);
+}
