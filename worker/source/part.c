@@ -65,7 +65,7 @@ bool sk_options_check(const json_t *options, sk_error *error) {
     return true;
 }
 
-json_t *sk_json_text(const char *text) {
+json_t *sk_part_text(const char *text) {
     json_t *string = json_string(text);
     if (string)
         return string;
@@ -151,15 +151,15 @@ static void mark_if_alone(json_t *part) {
 
 json_t *sk_part_describe(const sk_data_file *file, const sk_found_file *found) {
     json_t *head = json_pack(
-        "{so ss so ss sI ss}", "table", sk_json_text(found->table), "source",
-        (found->format ? found->format : &sk_parquet_format)->name, "name", sk_json_text(found->name),
+        "{so ss so ss sI ss}", "table", sk_part_text(found->table), "source",
+        (found->format ? found->format : &sk_parquet_format)->name, "name", sk_part_text(found->name),
         "identity", content_identity(file->arena, &found->status), "size", (json_int_t)found->status.st_size,
         "stamp", sk_file_stamp(file->arena, &found->status));
     json_t *part = json_copy(head);
     sk_error error;
     if (!describe_content(file, found, part, &error)) {
         unlink(file->copy);
-        json_object_set_new(head, "problem", sk_json_text(error.message));
+        json_object_set_new(head, "problem", sk_part_text(error.message));
         json_decref(part);
         return head;
     }

@@ -11,7 +11,7 @@ const char *sk_part_digest(const sk_data_file *file);
 /* Tells this file or folder from every other on any machine. */
 const char *sk_file_identity(sk_arena *arena, const struct stat *status);
 /* A new string, with ? for each byte beyond ASCII if the text is not UTF-8. */
-json_t *sk_json_text(const char *text);
+json_t *sk_part_text(const char *text);
 
 /* Adds a column for each key=value folder in the part's name. */
 void sk_part_add_folder_columns(sk_arena *arena, json_t *part);

@@ -97,7 +97,7 @@ static json_t *load_options(sk_arena *arena, const sk_folders *folders) {
     const char *cause =
         options ? "it is not an object" : sk_arena_format(arena, "line %d: %s", problem.line, problem.text);
     json_decref(options);
-    return sk_json_text(cause);
+    return sk_part_text(cause);
 }
 
 static const json_t *table_options(json_t *options, const char *table) {
