@@ -57,12 +57,17 @@ static void bind_again(sk_planning *planning) {
 
 static void work(void *context) {
     sk_planning *planning = context;
-    const sk_bound *bound = &planning->planned.bound;
+    sk_planned *planned = &planning->planned;
+    const sk_bound *bound = &planned->bound;
     if (!bound->statement)
         bind_again(planning);
-    if (bound->statement)
-        planning->planned.plan =
-            sk_plan_create(bound->statement, bound->snapshot, &planning->options, &planning->error);
+    if (!bound->statement)
+        return;
+    planned->plan = sk_plan_create(bound->statement, planned->cluster, &planning->options, &planning->error);
+    if (!planned->plan && planned->cluster != bound->snapshot) {
+        planned->cluster = bound->snapshot;
+        work(planning);
+    }
 }
 
 static void hand_over(void *context) {
@@ -96,9 +101,20 @@ static sk_bound bring_up_to_date(sk_catalog *catalog, sk_bound bound) {
     return (sk_bound){.arena = sk_arena_create(), .snapshot = current};
 }
 
+static const sk_cluster *without(const sk_cluster *snapshot, sk_texts avoided, sk_arena *arena) {
+    if (avoided.count == 0)
+        return snapshot;
+    sk_cluster *cluster = sk_arena_copy(arena, snapshot, sizeof *snapshot);
+    cluster->workers = SK_CLONE(arena, snapshot->workers);
+    SK_EACH (member, cluster->workers)
+        SK_EACH (name, avoided)
+            member->usable &= strcmp(member->name, *name) != 0;
+    return cluster;
+}
+
 sk_planning *sk_planning_start(sk_coordinator *coordinator, sk_bound bound, const char *sql,
-                               const sk_query_request *request, uint64_t run, sk_planning_done done,
-                               void *context) {
+                               const sk_query_request *request, uint64_t run, sk_texts avoided,
+                               sk_planning_done done, void *context) {
     bound = bring_up_to_date(coordinator->catalog, bound);
     sk_query_request kept = sk_query_request_copy(bound.arena, request);
     sk_planning *planning = sk_allocate(sizeof *planning);
@@ -112,7 +128,7 @@ sk_planning *sk_planning_start(sk_coordinator *coordinator, sk_bound bound, cons
                     .destination = kept.destination,
                     .destination_columns = kept.destination_columns,
                     .discard = kept.mode == SK_QUERY_ANALYZE},
-        .planned.bound = bound,
+        .planned = {bound, without(bound.snapshot, avoided, bound.arena)},
         .done = done,
         .context = context,
     };

@@ -7,6 +7,7 @@
 /* A plan with all that it points into. All zeroes is nothing. */
 typedef struct {
     sk_bound bound;
+    const sk_cluster *cluster; /* the snapshot, with any workers that the plan avoids made unusable */
     sk_plan *plan;
 } sk_planned;
 
@@ -21,12 +22,12 @@ typedef struct sk_planning sk_planning;
 typedef void (*sk_planning_done)(void *context, sk_planned planned, const sk_error *error);
 
 /*
- * Takes over `bound`. If that is nothing, or the catalog has changed since, `sql` is bound again first.
- * `done` is called later, on the loop.
+ * Takes over `bound`. If that is nothing, or the catalog has changed since, `sql` is bound again first. The
+ * plan leaves out the `avoided` workers if others hold their data. `done` is called later, on the loop.
  */
 sk_planning *sk_planning_start(sk_coordinator *coordinator, sk_bound bound, const char *sql,
-                               const sk_query_request *request, uint64_t run, sk_planning_done done,
-                               void *context);
+                               const sk_query_request *request, uint64_t run, sk_texts avoided,
+                               sk_planning_done done, void *context);
 /* `done` will not be called. */
 void sk_planning_abandon(sk_planning *planning);
 

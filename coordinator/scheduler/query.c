@@ -133,14 +133,13 @@ static void on_planned(void *context, sk_planned planned, const sk_error *error)
             query->context,
             sk_arena_format(query->arena, "this query runs on one worker: %s", statement->unsupported));
     if (query->request.mode != SK_QUERY_EXPLAIN)
-        query->run =
-            sk_run_create(query->scheduler->coordinator, query->run_id, query->record, query->avoided);
+        query->run = sk_run_create(query->scheduler->coordinator, query->run_id, query->record);
 }
 
 void sk_query_begin(sk_query *query) {
     query->record->state = SK_RECORD_RUNNING;
     query->planning = sk_planning_start(query->scheduler->coordinator, query->queued, query->sql,
-                                        &query->request, query->run_id, on_planned, query);
+                                        &query->request, query->run_id, query->avoided, on_planned, query);
     query->queued = (sk_bound){0};
 }
 

@@ -139,17 +139,3 @@ void sk_run_recover(sk_run *run) {
     sk_run_adopt(run);
     run->changed = true;
 }
-
-void sk_run_avoid(sk_run *run, sk_texts workers) {
-    bool *usable = usable_workers(run);
-    SK_EACH (name, workers) {
-        const sk_run_worker *worker = find_worker(run, *name);
-        if (worker)
-            usable[worker - run->workers.items] = false;
-    }
-    if (!sk_plan_recover(run->plan, usable, released_stages(run)))
-        return;
-    for (size_t worker = 0; worker < run->workers.count; worker++)
-        if (!usable[worker])
-            run->workers.items[worker].link = NULL;
-}

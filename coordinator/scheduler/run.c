@@ -270,20 +270,18 @@ void sk_run_receive(sk_run *run, const sk_link *link, const sk_message *message,
 
 /* ---- Lifetime ---- */
 
-sk_run *sk_run_create(const sk_coordinator *coordinator, uint64_t id, sk_record *record, sk_texts avoided) {
+sk_run *sk_run_create(const sk_coordinator *coordinator, uint64_t id, sk_record *record) {
     sk_arena *arena = sk_arena_create();
     sk_run *run = SK_NEW(arena, sk_run);
     *run =
         (sk_run){.id = id, .arena = arena, .record = record, .plan = record->planned.plan, .changed = true};
-    SK_EACH (member, record->planned.bound.snapshot->workers) {
+    SK_EACH (member, record->planned.cluster->workers) {
         sk_link *link = member->usable ? sk_membership_link(coordinator->membership, member->name) : NULL;
         SK_PUSH(arena, run->workers, (sk_run_worker){.name = member->name, .link = link});
         if (member->usable && !link)
             sk_fail_as(&run->loss, SK_ERROR_LOST, SK_STATE_CONNECTION,
                        "worker %s was lost while the query was being planned", member->name);
     }
-    if (avoided.count > 0)
-        sk_run_avoid(run, avoided);
     sk_run_adopt(run);
     return run;
 }

@@ -74,8 +74,8 @@ typedef struct {
 
 /* ---- run.c ---- */
 
-/* Runs the record's plan. It keeps away from the `avoided` workers if it can. */
-sk_run *sk_run_create(const sk_coordinator *coordinator, uint64_t id, sk_record *record, sk_texts avoided);
+/* Runs the record's plan.  */
+sk_run *sk_run_create(const sk_coordinator *coordinator, uint64_t id, sk_record *record);
 /* Ends whatever still runs. */
 void sk_run_destroy(sk_run *run);
 void sk_run_receive(sk_run *run, const sk_link *link, const sk_message *message, struct evbuffer *payload);
@@ -95,8 +95,6 @@ void sk_run_lose_link(sk_run *run, const sk_link *link, const sk_error *cause);
 void sk_run_take_failure(sk_run *run, sk_attempt *attempt, const sk_error *error, const char *peer);
 /* Mends the plan after a loss, or fails the run. */
 void sk_run_recover(sk_run *run);
-/* Before anything is sent: moves the work off these workers, if others can do it. */
-void sk_run_avoid(sk_run *run, sk_texts workers);
 
 /* ---- results.c ---- */
 

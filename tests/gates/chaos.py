@@ -13,7 +13,10 @@ from harness.tpc import Suite
 
 from .tally import Tally
 
-WORKER_HOOKS = ("task.receive", "task.start", "task.finish", "link.receive")
+WORKER_HOOKS = (
+    "task.receive", "task.start", "task.rows", "task.finish", "task.reported", "cte.sink_register", "cte.sink_finish",
+    "cte.source_register", "cte.source_ready", "cte.release", "fetch.serve", "fetch.receive", "link.receive",
+)
 # A frozen worker takes five seconds to notice, so that fault is the rarest.
 WEIGHTS = {"kill": 6, "kill two": 1, "freeze": 1, "cut": 3, "cut peers": 3, "hook": 8}
 
@@ -58,7 +61,7 @@ class Chaos:
         }
         kind = kind or dice.choices(list(WEIGHTS), list(WEIGHTS.values()))[0]
         victims = dice.sample(self.cluster.workers, 2 if kind == "kill two" else 1)
-        hook = f"{dice.choice(WORKER_HOOKS)}=kill@{dice.choice([1, 1, 2, 3])}"
+        hook = f"{dice.choice(WORKER_HOOKS)}={dice.choice(['kill', 'kill', 'fail'])}@{dice.choice([1, 1, 2, 3])}"
         if hook.startswith("link"):  # the first messages are those of joining
             hook = f"link.receive=fail@{dice.randrange(3, 12)}"
         delay = dice.random() * self._duration(number)
