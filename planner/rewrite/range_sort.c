@@ -15,7 +15,8 @@ enum {
     SMALL_QUERIES_WORTH = 4
 };
 
-/* A BLOB whose bytes order the rows as the sort does. */
+/* A BLOB whose bytes order the rows as the sort does. Without a string among them, short keys give a BIGINT.
+ */
 static const sk_expression *sort_key(sk_arena *arena, sk_sort_keys order) {
     sk_expression *call = SK_NEW(arena, sk_expression);
     *call = (sk_expression){.kind = SK_EXPRESSION_CALL, .type = "BLOB", .name = "create_sort_key"};
@@ -23,9 +24,9 @@ static const sk_expression *sort_key(sk_arena *arena, sk_sort_keys order) {
     SK_EACH (key, order) {
         SK_PUSH(arena, call->arguments, key->expression);
         SK_PUSH(arena, call->parts,
-                sk_arena_format(arena, ", '%s NULLS %s'%s", key->descending ? "DESC" : "ASC",
+                sk_arena_format(arena, ", '%s NULLS %s', %s", key->descending ? "DESC" : "ASC",
                                 key->nulls_first ? "FIRST" : "LAST",
-                                call->arguments.count == order.count ? ")" : ", "));
+                                call->arguments.count == order.count ? "'', 'ASC NULLS LAST')" : ""));
     }
     return call;
 }
