@@ -121,6 +121,23 @@ static void compare_readings(sk_draft *draft, namesakes all) {
     }
 }
 
+/* A standby or a restored copy has its original's identity, but perhaps not its rows. */
+static void compare_servers(sk_draft *draft, namesakes all) {
+    const sk_holding *first = NULL;
+    SK_EACH (other, all) {
+        if (!draft->shares.items[other->worker].current)
+            continue;
+        first = first ? first : other;
+        if (!same_member(first, other, "server")) {
+            raise_doubt(draft, all, false);
+            sk_draft_fail(draft, "%s is a standby or a copy of %s; point both workers at one server",
+                          sk_draft_mention(draft, other->part, other->worker),
+                          sk_draft_mention(draft, first->part, first->worker));
+            return;
+        }
+    }
+}
+
 static void add_stamp(json_t *stamps, json_t *stamp) {
     for (size_t i = 0; i < json_array_size(stamps); i++)
         if (json_equal(json_array_get(stamps, i), stamp))
@@ -166,6 +183,8 @@ void sk_draft_add_replicas(sk_draft *draft, const sk_holding *holdings, size_t c
         if (holdings->is_file) {
             compare_files(draft, all, mode);
             compare_readings(draft, all);
+        } else {
+            compare_servers(draft, all);
         }
         add_part(draft, all);
     }

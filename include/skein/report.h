@@ -21,6 +21,7 @@
  *   name        the relative path, or the database
  *   identity    parts of a table with equal identities are known to hold the same rows
  *   problem     why it cannot be read; then nothing below `digest` is there
+ *   server      databases only: parts with one identity must agree on it
  *   size, stamp files only; the stamp changes when the file does
  *   digest      files only, once asked for
  *   shape       the key of its columns, each with:

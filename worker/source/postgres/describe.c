@@ -121,6 +121,7 @@ static json_t *describe_table(const sk_postgres_server *server, const PGresult *
         json_object_set_new(part, "ranges",
                             describe_ranges((json_int_t)sk_member_count(detail, "blocks"), rows, bytes));
         json_object_set(part, "detail", detail);
+        json_object_set(part, "server", json_object_get(detail, "started"));
     }
     json_decref(detail);
     return part;
