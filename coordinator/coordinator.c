@@ -79,6 +79,8 @@ static void run_dry(sk_coordinator *self) {
 static void take_down(sk_coordinator *self) {
     if (self->clients)
         sk_clients_stop(self->clients);
+    if (self->status)
+        sk_status_stop(self->status);
     sk_scheduler_stop(self->scheduler);
     if (self->membership)
         sk_membership_stop(self->membership);

@@ -29,6 +29,7 @@ struct sk_status {
     struct evhttp *server;
     sk_port port;
     unsigned password_checks; /* on the pool now */
+    bool stopping;
 };
 
 /* A request whose route is known. */
@@ -112,6 +113,15 @@ static bool is_deliberate(struct evhttp_request *request) {
 
 /* ---- Passwords ---- */
 
+static bool is_exposed(const sk_status *status) {
+    return !status->port.loopback && !status->coordinator->options->security.allow_insecure;
+}
+
+/* This port may face the network while the SQL port does not, and removing the last user must not open it. */
+static bool needs_password(const sk_status *status) {
+    return is_exposed(status) || sk_clients_need_password(status->coordinator->clients);
+}
+
 static char *basic_credentials(struct evhttp_request *request) {
     static const char scheme[] = "Basic ";
     const char *value = header(request, "Authorization");
@@ -166,13 +176,15 @@ static void on_request(struct evhttp_request *request, void *context) {
     const char *path = evhttp_uri_get_path(evhttp_request_get_evhttp_uri(request));
     const char *host = header(request, "Host");
     routed.route = sk_route_find(path ? path : "", &routed.query);
-    if (!routed.route)
+    if (routed.status->stopping)
+        refuse(request, 503, "the coordinator is stopping");
+    else if (!routed.route)
         refuse(request, 404, "no such path");
     else if (routed.route->changes != (evhttp_request_get_command(request) == EVHTTP_REQ_POST))
         refuse(request, 405, routed.route->changes ? "this path takes POST" : "this path takes GET");
     else if (routed.route->changes && !is_deliberate(request))
         refuse(request, 403, "a change needs the header X-Skein-Request, and may not come from another site");
-    else if (!routed.route->open && sk_clients_need_password(routed.status->coordinator->clients))
+    else if (!routed.route->open && needs_password(routed.status))
         answer_if_known(routed);
     else if (!routed.route->open && host && !is_own_host(routed.status, host))
         refuse(request, 403, "the Host header must be an IP address, localhost, or the name given to --http");
@@ -191,7 +203,7 @@ static struct bufferevent *accept_tls(struct event_base *base, void *context) {
 
 static bool check_exposure(const sk_status *status, sk_error *error) {
     const sk_coordinator *coordinator = status->coordinator;
-    if (status->port.loopback || coordinator->options->security.allow_insecure ||
+    if (!is_exposed(status) ||
         (sk_clients_tls(coordinator->clients) && sk_clients_need_password(coordinator->clients)))
         return true;
     sk_fail(error, SK_STATE_FORBIDDEN,
@@ -230,6 +242,10 @@ sk_status *sk_status_create(sk_coordinator *coordinator, sk_error *error) {
 
 const char *sk_status_address(const sk_status *status) {
     return status->port.address;
+}
+
+void sk_status_stop(sk_status *status) {
+    status->stopping = true;
 }
 
 void sk_status_destroy(sk_status *status) {

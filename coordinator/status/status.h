@@ -8,6 +8,8 @@ typedef struct sk_status sk_status;
 
 sk_status *sk_status_create(sk_coordinator *coordinator, sk_error *error);
 const char *sk_status_address(const sk_status *status);
+/* From here on every request is refused, so none starts work on the pool. */
+void sk_status_stop(sk_status *status);
 /* After the pool has finished and the loop has been drained. */
 void sk_status_destroy(sk_status *status);
 
