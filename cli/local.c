@@ -128,17 +128,32 @@ static bool start_worker(local_cluster *local, uint32_t index, sk_error *error) 
                              error);
 }
 
+/* The state folder may remember a run with more workers, whose picture of the folder would go stale. */
+static void forget_surplus_workers(const local_cluster *local, PGconn *connection) {
+    bool forgotten = local->options->state != NULL;
+    for (uint32_t index = local->options->workers; forgotten; index++) {
+        PGresult *result =
+            PQexec(connection, sk_arena_format(local->arena, "FORGET WORKER w%" PRIu32, index));
+        forgotten = PQresultStatus(result) == PGRES_COMMAND_OK;
+        PQclear(result);
+    }
+}
+
 static bool wait_for_workers(local_cluster *local, PGconn *connection, sk_error *error) {
     for (int pause = 2;; pause = SK_MIN(pause + 1, LONGEST_PAUSE_MILLISECONDS)) {
         PGresult *result = PQexec(connection, "select name from skein.workers where state = 'up'");
         bool answered = PQresultStatus(result) == PGRES_TUPLES_OK || sk_cli_fail(error, connection, result);
         uint32_t up = (uint32_t)PQntuples(result);
         PQclear(result);
-        if (!answered || up >= local->options->workers)
-            return answered;
+        if (!answered)
+            return false;
+        if (up >= local->options->workers)
+            break;
         if (sk_children_wait(local->children, -1, pause, error) != SK_WAKE_TIMEOUT)
             return false;
     }
+    forget_surplus_workers(local, connection);
+    return true;
 }
 
 static bool start(local_cluster *local, sk_error *error) {
