@@ -88,4 +88,5 @@ if cli_sources.length() > 0
   )
 endif
 
+subdir('packaging')
 subdir('tests')
