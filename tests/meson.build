@@ -8,6 +8,8 @@ test_programs = [
   ),
 ]
 
+executable('sketch_error', 'measure/sketch_error.c', dependencies: skein, build_by_default: false)
+
 subdir('unit')
 alias_target('test-programs', test_programs)
 

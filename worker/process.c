@@ -5,6 +5,7 @@
 
 #include <malloc.h>
 #include <netdb.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
@@ -24,6 +25,8 @@ void sk_process_tune(void) {
     /* Buffers come and go with every task, and a fresh page costs more than filling it. */
     mallopt(M_MMAP_THRESHOLD, 4 << 20);
     mallopt(M_TRIM_THRESHOLD, 32 << 20);
+    /* A limit on the size of files then fails a write, like a full disk, and does not end the process. */
+    signal(SIGXFSZ, SIG_IGN);
     struct rlimit files;
     if (getrlimit(RLIMIT_NOFILE, &files) == 0) {
         files.rlim_cur = files.rlim_max;

@@ -5,7 +5,7 @@
 #include "skein/error.h"
 
 uint64_t sk_process_resident_bytes(void);
-/* Sets up the allocator and the limit on open files for a worker. */
+/* Sets up the allocator and the limits on files for a worker. */
 void sk_process_tune(void);
 /* This machine's numeric host on the route to HOST:PORT, as it goes in an address. Sends nothing. */
 char *sk_process_host_towards(const char *address, sk_error *error);

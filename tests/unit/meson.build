@@ -4,6 +4,7 @@ unit_tests = [
   'cte',
   'execution',
   'sketch',
+  'transport',
   'link',
 ]
 

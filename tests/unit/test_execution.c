@@ -186,7 +186,7 @@ static void pass_every_type(uint32_t partitions) {
 
 static void every_type_comes_back_from_memory(void **state) {
     pass_every_type(1);
-    pass_every_type(5);
+    pass_every_type(40);
     assert_int_equal(executor.budget->spilled_bytes, 0);
 }
 

@@ -2,6 +2,7 @@
 
 #include "skein/fault.h"
 #include "skein/units.h"
+#include "worker/exchange/gauge.h"
 
 #include <event2/buffer.h>
 #include <event2/event.h>
@@ -10,11 +11,7 @@
 #include <sys/queue.h>
 
 enum {
-    SILENCE_MILLISECONDS = 5000,
-    /* LZ4 packs several hundred bytes a microsecond, so it pays only on a link that carries fewer. */
-    SLOW_BYTES_A_MICROSECOND = 250,
-    SAMPLE_BYTES = 8 << 20,
-    VERDICT_MICROSECONDS = 60 * 1000 * 1000,
+    SILENCE_MILLISECONDS = 5000
 };
 
 typedef struct {
@@ -24,11 +21,7 @@ typedef struct {
     sk_link *link; /* NULL until it is needed, and again after it fails */
     LIST_HEAD(, transfer) transfers;
     size_t outstanding;
-
-    uint64_t busy_since;
-    uint64_t sampled_bytes;
-    uint64_t sampled_microseconds;
-    uint64_t compress_until;
+    sk_gauge gauge;
 } peer;
 
 /* One piece on its way here, or arrived. It lives while it has fetches or is being spilled. */
@@ -63,27 +56,6 @@ struct sk_fetcher {
     SK_LIST(peer *) peers;
     uint32_t last_request;
 };
-
-/* ---- Whether the link is the bottleneck ---- */
-
-static bool is_loopback(const char *address) {
-    return strncmp(address, "127.", 4) == 0 || strncmp(address, "[::1]:", 6) == 0 ||
-           strncmp(address, "localhost:", 10) == 0;
-}
-
-/* Only plain transfers say how fast the link is, so a verdict lapses and is then tested again. */
-static void sample_speed(peer *from, size_t bytes) {
-    uint64_t now = sk_monotonic_microseconds();
-    from->sampled_bytes += bytes;
-    from->sampled_microseconds += now - from->busy_since;
-    from->busy_since = now;
-    if (from->sampled_bytes < SAMPLE_BYTES)
-        return;
-    if (from->sampled_bytes < from->sampled_microseconds * SLOW_BYTES_A_MICROSECOND &&
-        !is_loopback(from->address))
-        from->compress_until = now + VERDICT_MICROSECONDS;
-    from->sampled_bytes = from->sampled_microseconds = 0;
-}
 
 /* ---- Transfers ---- */
 
@@ -139,7 +111,7 @@ static void overflow_spilled(void *context) {
     transfer *moving = context;
     evbuffer_free(moving->overflow);
     moving->overflow = NULL;
-    moving->peer->busy_since = sk_monotonic_microseconds();
+    sk_gauge_resume(&moving->peer->gauge, sk_monotonic_microseconds());
     if (moving->peer->link != NULL)
         sk_link_pause(moving->peer->link, false);
     if (moving->overflow_error.kind != SK_ERROR_NONE)
@@ -152,10 +124,8 @@ static void overflow_spilled(void *context) {
 static void receive_blocks(transfer *moving, struct evbuffer *payload, bool last) {
     peer *from = moving->peer;
     moving->bytes += evbuffer_get_length(payload);
-    if (moving->request->fetch.compress || (last && moving->bytes < SAMPLE_BYTES / 16))
-        from->busy_since = sk_monotonic_microseconds(); /* a small transfer measures latency, not speed */
-    else
-        sample_speed(from, evbuffer_get_length(payload));
+    sk_gauge_add(&from->gauge, moving->request->fetch.compress ? 0 : evbuffer_get_length(payload),
+                 sk_monotonic_microseconds());
 
     sk_error error;
     if (!keep_blocks(moving->store, payload, false, &error)) {
@@ -213,6 +183,7 @@ static peer *find_peer(sk_fetcher *fetcher, const sk_piece *piece) {
     added->transport = fetcher->transport;
     added->name = sk_arena_text(fetcher->arena, piece->worker);
     added->address = sk_arena_text(fetcher->arena, piece->address);
+    added->gauge = sk_gauge_for(piece->address);
     SK_PUSH(fetcher->arena, fetcher->peers, added);
     return added;
 }
@@ -221,8 +192,10 @@ static transfer *start_transfer(peer *from, uint32_t id, uint64_t query, const s
     static const sk_link_handlers HANDLERS = {.message = on_message, .closed = on_closed};
     const sk_transport *transport = from->transport;
     uint64_t now = sk_monotonic_microseconds();
-    sk_message request = {
-        .kind = SK_MESSAGE_FETCH, .query = query, .id = id, .fetch = {*piece, now < from->compress_until}};
+    sk_message request = {.kind = SK_MESSAGE_FETCH,
+                          .query = query,
+                          .id = id,
+                          .fetch = {*piece, sk_gauge_is_slow(&from->gauge, now)}};
     sk_arena *arena = sk_arena_create();
     transfer *moving = SK_NEW(arena, transfer);
     moving->peer = from;
@@ -234,7 +207,7 @@ static transfer *start_transfer(peer *from, uint32_t id, uint64_t query, const s
     if (from->link == NULL)
         from->link = sk_link_connect(transport->loop, transport->credentials, from->address, &HANDLERS, from);
     if (from->outstanding++ == 0)
-        from->busy_since = now;
+        sk_gauge_resume(&from->gauge, now);
     sk_link_set_timeout(from->link, SILENCE_MILLISECONDS);
     sk_link_send(from->link, &request, NULL);
     return moving;

@@ -1,6 +1,7 @@
 worker_sources += files(
   'budget.c',
   'fetch.c',
+  'gauge.c',
   'serve.c',
   'store.c',
   'writer.c',

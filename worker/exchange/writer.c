@@ -10,8 +10,18 @@ enum {
     LARGE_BLOCK = 256 << 10, /* stays in the cache while it is built, and divides a page well */
     SMALL_BLOCK = 2 << 10,
     LANE_BYTES = 4 << 20, /* with many partitions, blocks shrink to keep a lane's buffers near this */
+    FEW_PARTITIONS = 32,
+    RUN_STRIDE = SK_BLOCK_ROWS + 16, /* not a power of two, so that runs fall in different cache sets */
     GREATEST_PARTITIONS = 1 << 20,
 };
+
+static const uint64_t GOLDEN_RATIO = 0x9e3779b97f4a7c15;
+
+/* A range of a lane's `order`. */
+typedef struct {
+    uint32_t start;
+    uint32_t end;
+} row_run;
 
 typedef struct {
     sk_block_builder *builder;
@@ -27,13 +37,13 @@ struct sk_lane {
     bool checked; /* the types of its first chunk */
     sk_block_source *source;
     partition_buffer *partitions;
-    uint32_t *ends; /* of each partition's run in `order` */
+    row_run *runs;
+    uint32_t *order; /* the chunk's row numbers, grouped by partition */
     uint64_t *nulls;
     uint8_t *sketches;
     sk_buffer overflow;
     uint64_t hashes[SK_BLOCK_ROWS];
     uint32_t targets[SK_BLOCK_ROWS];
-    uint32_t order[SK_BLOCK_ROWS];
 };
 
 struct sk_writer {
@@ -90,7 +100,9 @@ static sk_lane *create_lane(sk_writer *writer) {
     lane->writer = writer;
     lane->source = sk_block_source_create(writer->layout);
     lane->partitions = sk_allocate(writer->partitions * sizeof *lane->partitions);
-    lane->ends = sk_allocate(writer->partitions * sizeof *lane->ends);
+    lane->runs = sk_allocate(writer->partitions * sizeof *lane->runs);
+    lane->order =
+        sk_reallocate(NULL, SK_MIN(writer->partitions, FEW_PARTITIONS) * RUN_STRIDE * sizeof *lane->order);
     lane->nulls = sk_allocate(writer->output->columns.count * sizeof *lane->nulls);
     lane->sketches = sk_allocate(writer->output->routes * writer->sketch_size);
     for (uint32_t row = 0; row < SK_BLOCK_ROWS; row++)
@@ -106,7 +118,8 @@ static void destroy_lane(sk_lane *lane) {
     sk_block_source_destroy(lane->source);
     sk_buffer_free(&lane->overflow);
     free(lane->partitions);
-    free(lane->ends);
+    free(lane->runs);
+    free(lane->order);
     free(lane->nulls);
     free(lane->sketches);
     free(lane);
@@ -180,13 +193,7 @@ static const uint64_t *route_values(duckdb_data_chunk chunk, uint32_t route) {
     return duckdb_vector_get_data(duckdb_data_chunk_get_vector(chunk, route));
 }
 
-/*
- * DuckDB's own tables use a hash's high bits and its low ones. Were the partition a range of either, a
- * consumer's keys would crowd into part of each table, so it comes from a product that depends on all of
- * them.
- */
-static void route_by_hash(sk_lane *lane, duckdb_data_chunk chunk, size_t rows) {
-    static const uint64_t GOLDEN_RATIO = 0x9e3779b97f4a7c15;
+static const uint64_t *combine_hashes(sk_lane *lane, duckdb_data_chunk chunk, size_t rows) {
     const uint64_t *hashes = route_values(chunk, 0);
     for (uint32_t route = 1; route < lane->writer->output->routes; route++) {
         const uint64_t *next = route_values(chunk, route);
@@ -194,9 +201,22 @@ static void route_by_hash(sk_lane *lane, duckdb_data_chunk chunk, size_t rows) {
             lane->hashes[row] = hashes[row] * GOLDEN_RATIO + next[row];
         hashes = lane->hashes;
     }
-    uint64_t partitions = lane->writer->partitions;
+    return hashes;
+}
+
+/*
+ * DuckDB's own tables use a hash's high bits and its low ones. Were the partition a range of either, a
+ * consumer's keys would crowd into part of each table, so it comes from a product that depends on all of
+ * them.
+ */
+static uint32_t partition_of(uint64_t hash, uint64_t partitions) {
+    return (uint32_t)((hash * GOLDEN_RATIO >> 32) * partitions >> 32);
+}
+
+static void route_by_hash(sk_lane *lane, const uint64_t *hashes, size_t rows) {
+    uint32_t partitions = lane->writer->partitions;
     for (size_t row = 0; row < rows; row++)
-        lane->targets[row] = (uint32_t)((hashes[row] * GOLDEN_RATIO >> 32) * partitions >> 32);
+        lane->targets[row] = partition_of(hashes[row], partitions);
 }
 
 static bool route_by_number(sk_lane *lane, duckdb_data_chunk chunk, size_t rows, sk_error *error) {
@@ -212,20 +232,48 @@ static bool route_by_number(sk_lane *lane, duckdb_data_chunk chunk, size_t rows,
     return true;
 }
 
-/* A counting sort, which keeps each partition's rows ascending. */
+/* A counting sort into `order`, which keeps each partition's rows ascending. */
 static void sort_by_target(sk_lane *lane, size_t rows) {
-    uint32_t *restrict ends = lane->ends;
+    row_run *runs = lane->runs;
     uint32_t partitions = lane->writer->partitions;
-    memset(ends, 0, partitions * sizeof *ends);
+    memset(runs, 0, partitions * sizeof *runs);
     for (size_t row = 0; row < rows; row++)
-        ends[lane->targets[row]]++;
+        runs[lane->targets[row]].end++;
     for (uint32_t partition = 0, start = 0; partition < partitions; partition++) {
-        uint32_t count = ends[partition];
-        ends[partition] = start;
+        uint32_t count = runs[partition].end;
+        runs[partition] = (row_run){start, start};
         start += count;
     }
     for (uint32_t row = 0; row < rows; row++)
-        lane->order[ends[lane->targets[row]]++] = row;
+        lane->order[runs[lane->targets[row]].end++] = row;
+}
+
+/* With few partitions `order` has room for every row in each, so one pass is enough. */
+static void deal_by_hash(sk_lane *lane, const uint64_t *hashes, size_t rows) {
+    uint32_t partitions = lane->writer->partitions;
+    uint32_t *restrict order = lane->order;
+    uint32_t ends[FEW_PARTITIONS];
+    for (uint32_t partition = 0; partition < partitions; partition++)
+        ends[partition] = partition * RUN_STRIDE;
+    for (uint32_t row = 0; row < rows; row++)
+        order[ends[partition_of(hashes[row], partitions)]++] = row;
+    for (uint32_t partition = 0; partition < partitions; partition++)
+        lane->runs[partition] = (row_run){partition * RUN_STRIDE, ends[partition]};
+}
+
+/* Finds each partition's run of rows. */
+static bool route_rows(sk_lane *lane, duckdb_data_chunk chunk, size_t rows, sk_error *error) {
+    const sk_writer *writer = lane->writer;
+    if (writer->output->by_hash && writer->partitions <= FEW_PARTITIONS) {
+        deal_by_hash(lane, combine_hashes(lane, chunk, rows), rows);
+        return true;
+    }
+    if (writer->output->by_hash)
+        route_by_hash(lane, combine_hashes(lane, chunk, rows), rows);
+    else if (!route_by_number(lane, chunk, rows, error))
+        return false;
+    sort_by_target(lane, rows);
+    return true;
 }
 
 static void measure(sk_lane *lane, duckdb_data_chunk chunk, size_t rows) {
@@ -253,13 +301,11 @@ bool sk_lane_write(sk_lane *lane, duckdb_data_chunk chunk, sk_error *error) {
     if (writer->partitions == 1 || output->routes == 0)
         return add_rows(lane, 0, lane->order, rows, row_bytes, error);
 
-    if (output->by_hash)
-        route_by_hash(lane, chunk, rows);
-    else if (!route_by_number(lane, chunk, rows, error))
+    if (!route_rows(lane, chunk, rows, error))
         return false;
-    sort_by_target(lane, rows);
-    for (uint32_t partition = 0, start = 0; partition < writer->partitions; start = lane->ends[partition++]) {
-        if (!add_rows(lane, partition, lane->order + start, lane->ends[partition] - start, row_bytes, error))
+    for (uint32_t partition = 0; partition < writer->partitions; partition++) {
+        row_run run = lane->runs[partition];
+        if (!add_rows(lane, partition, lane->order + run.start, run.end - run.start, row_bytes, error))
             return false;
     }
     return true;

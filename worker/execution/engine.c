@@ -11,7 +11,8 @@
 #include <sys/queue.h>
 
 enum {
-    KEPT_TYPES = 256
+    KEPT_TYPES = 256,
+    LEAST_SANDBOX_MEMORY = 64 << 20
 };
 
 typedef struct {
@@ -30,8 +31,10 @@ struct sk_connection {
 
 struct sk_engine {
     sk_engine_options options;
+    sk_engine *parent; /* of a sandbox */
     duckdb_database database;
     pthread_mutex_t lock;
+    uint64_t lent; /* the memory of its sandboxes */
     SLIST_HEAD(, sk_connection) idle;
 };
 
@@ -167,7 +170,8 @@ static bool open_database(sk_engine *engine, sk_error *error) {
     return open;
 }
 
-static bool furnish(sk_engine *engine, bool sandbox, sk_error *error) {
+static bool furnish(sk_engine *engine, sk_error *error) {
+    bool sandbox = engine->parent != NULL;
     sk_connection *connection = sk_engine_connect(engine, NULL, error);
     if (connection == NULL)
         return false;
@@ -182,24 +186,30 @@ static bool furnish(sk_engine *engine, bool sandbox, sk_error *error) {
     return ready;
 }
 
-static sk_engine *open_engine(sk_engine_options options, bool sandbox, sk_error *error) {
+static sk_engine *open_engine(sk_engine_options options, sk_engine *parent, sk_error *error) {
     sk_engine *engine = sk_allocate(sizeof *engine);
     engine->options = options;
+    engine->parent = parent;
     pthread_mutex_init(&engine->lock, NULL);
-    if (open_database(engine, error) && furnish(engine, sandbox, error))
+    if (open_database(engine, error) && furnish(engine, error))
         return engine;
     sk_engine_close(engine);
     return NULL;
 }
 
 sk_engine *sk_engine_open(const sk_engine_options *options, sk_error *error) {
-    return open_engine(*options, false, error);
+    return open_engine(*options, NULL, error);
 }
 
-sk_engine *sk_engine_open_sandbox(const sk_engine *parent, sk_error *error) {
+/* Each sandbox gets half of what the others have left, so that any number of them stay near one limit. */
+sk_engine *sk_engine_open_sandbox(sk_engine *parent, sk_error *error) {
     sk_engine_options options = parent->options;
-    options.memory /= 2;
-    return open_engine(options, true, error);
+    pthread_mutex_lock(&parent->lock);
+    options.memory =
+        SK_MAX((options.memory - SK_MIN(parent->lent, options.memory)) / 2, LEAST_SANDBOX_MEMORY);
+    parent->lent += options.memory;
+    pthread_mutex_unlock(&parent->lock);
+    return open_engine(options, parent, error);
 }
 
 void sk_engine_close(sk_engine *engine) {
@@ -207,6 +217,11 @@ void sk_engine_close(sk_engine *engine) {
         return;
     disconnect_idle(engine);
     duckdb_close(&engine->database);
+    if (engine->parent != NULL) {
+        pthread_mutex_lock(&engine->parent->lock);
+        engine->parent->lent -= engine->options.memory;
+        pthread_mutex_unlock(&engine->parent->lock);
+    }
     pthread_mutex_destroy(&engine->lock);
     free(engine);
 }

@@ -16,7 +16,7 @@ typedef struct {
 
 sk_engine *sk_engine_open(const sk_engine_options *options, sk_error *error);
 /* Another engine, for a client's own text: it has no sink and no sources, and can open no file. */
-sk_engine *sk_engine_open_sandbox(const sk_engine *parent, sk_error *error);
+sk_engine *sk_engine_open_sandbox(sk_engine *parent, sk_error *error);
 /* Every connection must have been given back. */
 void sk_engine_close(sk_engine *engine);
 duckdb_database sk_engine_database(const sk_engine *engine);
