@@ -67,8 +67,8 @@ def test_the_demo_shows_the_layout_and_the_result():
     assert demo.returncode == 0, demo.stderr
     assert demo.stdout.count("CTESink") == 2
     assert "w0:sinks=1,sources=2" in demo.stdout and "w1:sinks=1,sources=2" in demo.stdout
-    assert re.findall(r"(\d) \| (\d) \| (\d) \| (\d)", demo.stdout)[0] == ("1", "2", "6", "1")
-    assert "(6 rows)" in demo.stdout
+    rows = map("".join, re.findall(r"(\d) \| (\d) \| (\d) \| (\d)", demo.stdout))
+    assert sorted(rows) == ["1261", "2312", "3423", "4534", "5645", "6156"]
 
 
 def table_name(table, placement, subset):
