@@ -92,6 +92,8 @@ static const char *agree_type(sk_draft *draft, const column_draft *column) {
             fail_conflict(draft, column, seen);
         break;
     }
+    if (type && strcmp(type, SK_TYPE_UNKNOWN "[]") == 0)
+        return "VARCHAR[]";
     return type && column->sightings.count ? type : "VARCHAR";
 }
 

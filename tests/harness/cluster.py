@@ -196,7 +196,8 @@ class Cluster:
     def _spill_files(self, worker: str) -> list[object]:
         found: list[object] = []
         with contextlib.suppress(FileNotFoundError):  # removed while we looked
-            found += [f for f in self.spill_folder(worker).rglob("*") if f.is_file() and f.stat().st_size]
+            files = self.spill_folder(worker).rglob("*")  # under "sources" are tables, which outlive queries
+            found += [f for f in files if "sources" not in f.parts and f.is_file() and f.stat().st_size]
         return found
 
     def _process(self, name: str, role: str, defaults: Mapping[str, object], flags: Sequence[object]) -> Process:

@@ -6,6 +6,8 @@ unit_tests = [
   'sketch',
   'transport',
   'link',
+  'sketch',
+  'widening',
 ]
 
 # Helpers that several tests share. One a line.

@@ -28,6 +28,9 @@ typedef struct {
     sk_profile *profiles; /* of the other records */
     uint64_t rows;
     size_t longest;
+    uint64_t limit; /* records to read, from the first on; fewer than all if there is a footer */
+    uint64_t taken;
+    uint64_t total_line; /* of the last record if it looks like a row of totals, or 0 */
 } csv_table;
 
 static bool open_records(csv_table *table, sk_error *error) {
@@ -35,12 +38,45 @@ static bool open_records(csv_table *table, sk_error *error) {
     for (size_t i = 0; table->records.input && i < table->dialect.skipped; i++)
         if (!sk_records_next(&table->records))
             break;
+    table->taken = 0;
     return table->records.input != NULL;
+}
+
+static bool next_record(csv_table *table) {
+    return table->taken++ < table->limit && sk_records_next(&table->records);
 }
 
 static bool close_records(csv_table *table, sk_error *error) {
     sk_buffer_free(&table->records.text);
     return sk_text_close(table->records.input, &table->form, error);
+}
+
+static bool leave_out_footer(csv_table *table, sk_error *error) {
+    uint64_t footer = sk_member_count(table->file->options, "footer");
+    table->limit = UINT64_MAX;
+    if (footer == 0)
+        return true;
+    if (!open_records(table, error))
+        return false;
+    uint64_t count = 0;
+    while (next_record(table))
+        count++;
+    table->limit = count - SK_MIN(footer, count);
+    return close_records(table, error);
+}
+
+/* The word is in a column of numbers or dates, or is the only text in a row that has gaps. */
+static bool looks_like_totals(const csv_table *table) {
+    static const char *const labels[] = {"total", "totals", "total:", "grand total", "sum"};
+    const sk_records *records = &table->records;
+    for (size_t i = 0; i < SK_COUNT(labels); i++) {
+        if (strcasecmp(records->text.data, labels[i]) != 0)
+            continue;
+        size_t typed = sk_count_typed(records->text.data, records->width);
+        return typed > 0 && (sk_profile_is_typed(&table->profiles[0]) ||
+                             (records->filled == typed + 1 && records->filled < table->named));
+    }
+    return false;
 }
 
 static bool check_record(csv_table *table, sk_error *error) {
@@ -65,7 +101,9 @@ static bool repeats_header(const csv_table *table) {
 static bool profile_records(csv_table *table, sk_error *error) {
     sk_records *records = &table->records;
     table->rows = table->width = 0;
-    if (!sk_records_next(records))
+    /* DuckDB overlooks a quote that follows a byte-order mark. */
+    records->irregular = table->form.mark && ungetc(getc(records->input), records->input) == '"';
+    if (!next_record(table))
         return true;
     if (records->width > COLUMN_LIMIT)
         return sk_fail(error, SK_STATE_LIMIT, "it has more than %d columns", COLUMN_LIMIT);
@@ -79,23 +117,30 @@ static bool profile_records(csv_table *table, sk_error *error) {
     table->has_header = header ? json_is_true(header) : sk_count_typed(records->text.data, table->width) == 0;
     if (!check_record(table, error))
         return false;
-    while (sk_records_next(records)) {
+    while (next_record(table)) {
         if (!check_record(table, error))
             return false;
         if (repeats_header(table)) {
             records->irregular = true;
             continue;
         }
+        table->total_line = looks_like_totals(table) ? records->line : 0;
         const char *field = records->text.data;
         for (size_t i = 0; i < SK_MIN(records->width, table->width); i++, field = sk_next_field(field))
             sk_profile_add(&table->profiles[i], field);
         table->rows++;
     }
+    if (table->total_line && !json_object_get(table->file->options, "footer"))
+        return sk_fail(error, SK_STATE_DATA,
+                       "line %" PRIu64
+                       " looks like a row of totals; set \"footer\" for the table in " SK_OPTIONS_FILE
+                       " to 1 to leave it out, or to 0 to keep it",
+                       table->total_line);
     return true;
 }
 
 static bool profile_table(csv_table *table, sk_error *error) {
-    if (!open_records(table, error))
+    if (!leave_out_footer(table, error) || !open_records(table, error))
         return false;
     bool ok = profile_records(table, error);
     return close_records(table, error) && ok;
@@ -181,7 +226,7 @@ static bool write_copy(csv_table *table, sk_error *error) {
         return false;
     FILE *copy = sk_copy_create(table->file, error);
     uint64_t rows = 0;
-    for (bool first = true; copy && sk_records_next(&table->records); first = false) {
+    for (bool first = true; copy && next_record(table); first = false) {
         if (first ? !table->has_header : !repeats_header(table)) {
             write_record(table, copy);
             rows++;
@@ -221,8 +266,8 @@ static bool describe_csv(const sk_data_file *file, json_t *part, sk_error *error
     }
     settle_header(&table);
 
-    bool copy =
-        table.records.irregular || table.form.encoding || table.dialect.skipped || !table.dialect.quoted;
+    bool copy = table.records.irregular || table.form.encoding || table.dialect.skipped ||
+                !table.dialect.quoted || table.limit != UINT64_MAX;
     json_t *names = name_fields(&table);
     json_t *detail =
         json_pack("{so ss# sb sb sb sb sb}", "fields", names, "delimiter", &table.dialect.delimiter, 1,

@@ -18,6 +18,7 @@ typedef struct {
     size_t used;
     size_t typed; /* fields that are numbers, dates and the like */
     bool comment;
+    bool spaced; /* each field but the first begins with a space */
 } row_outline;
 
 typedef struct {
@@ -40,8 +41,12 @@ size_t sk_count_typed(const char *field, size_t width) {
 
 static row_outline outline(const sk_records *records) {
     const char *fields = records->text.data;
-    return (row_outline){records->fault ? 0 : records->width, records->filled, records->used,
-                         sk_count_typed(fields, records->width), *fields == '#'};
+    bool spaced = records->width > 1;
+    const char *field = sk_next_field(fields);
+    for (size_t i = 1; i < records->width; i++, field = sk_next_field(field))
+        spaced &= *field == ' ';
+    return (row_outline){records->fault ? 0 : records->width,    records->filled, records->used,
+                         sk_count_typed(fields, records->width), *fields == '#',  spaced};
 }
 
 static void find_width(sample *taken) {
@@ -124,9 +129,12 @@ bool sk_dialect_detect(const sk_data_file *file, const sk_text_form *form, sk_di
         }
         if (is_table(taken) && taken->agreeing > best) {
             best = taken->agreeing;
-            *dialect = (sk_dialect){*candidate, true, count_title_rows(taken)};
+            size_t title = count_title_rows(taken);
+            *dialect = (sk_dialect){*candidate, true, title,
+                                    taken->rows[title].spaced && taken->rows[title].typed == 0};
         }
     }
+    dialect->null = sk_member_text(file->options, "null");
     if (json_object_get(file->options, "skip"))
         dialect->skipped = sk_member_count(file->options, "skip");
     return true;

@@ -66,6 +66,11 @@ static bool is_string(const json_t *column) {
     return false;
 }
 
+/* DuckDB gives this type both to lists of mixed values and to lists that are all empty. */
+static bool is_untyped_list(const json_t *column) {
+    return strcmp(sk_member_text(column, "type"), "JSON[]") == 0;
+}
+
 static void profile_row(void *context, const char *const *values) {
     json_table *table = context;
     table->rows++;
@@ -84,6 +89,8 @@ static const char *profile_query(sk_arena *arena, const char *path, const json_t
         sk_buffer_add_text(&sql, index ? ", " : "SELECT ");
         if (is_string(field))
             sk_buffer_format(&sql, "#%zu", index + 1);
+        else if (is_untyped_list(field))
+            sk_buffer_format(&sql, "CASE WHEN list_count(#%zu) > 0 THEN 'present' END", index + 1);
         else
             sk_buffer_format(&sql, "CASE WHEN #%zu IS NOT NULL THEN 'present' END", index + 1);
     }
@@ -110,7 +117,10 @@ static bool profile_fields(const sk_data_file *file, const char *path, json_t *p
     json_array_foreach (columns, index, field) {
         sk_profile_only_temporal(&table.profiles[index]);
         json_object_set_new(field, "loose", json_true());
-        if (is_string(field) || sk_profile_is_empty(&table.profiles[index]))
+        bool empty = sk_profile_is_empty(&table.profiles[index]);
+        if (empty && is_untyped_list(field))
+            json_object_set_new(field, "type", json_string(SK_TYPE_UNKNOWN "[]"));
+        else if (empty || is_string(field))
             profiles[index] = &table.profiles[index];
     }
     json_object_set_new(part, "columns", columns);

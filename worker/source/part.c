@@ -27,7 +27,9 @@ static const struct {
     {"decimal", JSON_STRING, "\".\" or \",\"", {".", ","}},
     {"delimiter", JSON_STRING, "one character"},
     {"encoding", JSON_STRING, "the name of an encoding"},
+    {"footer", JSON_INTEGER, "a number of rows"},
     {"header", JSON_TRUE, "true or false"},
+    {"null", JSON_STRING, "a string"},
     {"skip", JSON_INTEGER, "a number of rows"},
 };
 
@@ -149,7 +151,7 @@ static void mark_if_alone(json_t *part) {
             json_object_set_new(json_object_get(part, "detail"), "alone", json_true());
 }
 
-json_t *sk_part_describe(const sk_data_file *file, const sk_found_file *found) {
+json_t *sk_part_describe(const sk_data_file *file, const sk_found_file *found, bool *lasting) {
     json_t *head = json_pack(
         "{so ss so ss sI ss}", "table", sk_part_text(found->table), "source",
         (found->format ? found->format : &sk_parquet_format)->name, "name", sk_part_text(found->name),
@@ -157,7 +159,10 @@ json_t *sk_part_describe(const sk_data_file *file, const sk_found_file *found) {
         "stamp", sk_file_stamp(file->arena, &found->status));
     json_t *part = json_copy(head);
     sk_error error;
+    *lasting = true;
     if (!describe_content(file, found, part, &error)) {
+        *lasting =
+            strcmp(error.sqlstate, SK_STATE_IO) != 0 && strncmp(error.sqlstate, SK_STATE_RESOURCES, 2) != 0;
         unlink(file->copy);
         json_object_set_new(head, "problem", sk_part_text(error.message));
         json_decref(part);

@@ -4,8 +4,11 @@
 
 #include "worker/source/walk.h"
 
-/* A new part, with `columns` in place of a shape; or with a problem, if the file cannot be read. */
-json_t *sk_part_describe(const sk_data_file *file, const sk_found_file *found);
+/*
+ * A new part, with `columns` in place of a shape; or with a problem, if the file cannot be read. `lasting` is
+ * false if that may pass by itself, as a full disk may.
+ */
+json_t *sk_part_describe(const sk_data_file *file, const sk_found_file *found, bool *lasting);
 /* The digest of a file's content, or NULL with errno set. */
 const char *sk_part_digest(const sk_data_file *file);
 /* Tells this file or folder from every other on any machine. */

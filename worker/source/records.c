@@ -34,8 +34,13 @@ static bool ends_field(const sk_records *records, int character) {
 /* After the opening quote. Returns the character that follows the closing one and any spaces. */
 static int read_quoted(sk_records *records) {
     int character;
-    while ((character = getc_unlocked(records->input)) != '"' ||
-           (character = getc_unlocked(records->input)) == '"') {
+    for (;;) {
+        character = getc_unlocked(records->input);
+        if (character == '"') {
+            character = getc_unlocked(records->input);
+            if (character != '"')
+                break;
+        }
         if (character == EOF) {
             records->fault = "has a quote that is never closed";
             return EOF;
@@ -55,6 +60,10 @@ static int read_quoted(sk_records *records) {
 static int read_field(sk_records *records) {
     size_t start = records->text.size;
     int character = getc_unlocked(records->input);
+    if (character == ' ' && records->dialect.spaced && records->width > 0) {
+        records->irregular = true;
+        character = getc_unlocked(records->input);
+    }
     for (; character == ' ' && !ends_field(records, character); character = getc_unlocked(records->input))
         keep(records, character);
     if (character == '"' && records->dialect.quoted) {
@@ -74,6 +83,11 @@ static int read_field(sk_records *records) {
     if (*content) {
         records->filled++;
         records->used = records->width;
+    }
+    if (records->dialect.null && strcmp(content, records->dialect.null) == 0) {
+        records->irregular = true;
+        records->text.size = start;
+        keep(records, '\0');
     }
     return character;
 }

@@ -6,8 +6,10 @@
 
 typedef struct {
     char delimiter;
-    bool quoted;    /* whether a double quote is special */
-    size_t skipped; /* records above the header or the first row */
+    bool quoted;      /* whether a double quote is special */
+    size_t skipped;   /* records above the header or the first row */
+    bool spaced;      /* a space follows each delimiter */
+    const char *null; /* NULL, or a field that stands for a blank one */
 } sk_dialect;
 
 /* Set `input` and `dialect`, and leave the rest zero. */

@@ -156,25 +156,25 @@ void sk_sources_connected(sk_sources *sources) {
     request_survey(sources);
 }
 
-void sk_sources_receive(sk_sources *sources, sk_bytes bytes) {
-    json_t *note = json_loadb((const char *)bytes.data, bytes.size, 0, NULL);
-    if (sk_member_count(note, "version") != SK_NOTE_VERSION) {
+void sk_sources_receive(sk_sources *sources, sk_bytes note) {
+    json_t *parsed = json_loadb((const char *)note.data, note.size, 0, NULL);
+    if (sk_member_count(parsed, "version") != SK_NOTE_VERSION) {
         sk_log(SK_LOG_WARNING, 0, "ignored a note from the catalog that is not of version %d",
                SK_NOTE_VERSION);
-        json_decref(note);
+        json_decref(parsed);
         return;
     }
     errand *job = &sources->next;
-    if (sk_member_count(note, "look")) {
-        job->answers = (json_int_t)sk_member_count(note, "look");
+    if (sk_member_count(parsed, "look")) {
+        job->answers = (json_int_t)sk_member_count(parsed, "look");
         job->must_answer = true;
     }
     size_t index;
     const json_t *name;
-    json_array_foreach (json_object_get(note, "digest"), index, name)
+    json_array_foreach (json_object_get(parsed, "digest"), index, name)
         json_object_set_new(job->digests, json_string_value(name), json_true());
-    json_array_extend(job->removals, json_object_get(note, "remove"));
-    json_decref(note);
+    json_array_extend(job->removals, json_object_get(parsed, "remove"));
+    json_decref(parsed);
     request_survey(sources);
 }
 

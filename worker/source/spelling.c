@@ -2,6 +2,7 @@
 
 #include "skein/arena.h"
 
+#include <ctype.h>
 #include <string.h>
 #include <strings.h>
 
@@ -144,6 +145,36 @@ static uint32_t take_date(cursor *text) {
            (is_date(year, first, second) && separator != '.' ? SK_READS_MDY : 0);
 }
 
+/* In English, whole or in three letters. 0 if there is none. */
+static int take_month(cursor *text) {
+    static const char *const months[] = {"january",   "february", "march",    "april",
+                                         "may",       "june",     "july",     "august",
+                                         "september", "october",  "november", "december"};
+    size_t length = 0;
+    while (text->at + length < text->end && isalpha((unsigned char)text->at[length]))
+        length++;
+    for (size_t i = 0; i < SK_COUNT(months); i++) {
+        if ((length == 3 || length == strlen(months[i])) && strncasecmp(text->at, months[i], length) == 0) {
+            text->at += length;
+            return (int)i + 1;
+        }
+    }
+    return 0;
+}
+
+static bool take_separator(cursor *text) {
+    bool comma = take(text, ',');
+    return take(text, ' ') || (!comma && take(text, '-'));
+}
+
+static bool take_named_date(cursor *text) {
+    int month = take_month(text);
+    int day = !month || take_separator(text) ? take_number(text, 1, 2) : -1;
+    if (!month && take_separator(text))
+        month = take_month(text);
+    return take_separator(text) && is_date(take_number(text, 4, 4), month, day);
+}
+
 static bool take_time(cursor *text, bool *has_seconds) {
     if (!take_below(text, 1, 24) || !take(text, ':') || !take_below(text, 2, 60))
         return false;
@@ -166,7 +197,12 @@ static uint32_t temporal_readings(cursor text, uint32_t *traits) {
     if (take_time(&time, &has_seconds))
         return time.at == time.end ? SK_READS_TIME : 0;
 
+    cursor named = text;
     uint32_t readings = take_date(&text);
+    if (!readings && take_named_date(&named)) {
+        readings = SK_READS_NAMED;
+        text = named;
+    }
     if (readings && text.at < text.end) {
         if (!(take(&text, ' ') || take(&text, 'T')) || !take_time(&text, &has_seconds))
             return 0;

@@ -15,6 +15,7 @@ enum {
     SK_READS_DMY = 1 << 7,     /* 31/01/2024, or ISO */
     SK_READS_MDY = 1 << 8,     /* 01/31/2024, or ISO */
     SK_READS_TIME = 1 << 9,
+    SK_READS_NAMED = 1 << 10, /* 31-Jan-2024 or Jan 31, 2024 */
 };
 
 enum {

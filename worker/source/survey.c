@@ -109,13 +109,18 @@ static const json_t *table_options(json_t *options, const char *table) {
     return json_is_string(options) ? options : NULL;
 }
 
-static json_t *describe_file(const sk_data_file *file, const sk_found_file *found, const char *key) {
-    json_t *part = sk_part_describe(file, found);
-    if (sk_member_text(part, "problem") && !*file->stopping)
-        sk_log(SK_LOG_WARNING, 0, "cannot read %s: %s", file->path, sk_member_text(part, "problem"));
+/* `old` is the file's last entry, or NULL. */
+static json_t *describe_file(const sk_data_file *file, const sk_found_file *found, const char *key,
+                             const json_t *old) {
+    bool lasting;
+    json_t *part = sk_part_describe(file, found, &lasting);
+    const json_t *problem = json_object_get(part, "problem");
+    if (problem && !json_equal(problem, json_object_get(json_object_get(old, "part"), "problem")) &&
+        !*file->stopping)
+        sk_log(SK_LOG_WARNING, 0, "cannot read %s: %s", file->path, json_string_value(problem));
     bool copied = sk_member_flag(json_object_get(part, "detail"), "copy");
     json_t *entry = separate_shape(file->arena, part);
-    json_object_set_new(entry, "key", json_string(key));
+    json_object_set_new(entry, "key", json_string(lasting ? key : ""));
     if (copied)
         json_object_set_new(entry, "copy", json_string_nocheck(file->copy));
     return entry;
@@ -163,7 +168,7 @@ static void survey_file(sk_survey *survey, const sk_found_file *found, json_t *o
     } else {
         discard_copy(entry);
         note_version(survey, arena, found, stamp);
-        entry = describe_file(&file, found, key);
+        entry = describe_file(&file, found, key, entry);
     }
     if (json_object_get(digests, found->name) && !found->problem)
         add_digest(&file, json_object_get(entry, "part"));

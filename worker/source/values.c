@@ -9,7 +9,7 @@
 enum {
     READS_POINTED = SK_READS_POINT | SK_READS_GROUPED,
     READS_DECIMAL = READS_POINTED | SK_READS_COMMA,
-    READS_DATE = SK_READS_ISO | SK_READS_DMY | SK_READS_MDY,
+    READS_DATE = SK_READS_ISO | SK_READS_DMY | SK_READS_MDY | SK_READS_NAMED,
     READS_ANY =
         SK_READS_BOOLEAN | SK_READS_BIGINT | SK_READS_HUGEINT | READS_DECIMAL | READS_DATE | SK_READS_TIME,
 };
@@ -25,6 +25,10 @@ static const struct {
     {"decimal_comma", NULL, "replace(regexp_replace(", ", '[^0-9eE+,-]', '', 'g'), ',', '.')"},
     {"local_date", "dmy", "regexp_replace(", ", '^(\\d\\d?)\\D(\\d\\d?)\\D(\\d{4})', '\\3-\\2-\\1')"},
     {"local_date", "mdy", "regexp_replace(", ", '^(\\d\\d?)\\D(\\d\\d?)\\D(\\d{4})', '\\3-\\1-\\2')"},
+    {"named_month", NULL,
+     "[strptime(found.day, ['%d %b %Y', '%d %B %Y', '%b %d %Y', '%B %d %Y'])::DATE::VARCHAR || found.rest "
+     "FOR found IN [regexp_extract(regexp_replace(",
+     ", '^(\\w+)\\W+(\\w+)\\W+', '\\1 \\2 '), '^(.*?\\d{4})(.*)', ['day', 'rest'])] IF found.day <> ''][1]"},
     {"padded", NULL, "", ""},
 };
 
@@ -150,6 +154,8 @@ static reading read_column(habits *file, const sk_profile *profile) {
         return read_decimal(file, profile, readings);
     if (readings & SK_READS_ISO)
         return (reading){date_type(profile)};
+    if (readings & SK_READS_NAMED)
+        return (reading){date_type(profile), "named_month"};
     if (readings & READS_DATE) {
         if (!file->date_example || (file->date_orders & ~readings))
             file->date_example = profile->example;
