@@ -37,6 +37,7 @@ FORMS = {
     "gzipped.csv.gz": gzip.compress(CLEAN.encode()),
     "gzipped_latin.csv.GZ": gzip.compress(CLEAN.encode("latin-1")),
     "no_final_newline.csv": CLEAN.rstrip(),
+    "final_quotes.csv": CLEAN + '""',
     "byte_order_mark.csv": CLEAN.encode("utf-8-sig"),
     "crlf.csv": CLEAN.replace("\n", "\r\n"),
     "cr.csv": CLEAN.replace("\n", "\r"),

@@ -7,11 +7,13 @@ enum {
     END_OF_FILE_MARK = 0x1a, /* which old Windows programs append */
 };
 
+static const char too_long[] = "is longer than 64 MB, perhaps because a quote is never closed";
+
 static void keep(sk_records *records, int character) {
     sk_buffer *text = &records->text;
     if (text->size + 1 >= text->capacity) {
         if (text->size > RECORD_LIMIT && character) {
-            records->fault = "is longer than 64 MB, perhaps because a quote is never closed";
+            records->fault = too_long;
             return;
         }
         sk_buffer_reserve(text, 256);
@@ -107,21 +109,22 @@ static void end_line(sk_records *records, int character) {
 }
 
 bool sk_records_next(sk_records *records) {
-    for (;;) {
+    while (ungetc(getc_unlocked(records->input), records->input) != EOF) {
         records->text.size = records->width = records->filled = records->used = 0;
         records->fault = NULL;
         records->line = records->lines + 1;
         int character;
         do
             character = read_field(records);
-        while (character == records->dialect.delimiter && records->text.size <= 2 * (size_t)RECORD_LIMIT);
+        while (character == records->dialect.delimiter && records->text.size <= RECORD_LIMIT);
+        if (character == records->dialect.delimiter)
+            records->fault = too_long;
         end_line(records, character);
         if (records->filled || records->fault)
             return true;
-        records->irregular |= character != EOF || records->text.size > 1;
-        if (character == EOF)
-            return false;
+        records->irregular = true;
     }
+    return false;
 }
 
 const char *sk_next_field(const char *field) {
