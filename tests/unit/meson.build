@@ -6,7 +6,6 @@ unit_tests = [
   'sketch',
   'transport',
   'link',
-  'sketch',
   'widening',
 ]
 
