@@ -86,6 +86,7 @@ struct sk_plan {
     sk_stages stages; /* committed */
     sk_stages held;   /* the rest of this version, each after its inputs */
     sk_stage *result;
+    uint64_t result_limit; /* see sk_stage.limit; set while the plan is being distributed */
     uint32_t next_fragment;
     uint32_t next_task;
     SK_LIST(sk_adaptation) adaptations;

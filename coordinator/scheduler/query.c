@@ -72,19 +72,20 @@ static void finish(sk_query *query, const sk_query_outcome *outcome, const sk_er
     sk_arena_destroy(query->arena);
 }
 
-static void sum_up(sk_query *query, sk_query_outcome *outcome) {
+/* For a query that sends no rows: how many there were, and where they were written. */
+static sk_texts sum_up(sk_query *query) {
     const sk_planned *planned = &query->record->planned;
     const sk_stage *result = sk_plan_result(planned->plan);
+    sk_texts written = {0};
     SK_EACH (task, result->tasks) {
         const sk_task_report *report = (*task)->report;
-        outcome->rows += report->rows_out;
+        query->record->rows += report->rows_out;
         if (result->kind == SK_OUTPUT_FILE && report->written) {
-            SK_PUSH(query->arena, outcome->written,
-                    planned->bound.snapshot->workers.items[(*task)->worker].name);
-            SK_PUSH(query->arena, outcome->written, report->written);
+            SK_PUSH(query->arena, written, planned->cluster->workers.items[(*task)->worker].name);
+            SK_PUSH(query->arena, written, report->written);
         }
     }
-    query->record->rows = outcome->rows;
+    return written;
 }
 
 static void succeed(sk_query *query) {
@@ -92,8 +93,9 @@ static void succeed(sk_query *query) {
     json_t *explained =
         mode == SK_QUERY_RUN ? NULL : sk_plan_explain(query->record->planned.plan, mode == SK_QUERY_ANALYZE);
     sk_query_outcome outcome = {.explained = explained};
-    if (mode != SK_QUERY_EXPLAIN)
-        sum_up(query, &outcome);
+    if (query->run && sk_plan_result(query->run->plan)->kind != SK_OUTPUT_RESULT)
+        outcome.written = sum_up(query);
+    outcome.rows = query->record->rows;
     finish(query, &outcome, NULL);
     json_decref(explained);
 }

@@ -7,7 +7,9 @@
 
 #include "skein/fault.h"
 
+#include <arpa/inet.h>
 #include <event2/buffer.h>
+#include <string.h>
 
 enum {
     HELD_BACK_BYTES = 4 << 20
@@ -30,6 +32,7 @@ void sk_results_add(sk_run *run, sk_attempt *attempt, struct evbuffer *rows, uin
     evbuffer_add_buffer(attempt->rows, rows);
     attempt->rows_held += count;
     attempt->rows_received += count;
+    run->rows_received += count;
     attempt->credit_owed += size;
     run->bytes_held += size;
     run->streaming |= run->bytes_held >= HELD_BACK_BYTES;
@@ -43,6 +46,7 @@ bool sk_results_discard(sk_run *run, sk_attempt *attempt) {
         evbuffer_free(attempt->rows);
     }
     attempt->rows = NULL;
+    run->rows_received -= attempt->rows_received;
     attempt->rows_held = attempt->rows_received = attempt->credit_owed = 0;
     return !attempt->delivered;
 }
@@ -53,9 +57,29 @@ static void deliver_fields(sk_run *run, const sk_query_handlers *handlers, void 
     run->delivered = true;
 }
 
+/* A DataRow is a type byte, and then a big-endian length that counts itself and the rest. */
+static void keep_first(sk_attempt *attempt, uint64_t count) {
+    struct evbuffer *kept = evbuffer_new();
+    uint8_t head[5];
+    for (uint64_t row = 0; row < count && evbuffer_copyout(attempt->rows, head, sizeof head) == sizeof head;
+         row++) {
+        uint32_t length;
+        memcpy(&length, head + 1, sizeof length);
+        evbuffer_remove_buffer(attempt->rows, kept, 1 + (size_t)ntohl(length));
+    }
+    evbuffer_free(attempt->rows);
+    attempt->rows = kept;
+    attempt->rows_held = count;
+}
+
 static void deliver_rows(sk_run *run, sk_attempt *attempt, const sk_query_handlers *handlers, void *context) {
-    deliver_fields(run, handlers, context);
+    uint64_t limit = attempt->task->stage->limit;
     run->bytes_held -= evbuffer_get_length(attempt->rows);
+    if (limit > 0 && attempt->rows_held > limit - run->record->rows)
+        keep_first(attempt, limit - run->record->rows);
+    if (attempt->rows_held == 0)
+        return;
+    deliver_fields(run, handlers, context);
     run->record->rows += attempt->rows_held;
     attempt->delivered = true;
     run->paused = !handlers->rows(context, attempt->rows, attempt->rows_held);

@@ -178,7 +178,8 @@ static bool mark_finished(sk_run *run) {
 
 static bool result_finished(const sk_run *run) {
     const sk_stage *result = sk_plan_result(run->plan);
-    return result && sk_stage_finished(result);
+    return result &&
+           (sk_stage_finished(result) || (result->limit > 0 && run->rows_received >= result->limit));
 }
 
 /* A stage with no tasks finishes as it is committed, and the planner wants to hear of that too. */

@@ -56,7 +56,7 @@ typedef struct {
     SK_LIST(sk_attempt) attempts;      /* by task id */
     size_t running;
     bool changed;  /* there may be something to plan, send or release */
-    bool complete; /* the last stage has finished and the workers have been dismissed; rows may remain */
+    bool complete; /* all of the result has arrived and the workers have been dismissed; rows may remain */
     /* Why the run cannot go on. If the kind is lost or stale, another run may succeed. */
     sk_error failure;
 
@@ -65,6 +65,7 @@ typedef struct {
     sk_texts unreachable; /* workers that others could not read, though the coordinator can reach them */
 
     const sk_message *fields;
+    uint64_t rows_received; /* the sum over the attempts */
     uint64_t bytes_held;
     size_t next_turn; /* index among the result's tasks */
     bool streaming;   /* rows are no longer held back */

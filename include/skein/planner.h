@@ -31,8 +31,10 @@ typedef struct {
 struct sk_stage {
     uint32_t id;
     sk_output_kind kind;
-    uint32_t cte;    /* the CTE's id, if the kind is SK_OUTPUT_CTE */
-    bool ordered;    /* result: the tasks' rows must reach the client in the order of `tasks` */
+    uint32_t cte; /* the CTE's id, if the kind is SK_OUTPUT_CTE */
+    bool ordered; /* result: the tasks' rows must reach the client in the order of `tasks` */
+    uint64_t
+        limit; /* result: if not 0, any so many of its rows are the answer, and the tasks may give more */
     bool repeatable; /* a task that runs again on the same inputs puts the same rows in each partition */
     /*
      * A task may be sent once every exchange among `inputs` has finished and every CTE among them has been

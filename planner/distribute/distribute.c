@@ -200,12 +200,14 @@ sk_stage *sk_distribute(sk_plan *plan) {
     SK_EACH (cte, plan->ctes)
         if (cte->stage != NULL && !cte->stage->plan->committed)
             cte->stage = NULL;
+    plan->result_limit = 0;
     sk_node *root = sk_distribute_node(plan, plan->logical.root);
     sk_output_kind kind = plan->options.destination != NULL ? SK_OUTPUT_FILE
                           : plan->options.discard           ? SK_OUTPUT_EXCHANGE
                                                             : SK_OUTPUT_RESULT;
     sk_stage *last = sk_stage_create(plan, kind, root);
     last->ordered = root->facts->ordered;
+    last->limit = plan->result_limit;
     last->plan->is_result = true;
     return last;
 }

@@ -18,8 +18,24 @@ static sk_node *cut_down_first(sk_plan *plan, sk_node *logical, sk_node *input) 
     return sk_divide(plan, logical, input, partial, final);
 }
 
+/* Whether the node is a plain LIMIT whose rows go one for one to the client. */
+static bool limits_the_result(const sk_plan *plan, const sk_node *logical) {
+    const sk_node *top = plan->logical.root;
+    while (top->kind == SK_NODE_PROJECT)
+        top = SK_CHILD(top, 0);
+    return top == logical && plan->options.destination == NULL && !plan->options.discard &&
+           logical->text == NULL && logical->offset == 0 && logical->limit > 0 && logical->limit <= INT32_MAX;
+}
+
 sk_node *sk_distribute_limit(sk_plan *plan, sk_node *logical) {
-    return cut_down_first(plan, logical, sk_distribute_node(plan, SK_CHILD(logical, 0)));
+    sk_node *input = sk_distribute_node(plan, SK_CHILD(logical, 0));
+    if (input->facts->locus.kind == SK_WHOLE || input->facts->ordered || !limits_the_result(plan, logical))
+        return cut_down_first(plan, logical, input);
+    /* A gather would wait for the slowest task. The scheduler stops them all once it has enough rows. */
+    sk_node *partial = sk_apply(plan, logical, &input);
+    partial->facts->phase = SK_PHASE_PARTIAL;
+    plan->result_limit = logical->limit;
+    return partial;
 }
 
 sk_node *sk_distribute_sort(sk_plan *plan, sk_node *logical) {

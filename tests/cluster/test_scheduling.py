@@ -15,6 +15,7 @@ ENDLESS_ROWS = "select x.a, y.a, z.a from t x, t y, t z"
 def data(tmp_path_factory):
     data = Dataset.create(tmp_path_factory.mktemp("data"), workers=2)
     data.add("t", "select i as a from range(30000) r(i)", "even")
+    data.add("halves", "select i as a from range(1000000) r(i)", "ranges")
     data.add("large", "select i as a from range(1000000) r(i)", "even")
     return data
 
@@ -60,9 +61,20 @@ def test_statement_timeout_stops_the_work(cluster):
     faults.wait_stopped(cluster)
 
 
-def test_a_satisfied_limit_stops_the_work(cluster):
-    assert len(cluster.rows(f"{ENDLESS_ROWS} limit 5")) == 5
+@pytest.mark.sanitize
+def test_a_satisfied_limit_stops_even_the_workers_that_find_nothing(cluster):
+    # Every pair on w0 matches. On w1 none does, and it would search through 15 billion pairs.
+    search = "select x.a, y.a from halves x, t y where x.a + (hash(x.a, y.a) = 0)::int < 500000"
+    rows = cluster.rows(f"{search} limit 5")
+    assert len(rows) == 5 and all(a < 500000 for a, _ in rows)
     faults.wait_stopped(cluster)
+
+
+@pytest.mark.parametrize("limit", [1, 2049, 20001, 30001])
+def test_a_limit_over_several_workers_is_exact(cluster, limit):
+    result = cluster.session.execute(f"select a, repeat('x', 300) from t limit {limit}")
+    values = {result.get_value(row, 0) for row in range(result.ntuples)}
+    assert len(values) == result.ntuples == result.command_tuples == min(limit, 30000)
 
 
 @pytest.mark.sanitize
