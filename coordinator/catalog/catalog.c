@@ -150,7 +150,7 @@ static bool accept_note(sk_catalog *catalog, sk_known_worker *worker, const json
     if (report) {
         json_decref(worker->latest);
         worker->latest = json_incref(report);
-        worker->reported = true;
+        worker->reported = catalog->fresh = true;
     }
     worker->answered = SK_MAX(worker->answered, sk_member_count(note, "answers"));
     if (worker->ready && worker->latest == json_object_get(worker->record, "report"))

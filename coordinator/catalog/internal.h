@@ -89,6 +89,7 @@ struct sk_catalog {
 
     bool updating;
     bool behind;      /* something about the workers is not yet stored and published */
+    bool fresh;       /* a report has come since they were last looked at */
     bool change_next; /* so that reports cannot starve changes */
     unsigned rounds;  /* of comparing, since reports were last taken in */
     struct event *retry_timer;

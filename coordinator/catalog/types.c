@@ -119,6 +119,15 @@ static size_t span_until(const char *text, const char *stops) {
     return length;
 }
 
+bool sk_has_unnamed_struct(const char *type) {
+    while ((type = strstr(type, "STRUCT(")) != NULL) {
+        type += strlen("STRUCT(");
+        if (type[span_until(type, " ,)")] != ' ')
+            return true;
+    }
+    return false;
+}
+
 static sk_texts split_arguments(sk_arena *arena, const char *type) {
     sk_texts arguments = {0};
     for (const char *at = strchr(type, '('); *at == '(' || *at == ',';) {

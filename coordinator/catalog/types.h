@@ -8,5 +8,7 @@
 const char *sk_widen_types(sk_arena *arena, const char *a, const char *b);
 bool sk_is_integer_type(const char *type);
 bool sk_is_nested_type(const char *type);
+/* Whether some struct in it has no names for its fields, as (1, 2) has none. */
+bool sk_has_unnamed_struct(const char *type);
 
 #endif

@@ -15,7 +15,7 @@
 
 /* Files that keep changing cannot be compared; after this many tries their tables say so. */
 enum {
-    ROUND_LIMIT = 3
+    ROUND_LIMIT = 4
 };
 
 /* One worker, as the update found it. */
@@ -37,6 +37,7 @@ typedef struct {
     const sk_cluster *snapshot;
     json_t *forgotten;
     unsigned round;
+    bool fresh;
 
     sk_census *census;
     bool in_doubt;
@@ -115,7 +116,7 @@ static bool is_worth_asking(const update *job) {
     const char *worker;
     const json_t *digests;
     json_object_foreach (job->census->doubts, worker, digests)
-        if (job->round == 0 || json_array_size(digests) > 0)
+        if (job->fresh || json_array_size(digests) > 0)
             return job->round < ROUND_LIMIT;
     return false;
 }
@@ -255,7 +256,8 @@ void sk_catalog_advance(sk_catalog *catalog) {
         job->forgotten = catalog->forgotten;
         job->round = catalog->rounds;
         catalog->forgotten = json_object();
-        catalog->behind = false;
+        job->fresh = catalog->fresh;
+        catalog->behind = catalog->fresh = false;
         sk_pool_submit(catalog->pool, take_in_reports, finish_reports, job);
     } else {
         TAILQ_REMOVE(&catalog->changes, change, link);

@@ -105,8 +105,11 @@ static bool check_query(const sk_change *change, const sk_cluster *snapshot, jso
         return false;
     const char *aliased =
         sk_arena_format(change->arena, "SELECT * FROM (%s\n) AS defined%s", view->query, view->aliases);
-    bool ok = sk_binding_bind(binding, change->arena, view->query, error) &&
-              find_reads(change->arena, binding, view->query, reads, error);
+    const sk_statement *statement = sk_binding_bind(binding, change->arena, view->query, error);
+    bool ok = statement && find_reads(change->arena, binding, view->query, reads, error);
+    /* System tables are filled in only for a statement that names them itself. */
+    if (ok && statement->local)
+        ok = sk_fail(error, SK_STATE_UNSUPPORTED, "a view cannot read system tables");
     if (ok && *view->aliases && !sk_binding_bind(binding, change->arena, aliased, error)) {
         error->position = 0;
         ok = false;

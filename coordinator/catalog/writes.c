@@ -3,6 +3,7 @@
  * then lists them all at once. Until that moment a crash leaves only files for the sweep.
  */
 #include "coordinator/catalog/internal.h"
+#include "coordinator/catalog/types.h"
 
 #include <string.h>
 #include <strings.h>
@@ -49,8 +50,13 @@ static bool begin_create(sk_catalog *catalog, sk_open_write *open, sk_columns co
     if (!sk_change_may_create(open->change, "tables", catalog->snapshot, catalog->census->saved, error))
         return false;
     open->write.needless = open->change->notice != NULL;
-    SK_EACH (column, columns)
+    SK_EACH (column, columns) {
+        if (!open->write.needless && sk_has_unnamed_struct(column->type))
+            return sk_fail(error, SK_STATE_UNSUPPORTED,
+                           "column \"%s\" cannot be stored: it holds a struct whose fields have no names",
+                           column->name);
         add_column(open, column->name, column->type);
+    }
     return open->write.needless || columns.count > 0 ||
            sk_fail(error, SK_STATE_UNSUPPORTED,
                    "the columns of a new table must be known before its query runs");

@@ -81,7 +81,7 @@ REFUSED = {
     "either_mark.csv": ("a;b\nx;1.234\n", "1.234 may have decimals or thousands"),
     "cut_short.csv.gz": (gzip.compress(CLEAN.encode() * 50)[:-20], "gzip data is damaged or cut short"),
     "two_encodings.csv": (CLEAN.encode() + "4,Zoë,1,\n".encode("latin-1"), "only part of it is valid UTF-8"),
-    "binary.csv": (bytes(range(256)), "not text"),
+    "picture.csv": (bytes(range(256)), "not text"),
     "empty.csv": ("", "is empty"),
     "malformed.jsonl": (JSON_LINES + '{"id": 4,,}\n', "Malformed JSON"),
     "fake.parquet": (CLEAN, "magic bytes"),

@@ -16,6 +16,7 @@ EVERY_TYPE = """
            '2024-01-01 00:00:00.123456789'::timestamp_ns as nanoseconds, '10:00:00+02'::timetz as zoned,
            b::blob as bytes, '101'::bit as bits, md5(b)::uuid as id, to_json(b) as document, null as nothing,
            {'x': a, 'y': [b, null]} as nested, map {b: a} as pairs, [a, a]::int[2] as fixed,
+           'no'::enum('yes', 'no') as choice, a::union(number int, word varchar) as either,
            {'text': 'it''s, "odd"', 'blank': '', 'word': 'NULL', 'n': a::hugeint} as awkward
     from t where a < 50
 """
@@ -84,7 +85,8 @@ def test_create_insert_replace_and_drop(cluster, data):
 
 def test_types_survive_being_written(cluster):
     run(cluster, f"create table typed as {EVERY_TYPE}")
-    cluster.check("select * from typed")
+    cluster.check("select columns(*)::varchar from typed")
+    cluster.check("select distinct typeof(columns(*)) from typed")
 
 
 def test_empty_tables_and_odd_names(cluster):
@@ -104,6 +106,8 @@ def test_empty_tables_and_odd_names(cluster):
         ("drop table absent", "does not exist"),
         ("insert into absent select 1", "does not exist"),
         ("create view broken as select * from absent", "absent"),
+        ("create view system as from skein.workers", "cannot read system tables"),
+        ("create table pairs as select [(a, b)] from t", "fields have no names"),
         ("create view wide (x, y, z) as select * from t", "columns"),
     ],
 )
@@ -205,7 +209,7 @@ STEPS = [
 ]
 
 
-@pytest.mark.parametrize("action", ["kill", "fail"])
+@pytest.mark.parametrize("action", ["kill", pytest.param("fail", marks=pytest.mark.full)])
 @pytest.mark.parametrize("victim, point, is_past_commit", STEPS)
 def test_a_write_is_whole_or_absent(tmp_path, victim, point, is_past_commit, action):
     data = dataset(tmp_path)

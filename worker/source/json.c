@@ -90,7 +90,7 @@ static const char *profile_query(sk_arena *arena, const char *path, const json_t
         if (is_string(field))
             sk_buffer_format(&sql, "#%zu", index + 1);
         else if (is_untyped_list(field))
-            sk_buffer_format(&sql, "CASE WHEN list_count(#%zu) > 0 THEN 'present' END", index + 1);
+            sk_buffer_format(&sql, "CASE WHEN len(#%zu) > 0 THEN 'present' END", index + 1);
         else
             sk_buffer_format(&sql, "CASE WHEN #%zu IS NOT NULL THEN 'present' END", index + 1);
     }
