@@ -31,7 +31,7 @@ typedef struct {
     bool (*scan)(void *state, uint64_t query, const json_t *detail, const sk_relation *scan, sk_buffer *sql,
                  sk_error *error);
 
-    /* On the loop, for every query that ends; must not block. */
+    /* On the loop, when a query ends and again once its last task has; must not block. */
     void (*end_query)(void *state, uint64_t query);
 } sk_source_kind;
 

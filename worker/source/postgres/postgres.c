@@ -10,10 +10,6 @@
 #include <stdlib.h>
 #include <sys/queue.h>
 
-enum {
-    ENDED_REMEMBERED = 4096
-};
-
 typedef struct {
     sk_postgres_session holder;
     const char *snapshot; /* NULL until the query first reads this database */
@@ -38,8 +34,6 @@ typedef struct {
     pthread_mutex_t lock; /* for what follows */
     json_t *served;       /* by a part's identity, the index of its server */
     LIST_HEAD(, query_state) queries;
-    uint64_t ended[ENDED_REMEMBERED]; /* so that a late task cannot take a snapshot that nothing would free */
-    size_t ended_count;
 } postgres_source;
 
 static void release_query(void *context) {
@@ -53,7 +47,7 @@ static void release_query(void *context) {
     free(query);
 }
 
-/* The next three need the source's lock. */
+/* The next two need the source's lock. */
 
 static query_state *find_query(postgres_source *source, uint64_t id) {
     query_state *query;
@@ -62,14 +56,6 @@ static query_state *find_query(postgres_source *source, uint64_t id) {
             break;
     }
     return query;
-}
-
-static bool has_ended(const postgres_source *source, uint64_t id) {
-    for (size_t i = 0; i < SK_MIN(source->ended_count, ENDED_REMEMBERED); i++) {
-        if (source->ended[i] == id)
-            return true;
-    }
-    return false;
 }
 
 static query_state *add_query(postgres_source *source, uint64_t id) {
@@ -88,7 +74,7 @@ static query_state *add_query(postgres_source *source, uint64_t id) {
 static query_state *retain_query(postgres_source *source, uint64_t id, bool create) {
     pthread_mutex_lock(&source->lock);
     query_state *query = find_query(source, id);
-    if (!query && create && !has_ended(source, id))
+    if (!query && create)
         query = add_query(source, id);
     if (query)
         atomic_fetch_add(&query->references, 1);
@@ -99,7 +85,6 @@ static query_state *retain_query(postgres_source *source, uint64_t id, bool crea
 static void end_query(void *state, uint64_t id) {
     postgres_source *source = state;
     pthread_mutex_lock(&source->lock);
-    source->ended[source->ended_count++ % ENDED_REMEMBERED] = id;
     query_state *query = find_query(source, id);
     if (query)
         LIST_REMOVE(query, link);
@@ -151,8 +136,6 @@ static bool write_scan(void *state, uint64_t id, const json_t *detail, const sk_
         return sk_fail_as(error, SK_ERROR_STALE, SK_STATE_IO, "table %s is no longer in PostgreSQL",
                           wanted->table);
     query_state *query = retain_query(source, id, true);
-    if (!query)
-        return sk_fail(error, SK_STATE_CANCELLED, "the query has ended");
     pthread_mutex_lock(&query->lock);
     bool added = add_scan(query, &query->snapshots[server], detail, wanted, sql, error);
     pthread_mutex_unlock(&query->lock);
