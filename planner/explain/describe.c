@@ -252,7 +252,8 @@ static json_t *describe_cte(const description *state, const sk_cte *cte) {
         mode = own->stage == NULL ? "inline" : own->stage->kind == SK_OUTPUT_CTE ? "colocated" : "exchange";
         reason = own->inlined != NULL ? own->inlined : "nothing reads it";
     }
-    return json_pack("{si ss ss ss so}", "id", cte->id, "name", cte->name, "mode", mode, "reason",
+    return json_pack("{si ss so ss ss so}", "id", cte->id, "name", cte->name, "stage",
+                     own->stage == NULL ? json_null() : json_integer(own->stage->id), "mode", mode, "reason",
                      reason == NULL ? beside : reason, "readers", list);
 }
 

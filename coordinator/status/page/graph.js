@@ -1,6 +1,6 @@
 // Draws a plan: a box for each fragment, and between them one for each exchange and each shared CTE.
 
-const LINE_HEIGHT = 16, PADDING = 7, SWATCH_WIDTH = 12, WIDEST_TEXT = 176, MOST_WORKER_LINES = 4;
+const LINE_HEIGHT = 16, PADDING = 7, SWATCH_WIDTH = 12, WIDEST_TEXT = 184, MOST_WORKER_LINES = 4;
 
 function firstFew(lines) {
   if (lines.length <= MOST_WORKER_LINES) return lines;
@@ -9,7 +9,17 @@ function firstFew(lines) {
   return [...lines.slice(0, MOST_WORKER_LINES - 1), more];
 }
 
-const taskTime = (task) => (task.ended_ms === undefined ? 0 : task.ended_ms - task.started_ms);
+// A list on two lines at most; what the second cannot hold is left to the tooltip.
+function wrapped(list, bold) {
+  const words = list.split(" ");
+  let count = 1;
+  while (count < words.length && textWidth(words.slice(0, count + 1).join(" "), bold) <= WIDEST_TEXT) count++;
+  return [words.slice(0, count).join(" "), words.slice(count).join(" ")].filter(Boolean);
+}
+
+const taskTime = (task) => task.run_ms ?? 0;
+const isFinished = (fragment) => fragment.rows !== undefined;
+const namesOf = (list) => [...new Set(list)].join(", ");
 
 function taskText(task) {
   if (task.ended_ms === undefined) return task.worker;
@@ -19,29 +29,32 @@ function taskText(task) {
 function fragmentNode(fragment) {
   const tasks = [...fragment.tasks];
   if (tasks.length > MOST_WORKER_LINES) tasks.sort((a, b) => taskTime(b) - taskTime(a));
-  const scans = [...new Set(fragment.scans)].join(", ");
   const role = fragment.output === "result" ? "result" : fragment.output === "cte_sink" ? "CTE sink" : "";
   return {
-    class: `fragment ${fragment.rows === undefined ? "unfinished" : ""}`,
+    class: `fragment ${isFinished(fragment) ? "" : "unfinished"}`,
     lines: [
-      {text: joined(fragmentName(fragment.id), role, scans), class: "title"},
-      fragment.label && {text: fragment.label, class: "faint"},
+      {text: joined(fragmentName(fragment.id), role), class: "title"},
+      ...wrapped(namesOf(fragment.scans)).map((text) => ({text})),
+      ...wrapped(namesOf(fragment.operators)).map((text) => ({text, class: "faint"})),
       ...firstFew(tasks.map((task) => ({text: taskText(task), worker: task.worker}))),
     ],
     hint: `estimated ${formatRows(fragment.estimated_rows)}`,
   };
 }
 
-function exchangeNode(exchange) {
+function exchangeNode(exchange, plan) {
+  const producers = plan.fragments.filter(({id}) => exchange.from.includes(id));
+  const cte = plan.ctes.find(({stage}) => stage === producers[0]?.stage);
   const keys = exchange.keys?.length ? `(${exchange.keys.join(", ")})` : "";
   const estimate = `about ${formatRows(exchange.estimated_rows)}`;
   const sketched = (exchange.columns ?? []).filter((column) => column.distinct !== null);
   return {
     class: "exchange",
     lines: [
-      {text: exchange.kind + keys, class: "title"},
-      exchange.rows === undefined ? {text: estimate, class: "faint"}
-                                  : {text: joined(formatRows(exchange.rows), formatBytes(exchange.bytes))},
+      cte && {text: `CTE ${cte.name}`, class: "shared"},
+      ...wrapped(exchange.kind + keys, true).map((text) => ({text, class: "title"})),
+      producers.every(isFinished) ? {text: joined(formatRows(exchange.rows), formatBytes(exchange.bytes))}
+                                  : {text: estimate, class: "faint"},
     ],
     hint: [
       joined(`estimated ${formatRows(exchange.estimated_rows)}`, `${exchange.partitions} partitions`),
@@ -60,7 +73,7 @@ function cteNode(cte, plan, sinks) {
     for (const use of task.cte.filter(({id}) => id === cte.id)) counts.set(task.worker, use);
   }
   const total = (key) => sinks.reduce((sum, sink) => sum + sink[key], 0);
-  const finished = sinks.every((sink) => sink.rows !== undefined);
+  const finished = sinks.every(isFinished);
   return {
     class: "cte",
     lines: [
@@ -82,7 +95,7 @@ function buildGraph(plan) {
     for (const from of known(producers)) edges.push({from, to: hub, class: hub.class});
     for (const to of known(consumers)) edges.push({from: hub, to, class: hub.class});
   };
-  for (const exchange of plan.exchanges) connect(exchangeNode(exchange), exchange.from, exchange.to);
+  for (const exchange of plan.exchanges) connect(exchangeNode(exchange, plan), exchange.from, exchange.to);
   for (const cte of plan.ctes) {
     const [sinks, sources] = ["sink", "source"].map((role) => plan.fragments.filter((f) => usesCte(f, cte, role)));
     if (sinks.length) connect(cteNode(cte, plan, sinks), sinks.map(({id}) => id), sources.map(({id}) => id));

@@ -1,6 +1,6 @@
 // Draws when each task ran: a row for each fragment, and in it a bar for each worker.
 
-const LABEL_WIDTH = 170, AXIS_HEIGHT = 20, NOTE_WIDTH = 130, TALLEST_ROW = 48;
+const LABEL_WIDTH = 160, AXIS_HEIGHT = 20, NOTE_WIDTH = 110, TALLEST_ROW = 48;
 
 // The task that kept its fragment waiting, if it took half as long again as the others and the wait mattered.
 function findStraggler(tasks, span) {
@@ -17,7 +17,7 @@ function tickStep(span, count) {
 
 function drawAxis(span, xOf, height) {
   const ticks = [];
-  const step = tickStep(span, Math.max(2, (xOf(span) - xOf(0)) / 70));
+  const step = tickStep(span, Math.max(2, (xOf(span) - xOf(0)) / 55));
   for (let time = 0; time <= span; time += step) {
     ticks.push(svg("line", {class: "grid", x1: xOf(time), x2: xOf(time), y1: AXIS_HEIGHT - 4, y2: height}),
                svg("text", {class: "faint middle", x: xOf(time), y: 12}, time ? formatTime(time) : "0"));
@@ -25,18 +25,26 @@ function drawAxis(span, xOf, height) {
   return ticks;
 }
 
+// The pale part is the wait for a slot or for a CTE.
+function drawTask(task, y, height, xOf) {
+  const began = Math.max(task.started_ms, task.ended_ms - taskTime(task));
+  const bar = (kind, from) =>
+    svg("rect", {class: kind, x: xOf(from), y, width: Math.max(2, xOf(task.ended_ms) - xOf(from)), height, rx: 1.5});
+  return svg("g", {class: "task", fill: workerColour(task.worker)},
+    svg("title", {}, joined(taskText(task), `read ${formatRows(task.rows_in)}`,
+                            `waited ${formatTime(began - task.started_ms)}`)),
+    bar("waiting", task.started_ms), bar("working", began));
+}
+
 function drawRow({fragment, tasks, top, height}, span, xOf) {
   const pitch = Math.min(8, (height - 4) / tasks.length);
   const first = top + (height - pitch * tasks.length) / 2, baseline = top + height / 2 + 4;
   const straggler = tasks.length === fragment.tasks.length && findStraggler(tasks, span);
-  const label = joined(fragmentName(fragment.id), [...new Set(fragment.scans)].join(", ") || fragment.label);
+  const label = joined(fragmentName(fragment.id), namesOf(fragment.scans) || namesOf(fragment.operators));
   const end = xOf(largest(tasks.map((task) => task.ended_ms))) + 6;
   return [
     svg("text", {x: 4, y: baseline}, shortened(label, LABEL_WIDTH - 14)),
-    tasks.map((task, index) => svg("rect", {
-      class: "task", x: xOf(task.started_ms), y: first + index * pitch, rx: 1.5, fill: workerColour(task.worker),
-      width: Math.max(2, xOf(task.ended_ms) - xOf(task.started_ms)), height: Math.max(pitch - 1, 1),
-    }, svg("title", {}, joined(taskText(task), `read ${formatRows(task.rows_in)}`)))),
+    tasks.map((task, index) => drawTask(task, first + index * pitch, Math.max(pitch - 1, 1), xOf)),
     straggler && svg("text", {class: "straggler", x: end, y: baseline},
                      shortened(`straggler: ${straggler.worker}`, NOTE_WIDTH - 8, true)),
     tasks.length < fragment.tasks.length && svg("text", {class: "faint", x: end, y: baseline},
