@@ -10,8 +10,7 @@ typedef enum {
     SK_NODE_VALUES,    /* `text` is a whole SELECT with no table that yields the outputs: constants, range(),
                           nothing */
     SK_NODE_CTE,       /* reads `cte`; outputs[i] is output source_columns[i] of its producer */
-    SK_NODE_STORED,    /* reads `stage`, likewise. Made by the planner, as is the next */
-    SK_NODE_EXCHANGE,  /* moves its child's rows through `stage` */
+    SK_NODE_STORED,    /* reads `stage`, likewise. Made by the planner */
     SK_NODE_FILTER,    /* all of `expressions` hold */
     SK_NODE_PROJECT,   /* outputs[i] is expressions[i]; a bare column keeps its id, unless it is already an
                           output */

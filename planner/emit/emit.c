@@ -290,15 +290,23 @@ static sk_select emit_recursive(sk_emitter *emitter, const sk_node *node) {
 /* ---- The whole tree ---- */
 
 static sk_select (*const emitters[])(sk_emitter *, const sk_node *) = {
-    [SK_NODE_SCAN] = emit_leaf,         [SK_NODE_VALUES] = emit_values,
-    [SK_NODE_CTE] = emit_leaf,          [SK_NODE_STORED] = emit_leaf,
-    [SK_NODE_EXCHANGE] = child_of,      [SK_NODE_FILTER] = emit_filter,
-    [SK_NODE_PROJECT] = emit_project,   [SK_NODE_AGGREGATE] = emit_aggregate,
-    [SK_NODE_DISTINCT] = emit_distinct, [SK_NODE_WINDOW] = emit_window,
-    [SK_NODE_UNNEST] = emit_unnest,     [SK_NODE_SORT] = emit_sort,
-    [SK_NODE_LIMIT] = emit_limit,       [SK_NODE_SAMPLE] = emit_sample,
-    [SK_NODE_JOIN] = sk_emit_join,      [SK_NODE_UNION_ALL] = emit_union_all,
-    [SK_NODE_SET] = emit_set,           [SK_NODE_RECURSIVE] = emit_recursive,
+    [SK_NODE_SCAN] = emit_leaf,
+    [SK_NODE_VALUES] = emit_values,
+    [SK_NODE_CTE] = emit_leaf,
+    [SK_NODE_STORED] = emit_leaf,
+    [SK_NODE_FILTER] = emit_filter,
+    [SK_NODE_PROJECT] = emit_project,
+    [SK_NODE_AGGREGATE] = emit_aggregate,
+    [SK_NODE_DISTINCT] = emit_distinct,
+    [SK_NODE_WINDOW] = emit_window,
+    [SK_NODE_UNNEST] = emit_unnest,
+    [SK_NODE_SORT] = emit_sort,
+    [SK_NODE_LIMIT] = emit_limit,
+    [SK_NODE_SAMPLE] = emit_sample,
+    [SK_NODE_JOIN] = sk_emit_join,
+    [SK_NODE_UNION_ALL] = emit_union_all,
+    [SK_NODE_SET] = emit_set,
+    [SK_NODE_RECURSIVE] = emit_recursive,
     [SK_NODE_WORKING] = emit_working,
 };
 

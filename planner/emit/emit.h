@@ -13,7 +13,7 @@ typedef struct {
 /*
  * The leaves are the SCAN, CTE and STORED nodes, each a relation as sk_relation describes it: outputs[i] of a
  * scan is its column c<i>, and outputs[i] of the others is c<source_columns[i]>. A CTE leaf stands exactly
- * once. The tree has no EXCHANGE. The SQL yields `routes` and then the root's outputs, as sk_output
+ * once. The SQL yields `routes` and then the root's outputs, as sk_output
  * describes, each with exactly its type, and in the order that the tree gives them.
  */
 sk_emitted sk_emit(sk_arena *arena, const sk_node *root, sk_expressions routes);

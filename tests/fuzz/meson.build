@@ -1,6 +1,7 @@
 # Each NAME is the libFuzzer target fuzz_NAME.c; its seeds, if any, are in corpus/NAME/. One a line.
 fuzz_targets = [
   'block',
+  'layout',
   'rpc',
   'sketch',
 ]

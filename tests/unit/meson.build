@@ -7,10 +7,14 @@ unit_tests = [
   'transport',
   'link',
   'widening',
+  'planner',
+  'counts',
+  'adapt',
 ]
 
 # Helpers that several tests share. One a line.
 support_sources = files(
+  'planning.c',
 )
 
 cmocka = dependency('cmocka', required: false, disabler: true)

@@ -1,0 +1,182 @@
+/* What the planner does with the reports that it is given, and with the loss of a worker. */
+#include "planner/plan.h"
+#include "skein/sketch.h"
+#include "tests/unit/planning.h"
+
+#include <setjmp.h>
+#include <string.h>
+
+#include <cmocka.h>
+
+#define COLUMNS "'columns': {'a': 'INTEGER', 'b': 'INTEGER'}"
+#define SPREAD(rows) "[{'workers': ['w0'], 'rows': " #rows "}, {'workers': ['w1'], 'rows': " #rows "}]"
+#define SHARED "{'workers': ['w0', 'w1'], 'rows': 50000000}"
+
+static const char layout[] =
+    "{'workers': ['w0', 'w1'], 'tables': {"
+    "'big': {" COLUMNS
+    ", 'splits': " SPREAD(90000000) "},"
+                                    "'other': {" COLUMNS ", 'splits': " SPREAD(
+                                        40000000) "},"
+                                                  "'small': {" COLUMNS
+                                                  ", 'splits': " SPREAD(1000) "},"
+                                                                              "'shared': {" COLUMNS
+                                                                              ", 'splits': [" SHARED
+                                                                              "," SHARED "]}}}";
+
+static bool adapted(const sk_plan *plan, const char *rule) {
+    SK_EACH (adaptation, plan->adaptations)
+        if (strcmp(adaptation->rule, rule) == 0)
+            return true;
+    return false;
+}
+
+static sk_plan *start(const char *sql, const char *settings) {
+    use_layout(layout);
+    return start_query(sql, settings);
+}
+
+static void a_side_that_turns_out_small_is_broadcast(void **state) {
+    (void)state;
+    sk_plan *plan = start("select * from big join other using (a)", "");
+    assert_int_equal(sk_plan_stages(plan).count, 1);
+    finish_stage(plan, 0, 50);
+    assert_string_equal(outline(plan), "w0 w1: other -> broadcast\nw0 w1: big -> result\n");
+    assert_true(adapted(plan, "join_strategy"));
+}
+
+static void a_broadcast_that_turns_out_large_is_shuffled(void **state) {
+    (void)state;
+    sk_plan *plan = start("select * from big join small using (a)", "");
+    assert_non_null(strstr(outline(plan), "broadcast"));
+    finish_stage(plan, 0, 900000000);
+    assert_null(strstr(outline(plan), "broadcast"));
+    assert_true(adapted(plan, "join_strategy"));
+    assert_true(adapted(plan, "build_side"));
+}
+
+static void a_static_plan_is_committed_whole(void **state) {
+    (void)state;
+    sk_plan *plan = start("select * from big join other using (a)", "adaptive=off");
+    assert_non_null(sk_plan_result(plan));
+    finish_stage(plan, 0, 50);
+    assert_int_equal(plan->adaptations.count, 0);
+}
+
+static void an_empty_input_skips_the_other_side(void **state) {
+    (void)state;
+    sk_plan *plan = start("select count(*) from big join other using (a)", "");
+    finish_stage(plan, 0, 0);
+    assert_string_equal(outline(plan), "w0 w1: other -> hash\none: -> result\n");
+    assert_false(sk_plan_needs(plan, sk_plan_stages(plan).items[0]));
+}
+
+static void a_selective_input_is_joined_earlier(void **state) {
+    (void)state;
+    /* DuckDB joins big to small first. Then other turns out to be nearly empty. */
+    sk_plan *plan = start("select big.a from big join small using (a) join other on other.b = big.b",
+                          "join_strategy=shuffle");
+    sk_stages scans = sk_plan_stages(plan);
+    SK_EACH (scan, scans)
+        if (strcmp((*scan)->plan->fragments.items[0]->leaves.items[0]->table->name, "other") == 0)
+            finish_stage(plan, (*scan)->id, 20);
+    assert_true(adapted(plan, "join_order"));
+}
+
+static void moved_cte_readers_are_recounted(void **state) {
+    (void)state;
+    sk_plan *plan = start("with c as materialized (from other) select * from c join big using (a) union all "
+                          "select *, 0 from c",
+                          "cte_mode=colocated");
+    uint32_t version = sk_plan_version(plan);
+    assert_int_equal(sk_plan_manifest(plan, 0, planning_arena())->entries.items[0].sources.count, 2);
+    finish_stage(plan, 0, 0);
+    const sk_manifest *manifest = sk_plan_manifest(plan, 0, planning_arena());
+    assert_true(manifest->plan_version > version);
+    assert_int_equal(manifest->entries.items[0].sources.count, 1);
+    assert_true(sk_plan_needs(plan, sk_plan_stages(plan).items[0]));
+}
+
+static sk_task_report sketched_report(sk_plan *plan, const sk_placed_task *task, uint32_t precision,
+                                      uint64_t first) {
+    sk_task_report report = report_for(plan, task, 1000);
+    uint8_t *registers = sk_arena_allocate(planning_arena(), (size_t)1 << precision);
+    for (uint64_t key = first; key < first + 1000; key++) {
+        uint64_t hash = key * UINT64_C(0x9E3779B97F4A7C15);
+        hash = (hash ^ hash >> 32U) * UINT64_C(0xD6E8FEB86659FD93);
+        hash ^= hash >> 32U;
+        sk_sketch_add(registers, precision, &hash, 1);
+    }
+    SK_PUSH(planning_arena(), report.sketches, (sk_bytes){registers, (size_t)1 << precision});
+    return report;
+}
+
+static void sketches_merge_only_if_every_task_has_one(void **state) {
+    (void)state;
+    sk_error error;
+    for (int second_sketches = 0; second_sketches < 2; second_sketches++) {
+        sk_plan *plan = start("select distinct a from big", "");
+        sk_stage *stage = sk_plan_stages(plan).items[0];
+        sk_task_report wrong = sketched_report(plan, stage->tasks.items[0], 10, 1);
+        assert_false(sk_plan_record(plan, stage->tasks.items[0], &wrong, &error));
+        for (size_t i = 0; i < 2; i++) {
+            sk_task_report report = sketched_report(plan, stage->tasks.items[i], 12, 1 + 500 * i);
+            report.sketches.count = i == 0 || second_sketches;
+            assert_true(sk_plan_record(plan, stage->tasks.items[i], &report, &error));
+        }
+        if (second_sketches)
+            assert_in_range(sk_stage_distinct(stage, 0), 1425, 1575);
+        else
+            assert_true(sk_stage_distinct(stage, 0) < 0);
+    }
+}
+
+static const bool only_w0[] = {true, false};
+static const bool none_released[8];
+
+static void only_the_lost_workers_tasks_run_again(void **state) {
+    (void)state;
+    sk_plan *plan = start("select a, count(*) from shared group by a", "adaptive=off");
+    finish_stage(plan, 0, 1000);
+    sk_stage *scan = sk_plan_stages(plan).items[0];
+    sk_error error;
+    sk_task_report delivered = report_for(plan, sk_plan_result(plan)->tasks.items[1], 1);
+    assert_true(sk_plan_record(plan, sk_plan_result(plan)->tasks.items[1], &delivered, &error));
+    uint32_t lost = scan->tasks.items[1]->id;
+    assert_true(sk_plan_recover(plan, only_w0, none_released));
+    assert_non_null(scan->tasks.items[0]->report);
+    assert_null(scan->tasks.items[1]->report);
+    assert_int_equal(scan->tasks.items[1]->worker, 0);
+    assert_int_not_equal(scan->tasks.items[1]->id, lost);
+    assert_false(sk_stage_finished(scan));
+}
+
+static void recovery_is_refused_where_it_could_be_wrong(void **state) {
+    (void)state;
+    assert_false(sk_plan_recover(start("select count(*) from big", ""), only_w0, none_released));
+
+    sk_plan *plan =
+        start("select max(n) from (select count(*) n from shared group by a * random())", "adaptive=off");
+    finish_stage(plan, 0, 1000);
+    assert_false(sk_plan_recover(plan, only_w0, none_released));
+
+    plan = start("select max(n) from (select count(*) n from shared group by a)", "adaptive=off");
+    finish_stage(plan, 0, 1000);
+    assert_false(sk_plan_recover(plan, only_w0, (const bool[]){true, false, false}));
+    assert_true(sk_plan_recover(plan, only_w0, none_released));
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_side_that_turns_out_small_is_broadcast),
+        cmocka_unit_test(a_broadcast_that_turns_out_large_is_shuffled),
+        cmocka_unit_test(a_static_plan_is_committed_whole),
+        cmocka_unit_test(an_empty_input_skips_the_other_side),
+        cmocka_unit_test(a_selective_input_is_joined_earlier),
+        cmocka_unit_test(moved_cte_readers_are_recounted),
+        cmocka_unit_test(sketches_merge_only_if_every_task_has_one),
+        cmocka_unit_test(only_the_lost_workers_tasks_run_again),
+        cmocka_unit_test(recovery_is_refused_where_it_could_be_wrong),
+    };
+    return cmocka_run_group_tests(tests, planning_setup, planning_teardown);
+}

@@ -1,0 +1,200 @@
+/* Each test is a layout, a query and the fragments that are expected. */
+#include "planner/plan.h"
+#include "planner/splits.h"
+#include "tests/unit/planning.h"
+
+#include <setjmp.h>
+#include <string.h>
+
+#include <cmocka.h>
+
+#define COLUMNS "'columns': {'a': 'INTEGER', 'b': 'INTEGER'}"
+#define ON(workers, rows) "{'workers': [" workers "], 'rows': " #rows "}"
+#define SPREAD(rows) ON("'w0'", rows) ", " ON("'w1'", rows)
+#define EVERYWHERE(rows) ON("'w0', 'w1'", rows)
+
+/* big and other are spread; small is spread but tiny; tiny is on both; west and east are on one worker each.
+ */
+static const char layout[] =
+    "{'workers': ['w0', 'w1'], 'tables': {"
+    "'big': {" COLUMNS ", 'splits': [" SPREAD(
+        50000000) "]},"
+                  "'other': {" COLUMNS ", 'splits': [" SPREAD(
+                      40000000) "]},"
+                                "'small': {" COLUMNS ", 'splits': [" SPREAD(
+                                    100) "]},"
+                                         "'tiny': {" COLUMNS ", 'splits': [" EVERYWHERE(
+                                             100) "]},"
+                                                  "'west': {" COLUMNS ", 'splits': [" ON(
+                                                      "'w0'", 9000000) "]},"
+                                                                       "'east': {" COLUMNS ", 'splits': [" ON(
+                                                                           "'w1'", 9000000) "]}}}";
+
+static void expect(const char *sql, const char *settings, const char *fragments) {
+    use_layout(layout);
+    assert_string_equal(outline(plan_query(sql, settings)), fragments);
+}
+
+static void scans_run_only_where_the_data_is(void **state) {
+    (void)state;
+    expect("select * from east", "", "w1: east -> result\n");
+    expect("select * from big where a > 1", "", "w0 w1: big -> result\n");
+}
+
+static void aggregates_have_two_halves(void **state) {
+    (void)state;
+    expect("select sum(a), avg(b), stddev(a) from big", "", "w0 w1: big -> gather\none: -> result\n");
+    expect("select a, count(*) from big group by a", "", "w0 w1: big -> hash\nw0 w1: -> result\n");
+    expect("select count(distinct a) from big", "", "w0 w1: big -> hash\nw0 w1: -> gather\none: -> result\n");
+}
+
+static void joins_move_as_little_as_they_may(void **state) {
+    (void)state;
+    expect("select * from big join tiny using (a)", "", "w0 w1: big tiny -> result\n");
+    expect("select * from big join small using (a)", "", "w0 w1: small -> broadcast\nw0 w1: big -> result\n");
+    expect("select * from big join other using (a)", "",
+           "w0 w1: big -> hash\nw0 w1: other -> hash\nw0 w1: -> result\n");
+}
+
+static void a_preserved_side_is_never_broadcast(void **state) {
+    (void)state;
+    use_layout(layout);
+    assert_string_equal(
+        outline(plan_query("select * from small left join big using (a)", "join_strategy=broadcast")),
+        "w0 w1: big -> broadcast\nw0 w1: small -> result\n");
+    assert_null(
+        strstr(outline(plan_query("select * from small full join big using (a)", "join_strategy=broadcast")),
+               "broadcast"));
+}
+
+static void a_partitioning_is_reused(void **state) {
+    (void)state;
+    expect("select big.a, sum(other.b) from big join other using (a) group by 1", "",
+           "w0 w1: big -> hash\nw0 w1: other -> hash\nw0 w1: -> result\n");
+}
+
+static void each_union_branch_is_a_fragment(void **state) {
+    (void)state;
+    expect("select sum(a) from (from west union all from east)", "",
+           "w0: west -> gather\nw1: east -> gather\none: -> result\n");
+    expect("select max(a) from big union all select a from other", "partitions=1",
+           "w0 w1: big -> gather\none: -> result\nw0 w1: other -> result\n");
+}
+
+static void a_volatile_input_is_computed_once(void **state) {
+    (void)state;
+    const char *planned =
+        (use_layout(layout),
+         outline(plan_query("select * from big join (select a, random() from tiny) using (a)", "")));
+    assert_non_null(strstr(planned, ": tiny -> broadcast\nw0 w1: big -> result\n"));
+}
+
+static void a_large_sort_uses_ranges(void **state) {
+    (void)state;
+    expect(
+        "select * from big order by a", "",
+        "w0 w1: big -> cte_sink\nw0 w1: -> gather\none: -> broadcast\nw0 w1: -> range\nw0 w1: -> result\n");
+    expect("select * from big order by a limit 3", "", "w0 w1: big -> gather\none: -> result\n");
+}
+
+static void clustered_scans_are_aligned_and_pruned(void **state) {
+    (void)state;
+    sk_cluster *cluster = use_layout(
+        "{'workers': ['w0', 'w1'], 'tables': {"
+        "'t': {" COLUMNS ", 'splits': [" EVERYWHERE(9000000) "," EVERYWHERE(
+            9000000) "]},"
+                     "'s': {" COLUMNS ", 'splits': [" EVERYWHERE(8000000) "," EVERYWHERE(8000000) "]}}}");
+    static const sk_bounds halves[2][2] = {{{true, false, 0, 8999999}}, {{true, false, 9000000, 17999999}}};
+    SK_EACH (table, cluster->tables)
+        for (size_t i = 0; i < 2; i++)
+            table->splits.items[i].bounds = halves[i];
+    const char *join = "select * from t join s using (a)";
+    assert_string_equal(outline(plan_query(join, "")), "w0 w1: t s -> result\n");
+    assert_non_null(strstr(outline(plan_query(join, "aligned_scans=off")), "hash"));
+
+    sk_error error;
+    sk_plan *lookup = plan_query("select b from t where a = 9000000", "");
+    assert_int_equal(sk_plan_result(lookup)->tasks.count, 1);
+    const sk_task *task =
+        sk_plan_task(lookup, sk_plan_result(lookup)->tasks.items[0], planning_arena(), &error);
+    assert_int_equal(task->relations.items[0].ranges.count, 1);
+    assert_string_equal(task->relations.items[0].ranges.items[0].locator, "split 2");
+}
+
+static void a_split_with_no_usable_worker_fails_the_query(void **state) {
+    (void)state;
+    use_layout(layout)->workers.items[1].usable = false;
+    sk_error error;
+    assert_null(try_plan("select count(*) from big", "", true, &error));
+    assert_non_null(strstr(error.message, "\"big\""));
+    assert_non_null(strstr(error.message, "w1"));
+    assert_string_equal(outline(plan_query("select * from tiny", "")), "w0: tiny -> result\n");
+}
+
+static void expect_invalid(const sk_plan *plan, const char *reason) {
+    sk_error error;
+    assert_false(sk_validate(plan, 0, &error));
+    assert_non_null(strstr(error.message, reason));
+}
+
+static void the_validator_catches_damage(void **state) {
+    (void)state;
+    use_layout(layout);
+    const char *sql = "with c as materialized (from big) select * from c join c d on c.a = d.b";
+    const char *settings = "cte_mode=colocated";
+    sk_plan *plan = plan_query(sql, settings);
+    plan->ctes.items[0].sinks[0] = 2;
+    expect_invalid(plan, "counts of CTE");
+
+    plan = plan_query(sql, settings);
+    plan->result->tasks.items[0]->share->partitions.count--;
+    expect_invalid(plan, "partition");
+
+    plan = plan_query(sql, settings);
+    plan->stages.items[0]->plan->fragments.items[0]->leaves.items[0]->facts->scan->assigned[1].count = 0;
+    expect_invalid(plan, "split");
+
+    plan = plan_query("select * from big join small using (a)", "");
+    sk_node *join = plan->result->plan->root;
+    while (join->kind != SK_NODE_JOIN)
+        join = join->children.items[0];
+    join->join = SK_JOIN_FULL;
+    expect_invalid(plan, "distributed");
+}
+
+static void malformed_layouts_name_the_cause(void **state) {
+    (void)state;
+    static const char *const cases[][2] = {
+        {"{", "line 1"},
+        {"{\"workers\": []}", "workers"},
+        {"{\"workers\": [\"a\", \"a\"]}", "twice"},
+        {"{\"workers\": [\"a\"], \"tables\": {\"t\": {}}}", "columns"},
+        {"{\"workers\": [\"a\"], \"tables\": {\"t\": {\"columns\": {\"x\": \"INT\"}, "
+         "\"splits\": [{\"workers\": [\"b\"], \"rows\": 1}]}}}",
+         "unknown worker \"b\""},
+    };
+    use_layout(layout);
+    for (size_t i = 0; i < SK_COUNT(cases); i++) {
+        sk_error error;
+        assert_null(sk_layout_parse(planning_arena(), cases[i][0], strlen(cases[i][0]), &error));
+        assert_non_null(strstr(error.message, cases[i][1]));
+    }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(scans_run_only_where_the_data_is),
+        cmocka_unit_test(aggregates_have_two_halves),
+        cmocka_unit_test(joins_move_as_little_as_they_may),
+        cmocka_unit_test(a_preserved_side_is_never_broadcast),
+        cmocka_unit_test(a_partitioning_is_reused),
+        cmocka_unit_test(each_union_branch_is_a_fragment),
+        cmocka_unit_test(a_volatile_input_is_computed_once),
+        cmocka_unit_test(a_large_sort_uses_ranges),
+        cmocka_unit_test(clustered_scans_are_aligned_and_pruned),
+        cmocka_unit_test(a_split_with_no_usable_worker_fails_the_query),
+        cmocka_unit_test(the_validator_catches_damage),
+        cmocka_unit_test(malformed_layouts_name_the_cause),
+    };
+    return cmocka_run_group_tests(tests, planning_setup, planning_teardown);
+}
