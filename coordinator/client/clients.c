@@ -98,6 +98,14 @@ void sk_clients_cancel(sk_clients *clients, uint64_t key) {
     }
 }
 
+void sk_clients_adopt(sk_clients *clients, int descriptor) {
+    sk_session *session = sk_session_create(clients->coordinator, clients, descriptor);
+    if (session != NULL) {
+        LIST_INSERT_HEAD(&clients->sessions, session, link);
+        clients->connected++;
+    }
+}
+
 static void set_option(int descriptor, int level, int option, int value) {
     (void)setsockopt(descriptor, level, option, &value, sizeof value);
 }
@@ -117,11 +125,7 @@ static void on_accept(struct evconnlistener *listener, evutil_socket_t descripto
     set_option(descriptor, IPPROTO_TCP, TCP_KEEPIDLE, KEEPALIVE_SECONDS);
     set_option(descriptor, IPPROTO_TCP, TCP_KEEPINTVL, KEEPALIVE_SECONDS);
     set_option(descriptor, IPPROTO_TCP, TCP_KEEPCNT, KEEPALIVE_PROBES);
-    sk_session *session = sk_session_create(clients->coordinator, clients, descriptor);
-    if (session != NULL) {
-        LIST_INSERT_HEAD(&clients->sessions, session, link);
-        clients->connected++;
-    }
+    sk_clients_adopt(clients, descriptor);
 }
 
 /* Out of descriptors, the listener would be readable again at once, for ever. */
@@ -178,7 +182,7 @@ static bool check_exposure(const sk_clients *clients, sk_error *error) {
     sk_fail(error, SK_STATE_FORBIDDEN, "refusing to listen for clients on %s, beyond loopback, without %s",
             clients->coordinator->options->listen, clients->tls == NULL ? "TLS" : "a user and a password");
     return sk_hint(error,
-                   "Give --tls-cert and --tls-key and add a user with `skein user`, or accept the risk "
+                   "Give --tls-cert and --tls-key and add a user with `skein user add`, or accept the risk "
                    "with --allow-insecure-network.");
 }
 

@@ -103,6 +103,7 @@ bool sk_session_start_tls(sk_session *session, sk_error *error) SK_CHECKED;
 sk_progress sk_session_check_zone(sk_session *session, const sk_variables *variables, sk_error *error);
 
 /* clients.c, for its sessions. */
+void sk_clients_adopt(sk_clients *clients, int descriptor);
 bool sk_clients_admit(sk_clients *clients, sk_session *session, sk_error *error) SK_CHECKED;
 void sk_clients_remove(sk_clients *clients, sk_session *session);
 void sk_clients_cancel(sk_clients *clients, uint64_t key);

@@ -2,6 +2,7 @@
 fuzz_targets = [
   'block',
   'layout',
+  'client',
   'rpc',
   'sketch',
 ]

@@ -3,6 +3,7 @@ unit_tests = [
   'codec',
   'cte',
   'execution',
+  'rows',
   'sketch',
   'transport',
   'link',
