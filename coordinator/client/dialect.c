@@ -266,6 +266,20 @@ static void name_function_column(const translation *self, sk_tokens at) {
     }
 }
 
+/* The engine reads x = ANY (a.b) as a subquery, which an outer join's condition cannot hold. */
+static bool replace_any(const translation *self, sk_tokens *at) {
+    sk_tokens rest = *at;
+    sk_tokens list;
+    if (!sk_accept(&rest, "= any") || !sk_accept_group(&rest, &list) || list.end - list.next != 3 ||
+        at->text[list.next[1].start] != '.' || at->next == self->all.next || !is_name(at->next - 1)) {
+        return false;
+    }
+    replace(at->next, list.next, " IN ");
+    list.end->replacement = " ";
+    *at = rest;
+    return true;
+}
+
 /* psql compares a list of roles with '{0}'. */
 static bool replace_array_literal(sk_tokens *at) {
     if (!sk_accept(at, "= '{0}'")) {
@@ -311,7 +325,7 @@ void sk_dialect_translate(sk_arena *arena, sk_tokens tokens, const sk_identity *
         if (replace_session_value(&self, &at, catalog || !self.has_from) ||
             replace_public(&self, &at, public_used) ||
             (catalog && (replace_match(&self, &at) || drop_collation(&at) || replace_cast(&self, &at) ||
-                         replace_array_literal(&at) || replace_catalog_name(&self, &at)))) {
+                         replace_any(&self, &at) || replace_array_literal(&at) || replace_catalog_name(&self, &at)))) {
             continue;
         }
         self.depth += (sk_peek(at, "(") || sk_peek(at, "[")) - (sk_peek(at, ")") || sk_peek(at, "]"));

@@ -1,6 +1,7 @@
 #include "coordinator/client/job.h"
 
 #include "coordinator/catalog/catalog.h"
+#include "coordinator/client/inference.h"
 #include "coordinator/client/system.h"
 
 #include <event2/event.h>
@@ -22,6 +23,7 @@ struct sk_job {
     sk_job_kind kind;
     const char *sql;
     sk_bytes formats;
+    sk_numbers parameter_types;
     sk_system_state system;
     sk_job_result result;
     sk_error error;
@@ -121,41 +123,12 @@ static void run_here(sk_job *job, duckdb_connection connection, const sk_stateme
     }
 }
 
-static bool is_resolved(duckdb_logical_type type) {
-    duckdb_type id = type == NULL ? DUCKDB_TYPE_INVALID : duckdb_get_type_id(type);
-    return id != DUCKDB_TYPE_INVALID && id != DUCKDB_TYPE_ANY;
-}
-
-static void note_parameter(sk_job *job, duckdb_prepared_statement statement, idx_t index) {
-    const char *name = duckdb_parameter_name(statement, index);
-    duckdb_logical_type type = duckdb_param_logical_type(statement, index);
-    size_t number = name == NULL ? 0 : strtoul(name, NULL, 10);
-    if (number > 0 && number <= UINT16_MAX && is_resolved(type)) {
-        while (job->result.parameter_types.count < number) {
-            SK_PUSH(job->arena, job->result.parameter_types, 0);
-        }
-        job->result.parameter_types.items[number - 1] = sk_field_of_type(type).type_oid;
+static void infer_types(sk_job *job, sk_binding *binding) {
+    sk_job_result *result = &job->result;
+    result->parameter_types = SK_CLONE(job->arena, job->parameter_types);
+    if (sk_infer_types(binding, job->arena, job->sql, result->parameter_types, &result->fields, &job->error)) {
+        job->error = (sk_error){0};
     }
-    duckdb_destroy_logical_type(&type);
-    duckdb_free((void *)name);
-}
-
-static void prepare(sk_job *job, duckdb_connection connection) {
-    duckdb_prepared_statement statement = NULL;
-    if (duckdb_prepare(connection, job->sql, &statement) != DuckDBSuccess) {
-        sk_fail_engine(&job->error, duckdb_prepare_error(statement));
-    } else {
-        for (idx_t i = 1; i <= duckdb_nparams(statement); i++) {
-            note_parameter(job, statement, i);
-        }
-        for (idx_t i = 0; i < duckdb_prepared_statement_column_count(statement); i++) {
-            duckdb_logical_type type = duckdb_prepared_statement_column_logical_type(statement, i);
-            job->result.unresolved |= !is_resolved(type);
-            duckdb_destroy_logical_type(&type);
-        }
-        job->result.fields = sk_rows_describe(job->result.bound.arena, statement);
-    }
-    duckdb_destroy_prepare(&statement);
 }
 
 static void bind_statement(sk_job *job, sk_binding *binding) {
@@ -184,8 +157,8 @@ static void work(void *context) {
     set_running(job, sk_binding_connection(binding), false);
     if (job->kind == SK_JOB_BIND || job->kind == SK_JOB_RUN) {
         bind_statement(job, binding);
-    } else if (job->kind == SK_JOB_PREPARE && sk_binding_check(binding, job->sql, &job->error)) {
-        prepare(job, sk_binding_connection(binding));
+    } else if (job->kind == SK_JOB_INFER) {
+        infer_types(job, binding);
     }
     set_running(job, NULL, false);
     sk_system_use(NULL, NULL);
@@ -212,14 +185,10 @@ static void destroy(sk_job *job) {
 
 /* A file that was saved or mended a moment ago may not have been reported yet. */
 static bool may_be_outdated(const sk_job *job) {
-    const sk_statement *statement = job->result.bound.statement;
     bool broken = false;
-    for (size_t i = 0; statement != NULL && i < statement->tables.count; i++) {
-        broken |= statement->tables.items[i]->problem != NULL;
-    }
     SK_EACH (table, job->system.cluster->tables) {
-        broken |= statement == NULL && job->error.kind != SK_ERROR_NONE && table->problem != NULL &&
-                  strcasestr(job->sql, table->name) != NULL;
+        broken |= table->problem != NULL && strcmp(job->error.sqlstate, SK_STATE_DATA) == 0 &&
+                  strncmp(table->problem, job->error.message, strlen(job->error.message)) == 0;
     }
     return broken || strcmp(job->error.sqlstate, SK_STATE_NO_TABLE) == 0;
 }
@@ -253,17 +222,18 @@ static void submit(void *context) {
     sk_pool_submit(job->coordinator->pool, work, on_done, job);
 }
 
-sk_job *sk_job_start(sk_session *session, sk_job_kind kind, const sk_variables *variables, const char *sql,
-                     sk_bytes formats) {
+sk_job *sk_job_start(sk_session *session, sk_job_request request) {
     sk_arena *arena = sk_arena_create();
     sk_job *job = SK_NEW(arena, sk_job);
     job->coordinator = session->coordinator;
     job->arena = arena;
-    job->kind = kind;
-    job->sql = sk_arena_text(arena, sql);
-    job->formats = (sk_bytes){sk_arena_copy(arena, formats.data, formats.size), formats.size};
-    job->system = sk_system_capture(arena, session, sql);
-    job->system.variables = *variables;
+    job->kind = request.kind;
+    job->sql = sk_arena_text(arena, request.sql);
+    job->formats = request.formats;
+    job->formats.data = sk_arena_copy(arena, request.formats.data, request.formats.size);
+    job->parameter_types = SK_CLONE(arena, request.parameter_types);
+    job->system = sk_system_capture(arena, session, request.sql);
+    job->system.variables = *request.variables;
     job->session = session;
     job->ticker = event_new(sk_loop_base(job->coordinator->loop), -1, EV_PERSIST, on_tick, job);
     pthread_mutex_init(&job->lock, NULL);

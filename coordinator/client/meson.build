@@ -6,6 +6,7 @@ coordinator_sources += files(
   'decode.c',
   'dialect.c',
   'execute.c',
+  'inference.c',
   'job.c',
   'lexer.c',
   'login.c',

@@ -14,8 +14,12 @@ enum {
     MOST_DECIMAL_DIGITS = 38
 };
 
+size_t sk_parameter_index(const char *text, const sk_token *token) {
+    return strtoul(text + token->start + 1, NULL, 10) - 1;
+}
+
 static size_t number_of(const sk_tokens *tokens) {
-    return strtoul(tokens->text + tokens->next->start + 1, NULL, 10);
+    return sk_parameter_index(tokens->text, tokens->next) + 1;
 }
 
 static bool fail_missing(const sk_tokens *tokens, sk_error *error) {
@@ -101,6 +105,15 @@ static bool add_bytea(sk_buffer *sql, const char *text, sk_error *error) {
     return true;
 }
 
+/* The engine would round 1.5 to an integer, and does not read the plus signs in an interval. */
+static bool adapt_text(const sk_wire_type *type, sk_buffer *value) {
+    for (char *plus = value->data; type->oid == SK_OID_INTERVAL && (plus = strchr(plus, '+')) != NULL;) {
+        *plus = ' ';
+    }
+    bool integer = type->oid == SK_OID_INT2 || type->oid == SK_OID_INT4 || type->oid == SK_OID_INT8;
+    return !integer || strpbrk(value->data, ".eE") == NULL;
+}
+
 /* A string stays a bare literal, which the engine reads as whatever type its place calls for. */
 static bool add_scalar(sk_buffer *sql, const sk_wire_type *type, sk_buffer *value, sk_error *error) {
     const char *text = sk_buffer_text(value);
@@ -113,6 +126,9 @@ static bool add_scalar(sk_buffer *sql, const sk_wire_type *type, sk_buffer *valu
     }
     if (type->oid == SK_OID_BYTEA) {
         return add_bytea(sql, text, error);
+    }
+    if (!adapt_text(type, value)) {
+        return fail_text(type->display, error);
     }
     char decimal[64];
     sk_buffer_add_text(sql, "CAST(");
@@ -310,15 +326,8 @@ bool sk_parameters_substitute(sk_arena *arena, sk_tokens tokens, const sk_parame
     return true;
 }
 
-void sk_parameters_declare(sk_arena *arena, sk_tokens tokens, const uint32_t *types, bool nulls) {
-    for (; !sk_at_end(&tokens); tokens.next++) {
-        if (tokens.next->kind == SK_TOKEN_PARAMETER) {
-            sk_buffer sql = {0};
-            size_t number = number_of(&tokens);
-            sk_buffer_add_text(&sql, " ");
-            add_cast(&sql, nulls ? "NULL" : sk_arena_format(arena, "$%zu", number), types[number - 1]);
-            sk_buffer_add_text(&sql, " ");
-            tokens.next->replacement = sk_buffer_finish(&sql, arena);
-        }
-    }
+const char *sk_parameter_cast(sk_arena *arena, const char *expression, uint32_t oid) {
+    sk_buffer sql = {0};
+    add_cast(&sql, expression, oid);
+    return sk_buffer_finish(&sql, arena);
 }

@@ -18,8 +18,10 @@ bool sk_parameters_count(sk_tokens tokens, size_t *count, sk_error *error) SK_CH
 /* Replaces each $n with its value, quoted so that no value can be read as SQL. */
 bool sk_parameters_substitute(sk_arena *arena, sk_tokens tokens, const sk_parameter *parameters, size_t count,
                               sk_error *error) SK_CHECKED;
-/* For describing a statement: casts each $n, or a NULL in its place, to its type where that is known. */
-void sk_parameters_declare(sk_arena *arena, sk_tokens tokens, const uint32_t *types, bool nulls);
+/* Counts from 0, and is SIZE_MAX for $0. */
+size_t sk_parameter_index(const char *text, const sk_token *token);
+/* An expression cast to the engine's counterpart of a type, if it has one. */
+const char *sk_parameter_cast(sk_arena *arena, const char *expression, uint32_t oid);
 
 /* Appends the text form of a value in binary format. For bytea, that is the hex form. */
 bool sk_decode_binary(uint32_t type, sk_bytes value, sk_buffer *text, sk_error *error) SK_CHECKED;

@@ -241,78 +241,34 @@ static void send_description(sk_session *session, sk_prepared *prepared, const s
     }
 }
 
-/*
- * The engine is asked up to three times: for the types of the parameters; with those as casts, for the
- * columns; and with NULLs in their places, if it could not tell the columns without values.
- */
-enum {
-    INFERRING,
-    WITH_CASTS,
-    WITH_NULLS,
-    INFERRED
-};
-
-static bool has_unknown(sk_numbers types) {
-    return sk_numbers_contain(types, 0);
-}
-
-static bool ask_engine(sk_session *session, sk_prepared *prepared, sk_portal *portal, sk_error *error) {
-    sk_numbers types = SK_CLONE(portal->arena, prepared->parameter_types);
-    if (session->current.step == INFERRING && !has_unknown(types)) {
-        session->current.step = WITH_CASTS;
-    }
-    SK_EACH (type, types) {
-        *type = *type == 0 && session->current.step != INFERRING ? SK_OID_TEXT : *type;
-    }
-    sk_parameters_declare(portal->arena, portal->tokens, types.items, session->current.step == WITH_NULLS);
-    const char *sql = sk_portal_sql(portal, error);
-    if (sql != NULL) {
-        session->current.job = sk_job_start(session, SK_JOB_PREPARE, &session->variables, sql, (sk_bytes){0});
-    }
-    return sql != NULL;
-}
-
-static void take_answer(sk_session *session, sk_prepared *prepared, const sk_job_result *result) {
-    for (size_t i = 0; i < SK_MIN(prepared->parameter_types.count, result->parameter_types.count); i++) {
-        uint32_t *type = &prepared->parameter_types.items[i];
-        *type = *type == 0 && session->current.step == INFERRING ? result->parameter_types.items[i] : *type;
-    }
-    session->current.step++;
-}
-
-static sk_progress infer_types(sk_session *session, sk_prepared *prepared, sk_portal *portal,
-                               sk_error *error) {
-    while (session->current.step != INFERRED) {
-        if (session->current.job == NULL && !ask_engine(session, prepared, portal, error)) {
+static sk_progress infer_types(sk_prepared *prepared, sk_portal *portal, const sk_fields **fields, sk_error *error) {
+    static sk_field plan_field = {"QUERY PLAN", SK_OID_TEXT, -1, -1};
+    static const sk_fields PLAN = {&plan_field, 1, 1};
+    sk_session *session = portal->session;
+    if (session->current.job == NULL) {
+        sk_job_request request = {SK_JOB_INFER, &session->variables, sk_portal_sql(portal, error),
+                                  .parameter_types = prepared->parameter_types};
+        if (request.sql == NULL) {
             return SK_FAILED;
         }
-        sk_progress progress = sk_job_wait(session->current.job, error);
-        if (progress == SK_WAITING) {
-            return SK_WAITING;
-        }
-        const sk_job_result *result = sk_job_result_of(session->current.job);
-        if (session->current.step == WITH_NULLS && progress == SK_FAILED) {
-            error->position =
-                error->position == 0 ? 0 : sk_original_position(portal->command.query, error->position);
-            return sk_done_if(sk_portal_locate(portal, error));
-        }
-        bool enough = session->current.step == INFERRING
-                          ? portal->command.kind != SK_COMMAND_QUERY
-                          : session->current.step == WITH_NULLS || portal->command.kind != SK_COMMAND_QUERY ||
-                                !result->unresolved;
-        if (progress == SK_DONE && enough) {
-            take_answer(session, prepared, result);
-            session->current.step = INFERRED;
-        } else {
-            take_answer(session, prepared, result);
-            sk_job_release(&session->current.job);
-        }
+        session->current.job = sk_job_start(session, request);
     }
-    return SK_DONE;
+    sk_progress progress = sk_job_wait(session->current.job, error);
+    if (progress == SK_FAILED && error->position > 0) {
+        error->position = sk_original_position(portal->command.query, error->position);
+        sk_portal_locate(portal, error);
+    }
+    if (progress == SK_DONE) {
+        const sk_job_result *result = sk_job_result_of(session->current.job);
+        memcpy(prepared->parameter_types.items, result->parameter_types.items,
+               result->parameter_types.count * sizeof(uint32_t));
+        sk_command_kind kind = portal->command.kind;
+        *fields = kind == SK_COMMAND_QUERY ? &result->fields : kind == SK_COMMAND_EXPLAIN ? &PLAN : NULL;
+    }
+    return progress;
 }
 
 static sk_progress describe_statement(sk_session *session, const char *name, sk_error *error) {
-    static const sk_field PLAN = {"QUERY PLAN", SK_OID_TEXT, -1, -1};
     sk_prepared *prepared = find_prepared(session, name, error);
     sk_portal *portal = session->current.portal;
     if (prepared == NULL ||
@@ -320,18 +276,12 @@ static sk_progress describe_statement(sk_session *session, const char *name, sk_
         return SK_FAILED;
     }
     const sk_fields *fields = NULL;
-    const sk_fields plan = {(sk_field *)&PLAN, 1, 1};
     bool infer = prepared->parameter_types.count > 0 && portal->command.query.text != NULL;
     portal->lazy = true;
     sk_progress progress =
-        infer ? infer_types(session, prepared, portal, error) : sk_portal_describe(portal, &fields, error);
+        infer ? infer_types(prepared, portal, &fields, error) : sk_portal_describe(portal, &fields, error);
     if (progress != SK_DONE) {
         return progress;
-    }
-    if (infer) {
-        fields = portal->command.kind == SK_COMMAND_QUERY ? &sk_job_result_of(session->current.job)->fields
-                 : portal->command.kind == SK_COMMAND_EXPLAIN ? &plan
-                                                              : NULL;
     }
     sk_buffer body = {0};
     sk_wire_add(&body, prepared->parameter_types.count, 2);

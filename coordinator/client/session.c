@@ -69,7 +69,7 @@ sk_progress sk_session_check_zone(sk_session *session, const sk_variables *varia
         return SK_DONE;
     }
     if (session->current.job == NULL) {
-        session->current.job = sk_job_start(session, SK_JOB_CHECK_ZONE, variables, "", (sk_bytes){0});
+        session->current.job = sk_job_start(session, (sk_job_request){SK_JOB_CHECK_ZONE, variables, ""});
     }
     sk_progress progress = sk_job_wait(session->current.job, error);
     if (progress == SK_FAILED) {

@@ -47,8 +47,8 @@ void sk_row_stream_add(sk_row_stream *stream, const char *const *values) {
 
 static void start_job(sk_row_stream *stream, sk_job_kind kind) {
     sk_job_release(&stream->job);
-    stream->job =
-        sk_job_start(stream->session, kind, &stream->variables, stream->sql, stream->request.formats);
+    sk_job_request request = {kind, &stream->variables, stream->sql, stream->request.formats};
+    stream->job = sk_job_start(stream->session, request);
     stream->bound = false;
     stream->ran_here = kind == SK_JOB_RUN;
 }

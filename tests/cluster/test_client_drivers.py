@@ -88,7 +88,7 @@ def test_types_that_need_the_engines_help(cluster):
              18446744073709551615::ubigint, timestamptz '0044-03-15 (BC) 12:00:00+00', [instant],
              'infinity'::date, moment::timestamp_ns, -span - interval '14 months', '{"a":1}'::json
              from every where id = 1"""
-    cluster.check(sql)
+    cluster.check(sql, fallback="allow")
 
 
 def test_psycopg_pipelines(cluster):

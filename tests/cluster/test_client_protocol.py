@@ -213,13 +213,15 @@ def test_an_error_skips_to_sync(wire):
 
 def test_describe_infers_parameter_types(connection):
     link = connection.pgconn
-    link.prepare(b"s", b"select s, a + $4 from t where a = $1 and d > $2 and s like $3 limit $5")
+    link.prepare(b"s", b"select s, a * $4 from t where a = any($1) and d > $2 and s like $3 and a <> $6 limit $5")
     described = link.describe_prepared(b"s")
-    assert [described.param_type(i) for i in range(5)] == [23, 1082, 25, 23, 20]
-    assert [described.ftype(i) for i in range(2)] == [25, 23]
-    values = [struct.pack("!i", 7), struct.pack("!i", 0), b"v%", struct.pack("!i", 1), struct.pack("!q", 9)]
-    result = link.exec_prepared(b"s", values, [1] * 5)
-    assert (result.get_value(0, 0), result.get_value(0, 1)) == (b"v7", b"8")
+    assert [described.param_type(i) for i in range(6)] == [1016, 1082, 25, 1700, 20, 23]
+    assert [described.ftype(i) for i in range(2)] == [25, 1700]
+    values = [b"{7,8}", struct.pack("!i", 0), b"v%", b"1.5", struct.pack("!q", 9), struct.pack("!i", 8)]
+    result = link.exec_prepared(b"s", values, [0, 1, 1, 0, 1, 1])
+    assert (result.ntuples, result.get_value(0, 0), result.get_value(0, 1)) == (1, b"v7", b"10.5")
+    link.prepare(b"bad", b"select $1::int, nope from t")
+    assert link.describe_prepared(b"bad").error_field(ord("P")) == b"17"
 
 
 def test_a_described_statement_may_not_change_its_types(wire):
@@ -241,9 +243,10 @@ def test_a_described_statement_may_not_change_its_types(wire):
     ([parse("select $1"), bind()], "08P01"),
     ([parse("select $1"), bind(b"a\0b")], "22021"),
     ([parse("select $1", types=(23,)), bind(b"\1", binary=True)], "22P03"),
+    ([parse("select $1", types=(23,)), bind(b"1.5")], "22P02"),
     ([parse("select $1", types=(1007,)), bind(b"{1,")], "22P02"),
     ([parse("select 1"), bind(results=(0, 1)), execute()], "08P01"),
-    ([parse("select '" + "x" * (4 << 20) + "'")], "54000"),
+    ([parse("select '" + "x" * (1 << 20) + "'")], "54000"),
 ])
 def test_bad_messages_fail_and_the_session_goes_on(wire, messages, sqlstate):
     assert sqlstates(wire.ask(*messages, SYNC)) == [sqlstate]

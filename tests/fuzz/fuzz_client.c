@@ -18,22 +18,20 @@ struct sk_job {
     sk_error error;
 };
 
-sk_job *sk_job_start(sk_session *session, sk_job_kind kind, const sk_variables *variables, const char *sql,
-                     sk_bytes formats) {
+sk_job *sk_job_start(sk_session *session, sk_job_request request) {
     static sk_field field = {"a", SK_OID_TEXT, -1, -1};
     static sk_column column = {"a", "VARCHAR"};
     static const sk_statement statement = {.fields = {&field, 1, 1}, .columns = {&column, 1, 1}, .local = true};
+    static uint32_t type = SK_OID_INT4;
     static const char ROWS[] = "D\0\0\0\x0e\0\1\0\0\0\4a,\"\nD\0\0\0\x0a\0\1\xff\xff\xff\xff";
-    (void)variables;
-    (void)formats;
     sk_job *job = sk_allocate(sizeof *job);
     job->result = (sk_job_result){.bound.statement = &statement, .fields = statement.fields};
-    job->result.unresolved = strchr(sql, '?') != NULL;
+    job->result.parameter_types = (sk_numbers){&type, request.kind == SK_JOB_INFER};
     const sk_portal *portal = session->current.portal;
-    if (strchr(sql, '!') != NULL || (portal != NULL && portal->command.kind == SK_COMMAND_CREATE_VIEW)) {
+    if (strchr(request.sql, '!') != NULL || (portal != NULL && portal->command.kind == SK_COMMAND_CREATE_VIEW)) {
         sk_fail(&job->error, SK_STATE_SYNTAX, "refused");
-        job->error.position = (uint32_t)strcspn(sql, "!") + 1;
-    } else if (kind == SK_JOB_RUN) {
+        job->error.position = (uint32_t)strcspn(request.sql, "!") + 1;
+    } else if (request.kind == SK_JOB_RUN) {
         sk_buffer_add(&job->result.rows, ROWS, sizeof ROWS - 1);
         job->result.count = 2;
         job->result.ran = true;
