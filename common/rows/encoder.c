@@ -19,6 +19,7 @@ typedef struct {
     bool cast;
     const uint64_t *validity;
     const duckdb_list_entry *lists; /* of an array column, whose `values` are then the elements */
+    idx_t fixed_length;             /* instead of `lists` */
     sk_values values;
 } column;
 
@@ -127,11 +128,15 @@ static duckdb_type type_of(duckdb_vector vector) {
 static bool point_at(column *target, duckdb_vector vector) {
     target->validity = duckdb_vector_get_validity(vector);
     if (target->array) {
-        if (type_of(vector) != DUCKDB_TYPE_LIST) {
+        duckdb_logical_type type = duckdb_vector_get_column_type(vector);
+        bool list = duckdb_get_type_id(type) == DUCKDB_TYPE_LIST;
+        target->fixed_length = duckdb_array_type_array_size(type); /* 0 for any other type */
+        duckdb_destroy_logical_type(&type);
+        if (!list && target->fixed_length == 0) {
             return false;
         }
-        target->lists = duckdb_vector_get_data(vector);
-        vector = duckdb_list_vector_get_child(vector);
+        target->lists = list ? duckdb_vector_get_data(vector) : NULL;
+        vector = list ? duckdb_list_vector_get_child(vector) : duckdb_array_vector_get_child(vector);
     }
     duckdb_type id = type_of(vector);
     target->values.data = duckdb_vector_get_data(vector);
@@ -216,6 +221,11 @@ static void add_binary_array(sk_buffer *out, const column *source, duckdb_list_e
     }
 }
 
+static duckdb_list_entry list_at(const column *source, idx_t row) {
+    return source->lists != NULL ? source->lists[row]
+                                 : (duckdb_list_entry){row * source->fixed_length, source->fixed_length};
+}
+
 static void add_value(sk_row_encoder *encoder, const column *source, idx_t row, sk_buffer *out) {
     size_t start = begin_length(out);
     if (!is_valid(source->validity, row)) {
@@ -224,9 +234,9 @@ static void add_value(sk_row_encoder *encoder, const column *source, idx_t row, 
     if (!source->array) {
         source->write(out, &source->values, row);
     } else if (source->binary) {
-        add_binary_array(out, source, source->lists[row]);
+        add_binary_array(out, source, list_at(source, row));
     } else {
-        add_text_array(out, source, source->lists[row], &encoder->element);
+        add_text_array(out, source, list_at(source, row), &encoder->element);
     }
     end_length(out, start);
 }

@@ -100,12 +100,20 @@ static const sk_mapping *scalar_mapping(duckdb_logical_type type) {
     return &OTHER;
 }
 
+/* NULL unless the type is a list or a fixed-size array. The caller destroys it. */
+static duckdb_logical_type element_of(duckdb_logical_type type) {
+    duckdb_type id = duckdb_get_type_id(type);
+    return id == DUCKDB_TYPE_LIST    ? duckdb_list_type_child_type(type)
+           : id == DUCKDB_TYPE_ARRAY ? duckdb_array_type_child_type(type)
+                                     : NULL;
+}
+
 const sk_mapping *sk_mapping_of(duckdb_logical_type type, bool *array) {
     *array = false;
-    if (duckdb_get_type_id(type) != DUCKDB_TYPE_LIST) {
+    duckdb_logical_type element = element_of(type);
+    if (element == NULL) {
         return scalar_mapping(type);
     }
-    duckdb_logical_type element = duckdb_list_type_child_type(type);
     duckdb_type id = duckdb_get_type_id(element);
     *array = id != DUCKDB_TYPE_LIST && id != DUCKDB_TYPE_ARRAY && id != DUCKDB_TYPE_STRUCT &&
              id != DUCKDB_TYPE_MAP && id != DUCKDB_TYPE_UNION;
@@ -128,7 +136,7 @@ sk_field sk_field_of_type(duckdb_logical_type type) {
     const sk_mapping *mapping = sk_mapping_of(type, &array);
     sk_field field = field_of(mapping, array);
     if (mapping->id == DUCKDB_TYPE_DECIMAL) {
-        duckdb_logical_type element = array ? duckdb_list_type_child_type(type) : NULL;
+        duckdb_logical_type element = element_of(type);
         duckdb_logical_type decimal = array ? element : type;
         field.type_modifier = numeric_modifier(duckdb_decimal_width(decimal), duckdb_decimal_scale(decimal));
         duckdb_destroy_logical_type(&element);
@@ -141,11 +149,12 @@ static bool spells(const char *text, size_t length, const char *name) {
 }
 
 sk_field sk_field_of_sql(const char *type) {
-    size_t length = strlen(type);
     size_t name = strcspn(type, "([");
-    bool array = length > 2 && strcmp(type + length - 2, "[]") == 0;
-    if (length == 0 || type[length - (array ? 3 : 1)] == ']' || spells(type, name, "STRUCT") ||
-        spells(type, name, "MAP") || spells(type, name, "UNION")) {
+    const char *after = strrchr(type, ')') != NULL ? strrchr(type, ')') : type;
+    const char *bracket = strchr(after, '[');
+    bool array = bracket != NULL;
+    if ((array && strchr(bracket + 1, '[') != NULL) || spells(type, name, "STRUCT") || spells(type, name, "MAP") ||
+        spells(type, name, "UNION")) {
         return field_of(&OTHER, false);
     }
     const sk_mapping *mapping = spells(type, name, JSON.name) ? &JSON : &OTHER;
