@@ -153,8 +153,8 @@ sk_field sk_field_of_sql(const char *type) {
     const char *after = strrchr(type, ')') != NULL ? strrchr(type, ')') : type;
     const char *bracket = strchr(after, '[');
     bool array = bracket != NULL;
-    if ((array && strchr(bracket + 1, '[') != NULL) || spells(type, name, "STRUCT") || spells(type, name, "MAP") ||
-        spells(type, name, "UNION")) {
+    if ((array && strchr(bracket + 1, '[') != NULL) || spells(type, name, "STRUCT") ||
+        spells(type, name, "MAP") || spells(type, name, "UNION")) {
         return field_of(&OTHER, false);
     }
     const sk_mapping *mapping = spells(type, name, JSON.name) ? &JSON : &OTHER;

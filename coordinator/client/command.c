@@ -119,6 +119,15 @@ static bool parse_table_name(sk_parser *parser) {
     return name != NULL || sk_fail_syntax(&parser->tokens, parser->error);
 }
 
+static bool add_column(sk_parser *parser, const char *name) {
+    enum {
+        MOST_COLUMNS = 4096
+    };
+    SK_PUSH(parser->arena, parser->command->columns, name);
+    return parser->command->columns.count <= MOST_COLUMNS ||
+           sk_fail(parser->error, SK_STATE_LIMIT, "a list can name at most %d columns", MOST_COLUMNS);
+}
+
 static bool parse_columns(sk_parser *parser) {
     sk_tokens list;
     if (opens_query(parser->tokens) || !sk_accept_group(&parser->tokens, &list)) {
@@ -129,7 +138,9 @@ static bool parse_columns(sk_parser *parser) {
         if (name == NULL) {
             return sk_fail_syntax(&list, parser->error);
         }
-        SK_PUSH(parser->arena, parser->command->columns, name);
+        if (!add_column(parser, name)) {
+            return false;
+        }
     } while (sk_accept(&list, ","));
     return sk_expect_end(&list, parser->error);
 }
@@ -174,16 +185,59 @@ static bool parse_copy(sk_parser *parser) {
     return sk_copy_parse(parser->arena, options, &parser->command->copy, parser->error);
 }
 
-static bool parse_definition(sk_parser *parser) {
-    if (parse_table_name(parser) && parse_columns(parser) &&
-        sk_expect(&parser->tokens, "as", parser->error)) {
-        return sk_parse_query(parser);
-    }
-    if (parser->command->kind == SK_COMMAND_CREATE_TABLE && parser->command->name != NULL) {
-        return refuse(parser, SK_STATE_UNSUPPORTED, "CREATE TABLE without AS and a query",
-                      "For an empty table, use CREATE TABLE t AS SELECT 0::INTEGER AS a LIMIT 0.");
+static bool begins_constraint(sk_tokens tokens) {
+    static const char *const WORDS[] = {"not", "null",       "primary",    "unique",  "check",     "default",
+                                        "as",  "references", "constraint", "foreign", "generated", "collate"};
+    for (size_t i = 0; i < SK_COUNT(WORDS); i++) {
+        if (sk_peek(tokens, WORDS[i])) {
+            return true;
+        }
     }
     return false;
+}
+
+/* Reads (a INT, b TEXT) as SELECT CAST(NULL AS INT), CAST(NULL AS TEXT), so that the engine resolves the
+ * types. */
+static bool parse_column_types(sk_parser *parser, sk_tokens list) {
+    sk_command *command = parser->command;
+    command->query = (sk_tokens){list.text, list.next - 1, list.end + 1};
+    command->tag = "CREATE TABLE";
+    command->no_rows = true;
+    list.next[-1].replacement = "SELECT ";
+    do {
+        sk_token *first = list.next;
+        const char *name = begins_constraint(list) ? NULL : sk_accept_name(parser->arena, &list, false);
+        for (sk_tokens group; !sk_at_end(&list) && !sk_peek(list, ",") && !begins_constraint(list);) {
+            list.next += !sk_accept_group(&list, &group);
+        }
+        if (begins_constraint(list)) {
+            return refuse(parser, SK_STATE_UNSUPPORTED, "a constraint or a default",
+                          "Give each column only a name and a type.");
+        }
+        if (name == NULL || list.next == first + 1) {
+            return sk_fail_syntax(&list, parser->error);
+        }
+        if (!add_column(parser, name)) {
+            return false;
+        }
+        first->replacement = "CAST(NULL AS ";
+        list.next->replacement = sk_at_end(&list) ? ")" : "),";
+    } while (sk_accept(&list, ","));
+    return true;
+}
+
+static bool parse_definition(sk_parser *parser) {
+    if (!parse_table_name(parser)) {
+        return false;
+    }
+    sk_tokens rest = parser->tokens;
+    sk_tokens list;
+    if (parser->command->kind == SK_COMMAND_CREATE_TABLE && sk_accept_group(&rest, &list) &&
+        sk_at_end(&rest)) {
+        parser->tokens = rest;
+        return parse_column_types(parser, list);
+    }
+    return parse_columns(parser) && sk_expect(&parser->tokens, "as", parser->error) && sk_parse_query(parser);
 }
 
 static bool parse_create(sk_parser *parser) {

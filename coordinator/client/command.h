@@ -57,6 +57,7 @@ typedef struct {
     bool hold;
     uint64_t count; /* FETCH and MOVE */
     sk_save_mode mode;
+    bool no_rows; /* CREATE TABLE without AS: the query only gives the types */
     bool if_exists;
 } sk_command;
 

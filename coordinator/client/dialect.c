@@ -324,8 +324,9 @@ void sk_dialect_translate(sk_arena *arena, sk_tokens tokens, const sk_identity *
         }
         if (replace_session_value(&self, &at, catalog || !self.has_from) ||
             replace_public(&self, &at, public_used) ||
-            (catalog && (replace_match(&self, &at) || drop_collation(&at) || replace_cast(&self, &at) ||
-                         replace_any(&self, &at) || replace_array_literal(&at) || replace_catalog_name(&self, &at)))) {
+            (catalog &&
+             (replace_match(&self, &at) || drop_collation(&at) || replace_cast(&self, &at) ||
+              replace_any(&self, &at) || replace_array_literal(&at) || replace_catalog_name(&self, &at)))) {
             continue;
         }
         self.depth += (sk_peek(at, "(") || sk_peek(at, "[")) - (sk_peek(at, ")") || sk_peek(at, "]"));

@@ -1,20 +1,23 @@
 /*
- * DuckDB infers a parameter's type from a comparison or a cast, but gives up on the whole statement at one that it
- * cannot, as in a + $1. So the parameters are tried together, then one at a time, then with each likely type.
+ * DuckDB infers a parameter's type from a comparison or a cast, but gives up on the whole statement at one
+ * that it cannot, as in a + $1. So the parameters are tried together, then one at a time, then with each
+ * likely type.
  */
 #include "coordinator/client/inference.h"
 
 #include "coordinator/client/parameters.h"
 
-enum { MOST_TRIED_ALONE = 32 };
+enum {
+    MOST_TRIED_ALONE = 32
+};
 
 /* A numeric comes before an integer, since it takes every value that the client may have in mind. */
 static const struct {
     uint32_t oid;
     bool array;
 } LIKELY[] = {
-    {SK_OID_TEXT},      {SK_OID_NUMERIC},    {SK_OID_INT4},       {SK_OID_INTERVAL},      {SK_OID_TIMESTAMP},
-    {SK_OID_BOOL},      {SK_OID_TEXT, true}, {SK_OID_INT8, true}, {SK_OID_DATE, true},    {SK_OID_UUID, true},
+    {SK_OID_TEXT}, {SK_OID_NUMERIC},    {SK_OID_INT4},       {SK_OID_INTERVAL},   {SK_OID_TIMESTAMP},
+    {SK_OID_BOOL}, {SK_OID_TEXT, true}, {SK_OID_INT8, true}, {SK_OID_DATE, true}, {SK_OID_UUID, true},
 };
 
 typedef struct {
@@ -38,19 +41,22 @@ static bool is_resolved(duckdb_logical_type type) {
 static duckdb_prepared_statement attempt(const inference *self, size_t kept) {
     sk_arena *scratch = sk_arena_create();
     for (sk_token *token = self->tokens.next; token != self->tokens.end; token++) {
-        size_t index = token->kind == SK_TOKEN_PARAMETER ? sk_parameter_index(self->tokens.text, token) : SIZE_MAX;
+        size_t index =
+            token->kind == SK_TOKEN_PARAMETER ? sk_parameter_index(self->tokens.text, token) : SIZE_MAX;
         token->replacement = NULL;
         if (index < self->types.count) {
             const char *value = kept == KEEP_ALL ? sk_arena_format(scratch, "$%zu", index + 1)
                                 : kept == index  ? "$1"
                                                  : "NULL";
-            token->replacement = sk_arena_format(scratch, " %s ", sk_parameter_cast(scratch, value, self->types.items[index]));
+            token->replacement =
+                sk_arena_format(scratch, " %s ", sk_parameter_cast(scratch, value, self->types.items[index]));
         }
     }
     const char *sql = sk_render(scratch, self->tokens, SIZE_MAX);
     duckdb_prepared_statement statement = NULL;
     if (!sk_binding_check(self->binding, sql, self->error)) {
-        self->error->position = self->error->position == 0 ? 0 : sk_original_position(self->tokens, self->error->position);
+        self->error->position =
+            self->error->position == 0 ? 0 : sk_original_position(self->tokens, self->error->position);
     } else if (duckdb_prepare(sk_binding_connection(self->binding), sql, &statement) != DuckDBSuccess) {
         sk_fail_engine(self->error, duckdb_prepare_error(statement));
         duckdb_destroy_prepare(&statement);
@@ -61,7 +67,9 @@ static duckdb_prepared_statement attempt(const inference *self, size_t kept) {
 
 static uint32_t inferred_type(duckdb_prepared_statement statement, size_t number) {
     duckdb_logical_type type = statement == NULL ? NULL : duckdb_param_logical_type(statement, number);
-    uint32_t oid = is_resolved(type) && duckdb_get_type_id(type) != DUCKDB_TYPE_SQLNULL ? sk_field_of_type(type).type_oid : 0;
+    uint32_t oid = is_resolved(type) && duckdb_get_type_id(type) != DUCKDB_TYPE_SQLNULL
+                       ? sk_field_of_type(type).type_oid
+                       : 0;
     duckdb_destroy_logical_type(&type);
     return oid;
 }
@@ -82,7 +90,8 @@ static void infer_alone(const inference *self, size_t index) {
 static void infer_parameters(const inference *self) {
     duckdb_prepared_statement statement = attempt(self, KEEP_ALL);
     for (size_t i = 0; i < self->types.count; i++) {
-        self->types.items[i] = self->types.items[i] != 0 ? self->types.items[i] : inferred_type(statement, i + 1);
+        self->types.items[i] =
+            self->types.items[i] != 0 ? self->types.items[i] : inferred_type(statement, i + 1);
     }
     duckdb_destroy_prepare(&statement);
     for (size_t i = 0, tried = 0; i < self->types.count; i++) {
@@ -97,8 +106,9 @@ static bool describe(const inference *self, size_t kept, sk_fields *fields) {
     bool resolved = statement != NULL;
     for (idx_t i = 0; resolved && i < duckdb_prepared_statement_column_count(statement); i++) {
         duckdb_logical_type type = duckdb_prepared_statement_column_logical_type(statement, i);
-        resolved = is_resolved(type) ||
-                   sk_fail(self->error, "42P18", "the columns cannot be known before the parameters have values");
+        resolved =
+            is_resolved(type) ||
+            sk_fail(self->error, "42P18", "the columns cannot be known before the parameters have values");
         duckdb_destroy_logical_type(&type);
     }
     if (resolved) {
@@ -109,8 +119,8 @@ static bool describe(const inference *self, size_t kept, sk_fields *fields) {
 }
 
 /* NULLs are the last resort for the columns, since DuckDB folds some calls on NULL into an untyped NULL. */
-bool sk_infer_types(sk_binding *binding, sk_arena *arena, const char *sql, sk_numbers types, sk_fields *fields,
-                    sk_error *error) {
+bool sk_infer_types(sk_binding *binding, sk_arena *arena, const char *sql, sk_numbers types,
+                    sk_fields *fields, sk_error *error) {
     sk_error last;
     inference self = {binding, arena, sk_tokenize(arena, sql), types, &last};
     if (sk_numbers_contain(types, 0)) {

@@ -5,10 +5,10 @@
 #include "skein/binder.h"
 
 /*
- * `types` has an OID for each $n, and those that are 0 are filled in. One stays 0 if nothing fits. The fields live
- * in the arena. Blocks.
+ * `types` has an OID for each $n, and those that are 0 are filled in. One stays 0 if nothing fits. The fields
+ * live in the arena. Blocks.
  */
-bool sk_infer_types(sk_binding *binding, sk_arena *arena, const char *sql, sk_numbers types, sk_fields *fields,
-                    sk_error *error) SK_CHECKED;
+bool sk_infer_types(sk_binding *binding, sk_arena *arena, const char *sql, sk_numbers types,
+                    sk_fields *fields, sk_error *error) SK_CHECKED;
 
 #endif

@@ -126,7 +126,8 @@ static void run_here(sk_job *job, duckdb_connection connection, const sk_stateme
 static void infer_types(sk_job *job, sk_binding *binding) {
     sk_job_result *result = &job->result;
     result->parameter_types = SK_CLONE(job->arena, job->parameter_types);
-    if (sk_infer_types(binding, job->arena, job->sql, result->parameter_types, &result->fields, &job->error)) {
+    if (sk_infer_types(binding, job->arena, job->sql, result->parameter_types, &result->fields,
+                       &job->error)) {
         job->error = (sk_error){0};
     }
 }

@@ -31,7 +31,8 @@ typedef struct {
     sk_numbers parameter_types; /* SK_JOB_INFER */
 } sk_job_request;
 
-/* Copies the request, and wakes the session when it has finished. An unknown table is looked for once more. */
+/* Copies the request, and wakes the session when it has finished. An unknown table is looked for once more.
+ */
 sk_job *sk_job_start(sk_session *session, sk_job_request request);
 sk_progress sk_job_wait(const sk_job *job, sk_error *error);
 /* Of a job that is done. It lives as long as the job, and the fields as long as `bound`. */

@@ -113,10 +113,10 @@ const char *sk_portal_sql(sk_portal *portal, sk_error *error) {
         sk_dialect_translate(portal->arena, portal->command.query, &identity);
         portal->translated = true;
     }
-    const char *sql = sk_render(portal->arena, portal->command.query, SK_LARGEST_MESSAGE);
+    const char *sql = sk_render(portal->arena, portal->command.query, SK_LONGEST_STATEMENT);
     if (sql == NULL) {
         sk_fail(error, SK_STATE_LIMIT, "a statement with its parameters can be at most %d MB long",
-                SK_LARGEST_MESSAGE >> 20);
+                SK_LONGEST_STATEMENT >> 20);
     }
     return sql;
 }

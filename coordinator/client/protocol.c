@@ -241,7 +241,8 @@ static void send_description(sk_session *session, sk_prepared *prepared, const s
     }
 }
 
-static sk_progress infer_types(sk_prepared *prepared, sk_portal *portal, const sk_fields **fields, sk_error *error) {
+static sk_progress infer_types(sk_prepared *prepared, sk_portal *portal, const sk_fields **fields,
+                               sk_error *error) {
     static sk_field plan_field = {"QUERY PLAN", SK_OID_TEXT, -1, -1};
     static const sk_fields PLAN = {&plan_field, 1, 1};
     sk_session *session = portal->session;

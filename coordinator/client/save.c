@@ -95,6 +95,10 @@ static size_t position_of(sk_texts names, const char *name) {
     return i;
 }
 
+static bool fail_repeated(const char *name, sk_error *error) {
+    return sk_fail(error, "42701", "column \"%s\" is named more than once", name);
+}
+
 static bool check_targets(const sk_command *command, sk_columns columns, sk_error *error) {
     for (size_t i = 0; i < command->columns.count; i++) {
         const char *name = command->columns.items[i];
@@ -106,7 +110,7 @@ static bool check_targets(const sk_command *command, sk_columns columns, sk_erro
             return sk_fail(error, "42703", "table \"%s\" has no column \"%s\"", command->name, name);
         }
         if (position_of(command->columns, name) != i) {
-            return sk_fail(error, "42701", "column \"%s\" is named more than once", name);
+            return fail_repeated(name, error);
         }
     }
     return true;
@@ -162,6 +166,9 @@ static bool name_columns(sk_portal *portal, sk_columns *columns, sk_error *error
                        columns->count);
     }
     for (size_t i = 0; i < names.count; i++) {
+        if (position_of(names, names.items[i]) != i) {
+            return fail_repeated(names.items[i], error);
+        }
         columns->items[i].name = names.items[i];
     }
     return true;
@@ -202,16 +209,18 @@ sk_progress sk_run_write(sk_portal *portal, sk_error *error) {
         sk_session_notice(
             session, "NOTICE", "42P07",
             sk_arena_format(portal->arena, "\"%s\" already exists, skipping", portal->command.name));
-        portal->command.tag = "CREATE TABLE AS";
+        portal->command.tag = "CREATE TABLE";
         sk_row_stream_close(&portal->stream);
         return SK_DONE;
     }
-    progress = sk_row_stream_deliver(stream, &(sk_delivery){.limit = UINT64_MAX, .discard = true}, error);
-    if (progress != SK_DONE) {
-        return progress;
+    if (!portal->command.no_rows) {
+        progress = sk_row_stream_deliver(stream, &(sk_delivery){.limit = UINT64_MAX, .discard = true}, error);
+        if (progress != SK_DONE) {
+            return progress;
+        }
+        portal->delivery.count = stream->rows_written;
+        portal->counted = true;
     }
-    portal->delivery.count = stream->rows_written;
-    portal->counted = true;
     sk_saved_commit(session->coordinator->catalog, stream->write, stream->written, on_changed,
                     begin_change(session));
     stream->write = NULL;

@@ -75,7 +75,7 @@ def test_a_position_ignores_the_length_of_parameters(connection):
 
 @pytest.mark.parametrize("sql, sqlstate", [
     ("update t set a = 1", "0A000"), ("delete from t", "0A000"), ("truncate t", "0A000"),
-    ("create table e (a int)", "0A000"), ("create macro m() as 1", "0A000"), ("copy t from stdin", "0A000"),
+    ("create table e (a int not null)", "0A000"), ("create macro m() as 1", "0A000"), ("copy t from stdin", "0A000"),
     ("attach ':memory:' as m", "42501"), ("load json", "42501"), ("install json", "42501"),
     ("pragma threads = 1", "42501"), ("call pragma_version()", "42501"), ("export database 'out'", "42501"),
     ("copy t to 'out.csv'", "42501"), ("copy t from 'in.csv'", "42501"), ("explain analyze delete from t", "0A000"),
@@ -146,6 +146,15 @@ def test_rollback_says_that_a_write_stays(connection):
     connection.execute("create table if not exists kept as select 1")
     assert value(connection, "select count(*) from kept") == 5
     connection.execute("drop table public.kept")
+
+
+def test_a_table_from_a_list_of_columns(connection):
+    assert failure(connection, "create table typed (a int, A text)").sqlstate == "42701"
+    assert failure(connection, "create table typed (a nonsense)").sqlstate == "42704"
+    connection.execute('create table typed ("a b" decimal(9, 2), t timestamp with time zone, l int[])')
+    connection.execute("insert into typed values (1.5, null, [1]), (2, '2020-01-01', [])")
+    assert connection.execute('select sum("a b")::text, count(t), max(l) from typed').fetchall() == [("3.50", 1, [1])]
+    connection.execute("drop table typed")
 
 
 @pytest.mark.sanitize

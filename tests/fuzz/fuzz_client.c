@@ -1,6 +1,6 @@
 /*
- * A whole session, fed over a socket pair: framing, login, the lexer, commands, parameters, portals and COPY. The
- * coordinator is real but for its jobs, which are answered here, so that the time is not spent in DuckDB.
+ * A whole session, fed over a socket pair: framing, login, the lexer, commands, parameters, portals and COPY.
+ * The coordinator is real but for its jobs, which are answered here, so that the time is not spent in DuckDB.
  */
 #include "coordinator/client/portal.h"
 #include "coordinator/client/users.h"
@@ -21,14 +21,16 @@ struct sk_job {
 sk_job *sk_job_start(sk_session *session, sk_job_request request) {
     static sk_field field = {"a", SK_OID_TEXT, -1, -1};
     static sk_column column = {"a", "VARCHAR"};
-    static const sk_statement statement = {.fields = {&field, 1, 1}, .columns = {&column, 1, 1}, .local = true};
+    static const sk_statement statement = {
+        .fields = {&field, 1, 1}, .columns = {&column, 1, 1}, .local = true};
     static uint32_t type = SK_OID_INT4;
     static const char ROWS[] = "D\0\0\0\x0e\0\1\0\0\0\4a,\"\nD\0\0\0\x0a\0\1\xff\xff\xff\xff";
     sk_job *job = sk_allocate(sizeof *job);
     job->result = (sk_job_result){.bound.statement = &statement, .fields = statement.fields};
     job->result.parameter_types = (sk_numbers){&type, request.kind == SK_JOB_INFER};
     const sk_portal *portal = session->current.portal;
-    if (strchr(request.sql, '!') != NULL || (portal != NULL && portal->command.kind == SK_COMMAND_CREATE_VIEW)) {
+    if (strchr(request.sql, '!') != NULL ||
+        (portal != NULL && portal->command.kind == SK_COMMAND_CREATE_VIEW)) {
         sk_fail(&job->error, SK_STATE_SYNTAX, "refused");
         job->error.position = (uint32_t)strcspn(request.sql, "!") + 1;
     } else if (request.kind == SK_JOB_RUN) {
@@ -79,7 +81,8 @@ int LLVMFuzzerInitialize(int *count, char ***arguments) {
 
 static void converse(const sk_buffer *input) {
     int ends[2];
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0, ends) != 0 || write(ends[0], input->data, input->size) < 0) {
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0, ends) != 0 ||
+        write(ends[0], input->data, input->size) < 0) {
         abort();
     }
     shutdown(ends[0], SHUT_WR);
@@ -109,8 +112,9 @@ static void authenticate(const uint8_t *data, size_t size) {
 }
 
 /*
- * The first byte chooses: R for raw bytes from the start, S for a SCRAM exchange, and anything else for messages
- * after a login. Those end at a record separator instead of having a length, which a mutation would break.
+ * The first byte chooses: R for raw bytes from the start, S for a SCRAM exchange, and anything else for
+ * messages after a login. Those end at a record separator instead of having a length, which a mutation would
+ * break.
  */
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     static const char STARTUP[] = "\0\0\0\x10\0\3\0\0user\0u\0";

@@ -14,7 +14,8 @@ static duckdb_database database;
 static duckdb_connection connection;
 
 static int open_engine(void **state) {
-    return duckdb_open(NULL, &database) != DuckDBSuccess || duckdb_connect(database, &connection) != DuckDBSuccess;
+    return duckdb_open(NULL, &database) != DuckDBSuccess ||
+           duckdb_connect(database, &connection) != DuckDBSuccess;
 }
 
 static int close_engine(void **state) {
@@ -74,7 +75,8 @@ static sk_reader encode(sk_arena *arena, const char *sql, bool binary, sk_fields
     duckdb_result result;
     assert_int_equal(duckdb_execute_prepared(statement, &result), DuckDBSuccess);
     sk_buffer rows = {0};
-    for (duckdb_data_chunk chunk; (chunk = duckdb_fetch_chunk(result)) != NULL; duckdb_destroy_data_chunk(&chunk)) {
+    for (duckdb_data_chunk chunk; (chunk = duckdb_fetch_chunk(result)) != NULL;
+         duckdb_destroy_data_chunk(&chunk)) {
         assert_true(sk_rows_encode(encoder, chunk, &rows, &error));
     }
     duckdb_destroy_result(&result);
@@ -86,7 +88,9 @@ static sk_reader encode(sk_arena *arena, const char *sql, bool binary, sk_fields
     return reader;
 }
 
-enum { ROW_HEADER = 7 };
+enum {
+    ROW_HEADER = 7
+};
 
 static sk_bytes next_value(sk_reader *rows) {
     return sk_read_bytes(rows, (size_t)sk_read_integer(rows, 4));
@@ -126,7 +130,8 @@ static const struct {
     {"0::DECIMAL(4,2)", "0.00"},
     {"-0.00005::DECIMAL(9,5)", "-0.00005"},
     {"100000000::DECIMAL(18,0)", "100000000"},
-    {"'0.00000000000000000000000000000000000012'::DECIMAL(38,38)", "0.00000000000000000000000000000000000012"},
+    {"'0.00000000000000000000000000000000000012'::DECIMAL(38,38)",
+     "0.00000000000000000000000000000000000012"},
     {"'-inf'::DOUBLE", "-Infinity"},
     {"'nan'::FLOAT", "NaN"},
     {"1e300::DOUBLE", "1e+300"},
@@ -170,7 +175,8 @@ static void results_read_back_as_parameters(void **state) {
         assert_true(sk_parameters_substitute(arena, tokens, &parameter, 1, &error));
         assert_string_equal(text_of(arena, sk_render(arena, tokens, SIZE_MAX)), SAMPLES[i / 2].text);
 
-        sk_field named = sk_field_of_sql(text_of(arena, sk_arena_format(arena, "SELECT typeof(%s)", SAMPLES[i / 2].sql)));
+        sk_field named =
+            sk_field_of_sql(text_of(arena, sk_arena_format(arena, "SELECT typeof(%s)", SAMPLES[i / 2].sql)));
         assert_int_equal(named.type_oid, fields.items[0].type_oid);
         assert_int_equal(named.type_modifier, fields.items[0].type_modifier);
     }
