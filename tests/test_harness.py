@@ -6,7 +6,7 @@ import pytest
 
 from harness import Dataset, Mismatch, Oracle, values
 from harness.compare import check_rows
-from harness.dataset import PLACEMENTS
+from harness.dataset import COPIED, PLACEMENTS
 
 ROWS = "(values (1, 'a'), (2, 'b'), (2, 'c'), (2, 'd'), (3, 'e')) t(k, v)"
 
@@ -80,5 +80,5 @@ def test_a_placement_keeps_every_row_once(tmp_path, placement):
     data.add("t", "select i from range(1000) r(i)", placement, on=[0, 2])
     assert data.oracle.query("select count(*), count(distinct i) from t").rows == [(1000, 1000)]
     held = [data.oracle.value(f"select count(*) from '{data.folders[w]}/t/*.parquet'") for w in (0, 2)]
-    assert min(held) > 0 and sum(held) == (2000 if placement in ("replicated", "shared") else 1000)
+    assert min(held) > 0 and sum(held) == (2000 if placement in COPIED else 1000)
     assert not list(data.folders[1].iterdir())

@@ -8,7 +8,7 @@ from harness import Cluster, Oracle, OracleError
 from harness.oracle import Answer
 
 from .generator.queries import Query
-from .generator.world import World, random_settings
+from .generator.world import World
 from .tally import Tally
 
 SEEDS_PER_WORLD = 100
@@ -43,7 +43,7 @@ def run_seeds(seeds: range, overrides: dict[str, object]) -> Tally:
             assert cluster.oracle
             for seed in seeds:
                 query, answer = query_for(seed, world, cluster.oracle)
-                if problem := tally.check(cluster, query.sql, random_settings(seed) | overrides, answer):
+                if problem := tally.check(cluster, query.sql, world.settings(seed) | overrides, answer):
                     replay = f"scripts/gate replay {seed}" + "".join(f" --set {n}={v}" for n, v in overrides.items())
                     tally.failures.append(f"seed {seed} ({replay}): {problem[:600]}{cluster.revive()}")
     except AssertionError as error:
@@ -66,7 +66,8 @@ def smallest_failure(cluster: Cluster, query: Query, settings: dict[str, object]
 
 def replay(seed: int, overrides: dict[str, object], serve: bool) -> bool:
     """Prints the seed's case and, if it fails, its smallest failing subquery with the plan."""
-    world, settings = World(seed // SEEDS_PER_WORLD), random_settings(seed) | overrides
+    world = World(seed // SEEDS_PER_WORLD)
+    settings = world.settings(seed) | overrides
     with running(world) as cluster:
         assert cluster.oracle
         query, _ = query_for(seed, world, cluster.oracle)

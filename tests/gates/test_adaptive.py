@@ -73,3 +73,30 @@ def test_a_skewed_key_is_split_between_workers(tmp_path, join):
         load[task["worker"]] += task["rows_in"]
     assert load.total() >= 1200000
     assert max(load.values()) <= 1.2 * load.total() / 3
+
+
+@pytest.fixture(scope="module")
+def skewed(tmp_path_factory):
+    """Both tables have a heavy key, on which they match, and each has keys that the other lacks."""
+    data = Dataset.create(tmp_path_factory.mktemp("skewed"))
+    data.add("x", "select if(i % 3 > 0, 7, nullif(i % 5000, 3)) as k, i as v from range(90000) r(i)", "uneven")
+    data.add("y", "select if(i < 3, 7, nullif(i * 2, 8)) as k, i as w from range(4000) r(i)", "ranges")
+    with Cluster(data) as cluster:
+        yield cluster
+
+
+@pytest.mark.parametrize("sql", [
+    *(f"select count(*), sum(v), count(w) from {left} {kind} join {right} using (k)"
+      for kind in ("inner", "left", "full") for left, right in ("xy", "yx")),
+    *(f"select count(*), sum(k) from {left} {kind} join {right} using (k)"
+      for kind in ("semi", "anti") for left, right in ("xy", "yx")),
+    "select count(*), sum(w) from y asof join x on y.k = x.k and w >= v",
+    "select count(*), sum(n) from (select k, count(*) as n from x join y using (k) group by k)",
+    "select max(n) from (select count(*) over (partition by k) as n from x join y using (k))",
+    "select count(*), count(z.w) from x join y using (k) right join y z using (k)",
+    "with c as materialized (select k, v from x join y using (k)) select count(*) from y semi join c using (k) "
+    "union all select count(distinct k) from c",
+])
+def test_a_skewed_partition_is_divided_only_where_that_is_right(skewed, sql):
+    for partitions in 0, 16:
+        skewed.check(sql, join_strategy="shuffle", partitions=partitions)

@@ -11,7 +11,7 @@ from . import shapes
 LAYOUTS = {
     "overlapping": {"t": ("uneven", [0, 1]), "s": ("ranges", [1, 2]), "d": ("even", None), "nothing": ("even", [2])},
     "apart": {"t": ("even", [0]), "s": ("even", [1]), "d": ("even", [2]), "nothing": ("even", None)},
-    "replicated": {"t": ("replicated", None), "s": ("replicated", [0, 2]), "d": ("shared", None),
+    "replicated": {"t": ("clustered", None), "s": ("replicated", [0, 2]), "d": ("shared", None),
                    "nothing": ("shared", None)},
 }
 SHAPES = shapes.load("cte", "union", "join", "aggregate", "rows")
@@ -23,7 +23,7 @@ SHAPES = shapes.load("cte", "union", "join", "aggregate", "rows")
 def cluster(request, tmp_path_factory):
     data = Dataset.create(tmp_path_factory.mktemp("shapes"))
     for name, (placement, holders) in LAYOUTS[request.param].items():
-        data.add(name, shapes.TABLES[name], placement, holders)
+        data.add(name, f"{shapes.TABLES[name]} order by all", placement, holders)
     with Cluster(data) as running:
         yield running
 

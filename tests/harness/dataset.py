@@ -5,7 +5,8 @@ from typing import Sequence
 
 from .oracle import Oracle, identifier, literal
 
-PLACEMENTS = ("uneven", "even", "ranges", "replicated", "shared")
+COPIED = ("replicated", "clustered", "shared")
+PLACEMENTS = ("uneven", "even", "ranges", *COPIED)
 
 
 def deal(weights: Sequence[int], share: int, row: str) -> str:
@@ -43,6 +44,7 @@ class Dataset:
         even        the same, with equal shares
         ranges      each has a file of its own, with consecutive rows
         replicated  each has a copy of the same three files
+        clustered   each has a copy of the same eight files, with consecutive rows
         shared      each has a copy of one file with small row groups
         """
         assert placement in PLACEMENTS, placement
@@ -50,7 +52,7 @@ class Dataset:
         self.oracle.execute(f"create or replace temp table staged as {select}")
         files = []
         for part, condition in enumerate(self._parts(placement, len(holders))):
-            copies = holders if placement in ("replicated", "shared") else [holders[part]]
+            copies = holders if placement in COPIED else [holders[part]]
             paths = [self.folders[holder] / name / f"part-{part}.parquet" for holder in copies]
             self._write(condition, paths)
             files.append(literal(paths[0]))
@@ -59,9 +61,10 @@ class Dataset:
         self.oracle.execute(f"drop table staged; create or replace table {identifier(name)} as from {source}")
 
     def _parts(self, placement: str, holders: int) -> list[str]:
-        if placement == "ranges":
+        if placement in ("ranges", "clustered"):
+            parts = holders if placement == "ranges" else 8
             count = self.oracle.value("select greatest(count(*), 1) from staged")
-            return [f"rowid * {holders} // {count} = {part}" for part in range(holders)]
+            return [f"rowid * {parts} // {count} = {part}" for part in range(parts)]
         weights = {
             "uneven": [3 ** part for part in range(holders)],
             "even": [1] * holders,

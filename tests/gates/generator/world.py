@@ -4,7 +4,7 @@ from pathlib import Path
 from random import Random
 
 from harness import Dataset
-from harness.dataset import PLACEMENTS
+from harness.dataset import COPIED, PLACEMENTS
 
 # For each kind, the ways to make a value from the integer {n}.
 COLUMN_FORMS = {
@@ -27,6 +27,7 @@ SETTINGS: dict[str, list[object]] = {
     "runtime_filters": ["on", "on", "on", "off"],
     "aligned_scans": ["on", "on", "on", "off"],
 }
+AUTOMATIC: dict[str, object] = {"partitions": 0, "join_strategy": "auto"}
 
 
 @dataclass
@@ -52,24 +53,31 @@ def random_column(random: Random, kind: str, rows: int) -> str:
 
 
 class World:
+    """Every third world is like shared storage: all workers hold every table, and most are sorted on a key.
+    Only there, and with automatic settings, does the planner align scans and carry filters across exchanges."""
+
     def __init__(self, seed: int) -> None:
         random = Random(f"world {seed}")
-        self.workers = random.choice([1, 2, 2, 3, 3, 3, 3, 4])
+        self.shared = seed % 3 == 1
+        self.workers = random.choice([1, 2, 2, 3, 3, 3, 3, 4][self.shared:])
         self.threads = random.choice([1, 1, 2])
         sizes = [random.choice([0, 1, 3]), 12, 40, 90, 150, 300, random.choice([60, 500, 5000])]
         self.tables = [self._table(random, f"t{index}", rows) for index, rows in enumerate(sizes)]
 
     def _table(self, random: Random, name: str, rows: int) -> Table:
         kinds = dict(zip("abcdef", ["int", "int", *random.sample(list(COLUMN_FORMS), 4)]))
-        columns = ", ".join(f"{random_column(random, kind, rows)} as {column}" for column, kind in kinds.items())
-        count = self.workers if random.random() < 0.5 else random.randint(1, self.workers)
+        columns = {column: random_column(random, kind, rows) for column, kind in kinds.items()}
+        count = self.workers if self.shared or random.random() < 0.5 else random.randint(1, self.workers)
+        placement = random.choice(COPIED if self.shared else PLACEMENTS)
+        if random.random() < (0.8 if self.shared else 0.25):
+            placement = "clustered" if self.shared else random.choice(["ranges", "clustered"])
+            for column, kind in kinds.items():
+                if column == "a" or kind in ("int", "date") and random.random() < 0.4:
+                    ascending = f"(i * {random.choice([30, 100, 100, 110])} // {rows + 1} - 2)"
+                    columns[column] = random.choice(COLUMN_FORMS[kind]).format(n=ascending)
+        select = f"select {', '.join(f'{value} as {column}' for column, value in columns.items())}"
         holders = random.sample(range(self.workers), count)
-        select = f"select {columns} from range({rows}) r(i)"
-        if random.random() < 0.35:
-            # Sorted files have key ranges that let the planner skip splits, and join without a shuffle.
-            placement = random.choice(["ranges", "shared"])
-            return Table(name, kinds, rows, f"{select} order by a, i", placement, holders)
-        return Table(name, kinds, rows, select, random.choice(PLACEMENTS), holders)
+        return Table(name, kinds, rows, f"{select} from range({rows}) r(i)", placement, holders)
 
     def write(self, root: Path) -> Dataset:
         data = Dataset.create(root, self.workers)
@@ -77,10 +85,10 @@ class World:
             data.add(table.name, table.select, table.placement, table.holders)
         return data
 
+    def settings(self, seed: int) -> dict[str, object]:
+        random = Random(f"settings {seed}")
+        settings = {name: random.choice(choices) for name, choices in SETTINGS.items()}
+        return settings | AUTOMATIC if random.random() < (0.8 if self.shared else 0.15) else settings
+
     def __str__(self) -> str:
         return "\n".join(f"{t.name}: {t.rows} rows, {t.placement} on workers {t.holders}" for t in self.tables)
-
-
-def random_settings(seed: int) -> dict[str, object]:
-    random = Random(f"settings {seed}")
-    return {name: random.choice(choices) for name, choices in SETTINGS.items()}
