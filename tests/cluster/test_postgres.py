@@ -228,7 +228,8 @@ def gated(server, tmp_path):
     """A view that stops after many rows have been sent, while the gate is shut."""
     database = Database(server)
     database.execute(f"""{GATE}; create view slow as
-                         select i + case i when 50000 then gate() else 0 end as i from generate_series(1, 60000) g(i)""")
+                         select i + case i when 50000 then gate() else 0 end as i
+                         from generate_series(1, 60000) g(i)""")
     with cluster_over(tmp_path, [database.conninfo]) as cluster, ThreadPoolExecutor(1) as pool:
         yield database, cluster, pool
 

@@ -88,7 +88,7 @@ def test_a_foreign_host_name_is_refused(cluster):
 def test_only_a_deliberate_request_cancels(cluster):
     with cluster.new_session() as session, ThreadPoolExecutor(1) as pool:
         answer = pool.submit(session.rows, ENDLESS)
-        [query] = wait_until(lambda: [each for each in api(cluster, "queries") if each["state"] == "running"], "a query")
+        [query] = wait_until(lambda: [q for q in api(cluster, "queries") if q["state"] == "running"], "a query")
         path = f"/api/queries/{query['id']}/cancel"
         refusals = [fetch(cluster, path, "POST", headers).status
                     for headers in [{}, {"X-Skein-Request": "1", "Sec-Fetch-Site": "cross-site"}]]
@@ -103,7 +103,8 @@ def test_only_a_deliberate_request_cancels(cluster):
 def test_the_port_has_the_users_and_the_certificate_of_the_sql_port(tmp_path):
     certificate, key, state = tmp_path / "server.crt", tmp_path / "server.key", tmp_path / "state"
     subprocess.run(["openssl", "req", "-x509", "-newkey", "ed25519", "-nodes", "-subj", "/CN=test", "-addext",
-                    "subjectAltName=IP:127.0.0.1", "-keyout", key, "-out", certificate], check=True, capture_output=True)
+                    "subjectAltName=IP:127.0.0.1", "-keyout", key, "-out", certificate],
+                   check=True, capture_output=True)
     subprocess.run([BINARY, "user", "add", "test", "--state", state], input=b"pass:word\n", check=True)
     tls = ssl.create_default_context(cafile=certificate)
     tls.set_alpn_protocols(["h2", "http/1.1"])
