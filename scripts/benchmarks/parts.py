@@ -10,8 +10,9 @@ from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
-from harness import BINARY, Dataset, Oracle
+from harness import BINARY, Cluster, Dataset, Oracle
 from harness.oracle import literal
+from harness.postgres import Postgres
 from harness.tpc import Suite
 
 from .engines import Peer, Skein, memory, table_columns
@@ -35,6 +36,12 @@ FOUR_READERS = """
 def largest_shuffle(engine: Skein, sql: str) -> Any:
     exchanges = engine.session.explain(sql, analyze=True)["exchanges"]
     return max((exchange for exchange in exchanges if exchange["kind"] == "hash"), key=lambda e: e["rows"])
+
+
+def seconds_to_run(*command: object) -> float:
+    began = time.perf_counter()
+    subprocess.run([str(word) for word in command], stdout=subprocess.DEVNULL, check=True)
+    return time.perf_counter() - began
 
 
 def lookup(report: Report, options: Namespace) -> None:
@@ -118,6 +125,25 @@ def cte(report: Report, options: Namespace) -> None:
     report.add("A shared CTE against an inlined one", gain, "x faster", at_least=2.5)
 
 
+def postgres(report: Report, options: Namespace) -> None:
+    """every column of lineitem read from a PostgreSQL server, beside psql's \\copy to nowhere"""
+    oracle = Suite("tpch", options.scale).oracle()
+    sql = "select count(*), max(columns(*)) from lineitem"
+    answer = oracle.query(sql)
+    with Postgres() as server, tempfile.TemporaryDirectory() as empty:
+        server.load("lineitem", oracle)
+        flags = ["--threads", options.threads, "--postgres", server.conninfo()]
+        with Cluster(Dataset([Path(empty)] * options.workers, oracle), worker_flags=flags, settings={}) as cluster:
+            engine = Skein("skein", cluster)
+            copy = ["psql", "--no-psqlrc", server.conninfo(), "-c", "\\copy lineitem to /dev/null"]
+            laps = [(engine.run(sql, answer), seconds_to_run(*copy)) for _ in range(options.repeats + 1)]
+    skein = statistics.median(seconds for seconds, _ in laps[1:])
+    psql = statistics.median(seconds for _, seconds in laps[1:])
+    for name, seconds in ("Skein", skein), ("psql \\copy", psql):
+        report.add(f"PostgreSQL scan of lineitem: {name}", answer.rows[0][0] / seconds / 1e6, "million rows/s")
+    report.add("PostgreSQL scan against psql \\copy", skein / psql, "x the time", at_most=1)
+
+
 def wide_layout(suite: Suite, workers: int, splits: int) -> dict[str, object]:
     """Splits of a million rows, given to the tables in proportion to their sizes and dealt round the workers."""
     oracle, columns = suite.oracle(), table_columns(suite.directory / "data")
@@ -140,11 +166,7 @@ def probe(report: Report, options: Namespace) -> None:
         json.dump(wide_layout(suite, 1000, 100_000), layout)
         layout.flush()
         for number in 14, 64:
-            command = [str(BINARY), "probe", "--layout", layout.name, "--set", "skein.fallback=error"]
-            samples = []
-            for _ in range(options.repeats):
-                began = time.perf_counter()
-                subprocess.run([*command, suite.queries()[number]], stdout=subprocess.DEVNULL, check=True)
-                samples.append(time.perf_counter() - began)
+            command = [BINARY, "probe", "--layout", layout.name, "--set", "skein.fallback=error"]
+            samples = [seconds_to_run(*command, suite.queries()[number]) for _ in range(options.repeats)]
             measure = f"Probe of TPC-DS {number} for 1,000 workers and 100,000 splits"
             report.add(measure, statistics.median(samples), "s", at_most=2)

@@ -48,16 +48,16 @@ def beside_peers(
     title = title_of(suite, layout)
     results = race(options, suite, layout, peers, options.against, one_worker)
     report.add_timings(title, results)
-    skein = results.pop("skein")
-    if duckdb := results.pop("duckdb", None):
+    skein = results["skein"]
+    if duckdb := results.get("duckdb"):
         target = {"at_most": TIMES_DUCKDB[suite.name, layout]} if (suite.name, layout) in TIMES_DUCKDB else {}
         report.add(f"{title}: total", skein.times(duckdb), "x DuckDB", **target)
         shares = {query: skein.wall[query] / (3 * seconds + 0.02) for query, seconds in duckdb.wall.items()}
         worst = max(shares, key=shares.__getitem__)
         report.add(f"{title}: worst query ({worst})", shares[worst], "x (3 x DuckDB + 20 ms)", at_most=1)
     floors = {"trino": {"at_least": 6.0}, "spark": {"at_least": 6.0}, "one worker": {"at_least": 1.6}}
-    for name, timings in results.items():
-        report.add(f"{title}: against {name}", timings.times(skein), "x faster", **floors.get(name, {}))
+    for name in (name for name in results if name not in ("skein", "duckdb")):
+        report.add(f"{title}: against {name}", results[name].times(skein), "x faster", **floors.get(name, {}))
 
 
 def natively(options: Namespace) -> list[str]:
