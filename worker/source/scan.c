@@ -165,6 +165,19 @@ static void add_select(scan_writer *writer, part_group group, sk_buffer *sql) {
     }
 }
 
+/* DuckDB skips row groups by this, but also tests it on every row, so an end that is the file's is left out.
+ */
+static void add_row_filter(const part_scan *part, const sk_scan_range *range, sk_buffer *sql) {
+    uint64_t last = range->first + range->length - 1;
+    sk_buffer_add_text(sql, " WHERE part.file_row_number ");
+    if (range->first == 0)
+        sk_buffer_format(sql, "<= %" PRIu64, last);
+    else if (last + 1 >= sk_member_count(part->locator, "length"))
+        sk_buffer_format(sql, ">= %" PRIu64, range->first);
+    else
+        sk_buffer_format(sql, "BETWEEN %" PRIu64 " AND %" PRIu64, range->first, last);
+}
+
 /* Reads files of one shape: all of each, or one range of the only one. */
 static void add_file_branch(scan_writer *writer, part_group group, const sk_scan_range *range) {
     sk_buffer files = {0};
@@ -181,8 +194,7 @@ static void add_file_branch(scan_writer *writer, part_group group, const sk_scan
                                  &sql);
     sk_buffer_add_text(&sql, " AS part");
     if (range)
-        sk_buffer_format(&sql, " WHERE part.file_row_number BETWEEN %" PRIu64 " AND %" PRIu64, range->first,
-                         range->first + range->length - 1);
+        add_row_filter(group.items[0], range, &sql);
     SK_PUSH(writer->arena, writer->branches, sk_buffer_finish(&sql, writer->arena));
     sk_buffer_free(&files);
 }
