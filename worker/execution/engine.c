@@ -41,6 +41,9 @@ struct sk_engine {
 /* ---- Connections ---- */
 
 static void disconnect(sk_connection *connection) {
+    /* DuckDB leaks an abandoned COPY on disconnecting, but not when another statement ends it. */
+    if (connection->handle != NULL)
+        duckdb_query(connection->handle, "SELECT 1", NULL);
     duckdb_disconnect(&connection->handle);
     SK_EACH (known, connection->types)
         duckdb_destroy_logical_type(&known->type);
