@@ -192,7 +192,8 @@ class Query:
         unique = self.select(pair, f"from {inner.sql}", inner.rows, "distinct ")
         right = Source(self.random, unique, self.name("x"))
         key, time = right.columns
-        condition = f"{left.of('int', 0)} {self.random.choice(['>=', '<'])} {time.sql}"
+        # DuckDB 1.5 itself matches some left rows whose ordering key is NULL, depending on the rows beside them.
+        condition = f"coalesce({left.of('int', 0)}, 3) {self.random.choice(['>=', '<'])} {time.sql}"
         outputs = [*self.some(left), time]
         if self.chance(0.7):
             condition += f" and {left.of('int', 0)} = {key.sql}"
