@@ -98,6 +98,10 @@ sk_connection *sk_engine_connect(sk_engine *engine, const char *time_zone, sk_er
 void sk_connection_release(sk_connection *connection, bool reusable) {
     if (connection == NULL)
         return;
+    /* An abandoned statement keeps its own connection alive, files and all, until another takes its place. */
+    sk_error ignored;
+    if (!reusable)
+        (void)!sk_connection_run(connection, "SELECT 1", &ignored);
     if (!reusable || connection->types.count > KEPT_TYPES) {
         disconnect(connection);
         return;
