@@ -17,6 +17,7 @@
 
 enum {
     MOST_WORKERS = 256,
+    ROUNDS_OF_A_SLOW_START = 50,
     LONGEST_PAUSE_MILLISECONDS = 100
 };
 
@@ -139,8 +140,19 @@ static void forget_surplus_workers(const local_cluster *local, PGconn *connectio
     }
 }
 
+/* A worker waits for its database for as long as it takes, which a user at a terminal should not. */
+static bool check_databases(const local_cluster *local, sk_error *error) {
+    SK_EACH (conninfo, local->options->postgres) {
+        PGconn *connection = sk_cli_connect(*conninfo, &(sk_options){0}, error);
+        if (!connection)
+            return sk_fail(error, SK_STATE_CONNECTION, "--postgres: %s", error->message);
+        PQfinish(connection);
+    }
+    return true;
+}
+
 static bool wait_for_workers(local_cluster *local, PGconn *connection, sk_error *error) {
-    for (int pause = 2;; pause = SK_MIN(pause + 1, LONGEST_PAUSE_MILLISECONDS)) {
+    for (int round = 1;; round++) {
         PGresult *result = PQexec(connection, "select name from skein.workers where state = 'up'");
         bool answered = PQresultStatus(result) == PGRES_TUPLES_OK || sk_cli_fail(error, connection, result);
         uint32_t up = (uint32_t)PQntuples(result);
@@ -149,7 +161,10 @@ static bool wait_for_workers(local_cluster *local, PGconn *connection, sk_error 
             return false;
         if (up >= local->options->workers)
             break;
-        if (sk_children_wait(local->children, -1, pause, error) != SK_WAKE_TIMEOUT)
+        if (round == ROUNDS_OF_A_SLOW_START && !check_databases(local, error))
+            return false;
+        if (sk_children_wait(local->children, -1, SK_MIN(round, LONGEST_PAUSE_MILLISECONDS), error) !=
+            SK_WAKE_TIMEOUT)
             return false;
     }
     forget_surplus_workers(local, connection);

@@ -15,7 +15,7 @@ from harness import BINARY, ROOT, Cluster, Dataset, free_port, wait_until
 from harness.process import SANITIZER_OPTIONS, SANITIZER_REPORT
 
 COMMANDS = ["coordinator", "worker", "local", "probe", "user"]
-ENVIRONMENT = {**SANITIZER_OPTIONS, **os.environ}
+ENVIRONMENT = {name: value for name, value in {**SANITIZER_OPTIONS, **os.environ}.items() if "SKEIN_" not in name}
 ENDLESS = "select count(*) from cities, range(1000000000000) r(i) where hash(i, city) = 1"
 SHARED_CTE = "with c as (select * from t union all select * from s) select * from c c1 join c c2 on c1.a = c2.b"
 SHARED_CTE_SETTINGS = ["--set", "skein.cte_mode=colocated", "--set=join_strategy=shuffle", "--set=small_query_rows=0"]
@@ -75,6 +75,18 @@ def test_help_has_an_example_and_the_manuals_have_every_option(command):
     for manual in ["docs/reference.md", "packaging/skein.1"]:
         documented = re.findall(r"--[a-z-]+", (ROOT / manual).read_text().replace("\\-", "-"))
         assert not set(options) - set(documented), manual
+
+
+def test_the_reference_has_every_setting_and_system_column():
+    reference = (ROOT / "docs/reference.md").read_text()
+    with Cluster([]) as cluster:
+        settings = [row[0] for row in cluster.rows("show all") if row[0].startswith("skein.")]
+        assert settings and [name for name in settings if f"`{name}`" not in reference] == []
+        for table in ["workers", "queries", "tables", "splits"]:
+            [line] = [line for line in reference.splitlines() if line.startswith(f"| `skein.{table}`")]
+            with cluster.connect() as connection:
+                columns = connection.execute(f"from skein.{table}").description
+            assert [column.name for column in columns if f"`{column.name}`" not in line] == []
 
 
 def test_version():
@@ -232,6 +244,8 @@ def test_local_fails_clearly(folder):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         done = skein("local", folder, "--listen", f"127.0.0.1:{taken.getsockname()[1]}")
     assert done.returncode == 1 and "in use" in done.stderr
+    done = skein("local", folder, "--postgres", f"host=127.0.0.1 port={free_port()}", "-c", "select 1")
+    assert done.returncode == 1 and "--postgres" in done.stderr and "refused" in done.stderr
     with open("/dev/full", "w") as full:
         done = subprocess.run([BINARY, "local", folder, "-c", "from cities"], stdout=full, stderr=subprocess.PIPE)
     assert done.returncode == 1 and b"No space" in done.stderr

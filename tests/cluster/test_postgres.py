@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import psycopg
 import pytest
 
-from harness import BINARY, Cluster, Dataset, Oracle, tpc, wait_until
+from harness import BINARY, Cluster, Dataset, Oracle, free_port, tpc, wait_until
 from harness.postgres import Postgres
 
 database_numbers = itertools.count()
@@ -299,7 +299,7 @@ def test_passwords_come_from_libpq_and_are_never_shown(server, tmp_path):
 
 @pytest.mark.parametrize("conninfo", ["password=a top-secret", "postgresql://u:top/secret@127.0.0.1:1/d"])
 def test_a_malformed_connection_string_is_not_quoted(conninfo):
-    command = [BINARY, "worker", "--name", "w", "--coordinator", "127.0.0.1:1", "--postgres", conninfo]
+    command = [BINARY, "worker", "--name", "w", "--coordinator", f"127.0.0.1:{free_port()}", "--postgres", conninfo]
     done = subprocess.run(command, capture_output=True, text=True, timeout=60)
     assert done.returncode == 1 and "--postgres" in done.stderr and "secret" not in done.stderr
 
