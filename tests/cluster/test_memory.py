@@ -2,6 +2,7 @@
 import os
 import re
 import resource
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import psycopg
@@ -38,6 +39,37 @@ def data(tmp_path_factory):
 def test_more_rows_than_memory_give_the_same_answer(data, mode):
     with Cluster(data, worker_flags=SMALL) as cluster:
         cluster.check(self_join(256), cte_mode=mode, join_strategy="shuffle")
+
+
+def test_queries_that_fit_only_one_by_one_all_succeed(tmp_path):
+    data = numbers(tmp_path, 500000, workers=1)
+    sql = "select count(*), sum(len(items)) from (select list(k) as items from t group by k // 2)"
+    answer = data.oracle.query(sql)
+
+    def run(_):
+        with cluster.new_session() as session:
+            return session.execute(sql)
+
+    with Cluster(data, worker_flags=["--memory", "96MB"]) as cluster, ThreadPoolExecutor(8) as pool:
+        def crowd():
+            for result in list(pool.map(run, range(8))):
+                cluster.session.verify(sql, answer, result)
+            return "will run alone" in cluster.workers[0].log()
+
+        wait_until(crowd, "a task to run out of memory beside others")
+
+
+def test_a_cancelled_query_leaves_no_spill_files(tmp_path):
+    sql = "select count(distinct hash(a.k, b.k)) from t a, t b"
+    with Cluster(numbers(tmp_path, 30000, workers=1), worker_flags=SMALL) as cluster, cluster.new_session() as session:
+        with ThreadPoolExecutor(1) as pool:
+            query = pool.submit(session.rows, sql)
+            try:
+                wait_until(lambda: any(cluster.directory.glob("spill-*/*/engine-*/*")), "the aggregate to spill")
+            finally:
+                session.connection.cancel()
+            assert isinstance(query.exception(), psycopg.errors.QueryCanceled)
+        cluster.assert_idle()
 
 
 def test_a_full_disk_fails_only_the_query(data):

@@ -41,9 +41,6 @@ struct sk_engine {
 /* ---- Connections ---- */
 
 static void disconnect(sk_connection *connection) {
-    /* DuckDB leaks an abandoned COPY on disconnecting, but not when another statement ends it. */
-    if (connection->handle != NULL)
-        duckdb_query(connection->handle, "SELECT 1", NULL);
     duckdb_disconnect(&connection->handle);
     SK_EACH (known, connection->types)
         duckdb_destroy_logical_type(&known->type);
@@ -98,10 +95,10 @@ sk_connection *sk_engine_connect(sk_engine *engine, const char *time_zone, sk_er
 void sk_connection_release(sk_connection *connection, bool reusable) {
     if (connection == NULL)
         return;
-    /* An abandoned statement keeps its own connection alive, files and all, until another takes its place. */
+    /* An unfinished statement and its connection keep each other alive. Only a newer statement ends it. */
     sk_error ignored;
-    if (!reusable)
-        (void)!sk_connection_run(connection, "SELECT 1", &ignored);
+    if (!reusable && !sk_connection_run(connection, "SELECT 1", &ignored))
+        sk_log(SK_LOG_DEBUG, 0, "a connection is broken: %s", ignored.message);
     if (!reusable || connection->types.count > KEPT_TYPES) {
         disconnect(connection);
         return;

@@ -2,11 +2,13 @@
 #include "worker/execution/state.h"
 
 #include "skein/fault.h"
+#include "skein/log.h"
 #include "skein/units.h"
 
 #include <event2/buffer.h>
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum {
     BATCH_BYTES = 256 << 10,
@@ -148,7 +150,8 @@ static sk_step advance(sk_execution *execution, sk_error *error) {
         sk_fail(error, SK_STATE_CANCELLED, "the task was cancelled");
         return SK_STEP_DONE;
     }
-    if (execution->outcome.started_at == 0) {
+    if (!execution->opened) {
+        execution->opened = true;
         execution->outcome.started_at = sk_monotonic_microseconds();
         return !sk_fault_lost("task.start", error) && sk_execution_open(execution, error) ? SK_STEP_AGAIN
                                                                                           : SK_STEP_DONE;
@@ -169,10 +172,37 @@ static void verify_scans(sk_execution *execution, sk_error *error) {
     }
 }
 
+static bool is_out_of_memory(const sk_error *error) {
+    return strcmp(error->sqlstate, "53200") == 0;
+}
+
+/* Joins and sorts spill, but each needs some memory even then, and tasks that fit one by one may not
+ * together. */
+static bool deserves_retry(const sk_execution *execution, const sk_error *error) {
+    bool has_sent = execution->fate == SK_ROWS_SENT && execution->outcome.report.rows_out > 0;
+    return is_out_of_memory(error) && execution->job.crowded && !execution->retried && !has_sent &&
+           execution->task->fallback_sql == NULL;
+}
+
+static sk_step retry_alone(sk_execution *execution) {
+    sk_log(SK_LOG_INFO, execution->task->query, "task %u ran out of memory beside others, and will run alone",
+           execution->task->id);
+    sk_execution_close(execution, false);
+    execution->outcome.error = (sk_error){0};
+    execution->opened = false;
+    execution->retried = true;
+    return SK_STEP_ALONE;
+}
+
 static void conclude(sk_execution *execution, sk_error *error) {
     sk_execution_close(execution, error->kind == SK_ERROR_NONE);
     if (execution->bridge.failed)
         *error = execution->bridge.error;
+    if (is_out_of_memory(error)) {
+        error->message[strcspn(error->message, "\n")] =
+            '\0'; /* the rest is advice that only DuckDB's users can take */
+        sk_hint(error, "Give the workers more --memory, or fewer --threads.");
+    }
     if (error->kind != SK_ERROR_STALE && !execution->cancelled)
         verify_scans(execution, error);
     if (error->kind == SK_ERROR_NONE)
@@ -184,7 +214,9 @@ static sk_step step(void *context) {
     sk_execution *execution = context;
     sk_bridge_select(&execution->bridge);
     sk_step next = advance(execution, &execution->outcome.error);
-    if (next == SK_STEP_DONE)
+    if (next == SK_STEP_DONE && deserves_retry(execution, &execution->outcome.error))
+        next = retry_alone(execution);
+    else if (next == SK_STEP_DONE)
         conclude(execution, &execution->outcome.error);
     sk_bridge_select(NULL);
     return next;

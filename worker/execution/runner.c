@@ -11,6 +11,8 @@ enum {
     HEAD_START_MICROSECONDS = 50000,
     /* How far ahead a query may get before its thread, and the thread's cache, passes to another. */
     SLICE_MICROSECONDS = 4000,
+    /* A job that has run for this long may not end soon, so new ones are not held back to wait it out. */
+    LONG_MICROSECONDS = 2000000,
 };
 
 typedef struct attachment {
@@ -49,15 +51,51 @@ static void note_progress(sk_runner *runner) {
         pthread_cond_broadcast(&runner->changed);
 }
 
+/* ---- Starting ---- */
+
+/* Which jobs may take their first step. */
+typedef struct {
+    bool ordinary;
+    bool alone;
+} admission;
+
+/* A stalled job does not count as company: its client may never read again. */
+static admission admit(const sk_runner *runner) {
+    bool company = false;
+    bool long_company = false;
+    bool awaited = false;
+    const sk_job *job;
+    TAILQ_FOREACH (job, &runner->jobs, siblings) {
+        bool active = job->started && job->waits_for != SK_STEP_STALLED;
+        if (active && job->alone)
+            return (admission){false, false};
+        company |= active;
+        long_company |= active && job->microseconds > LONG_MICROSECONDS;
+        awaited |= job->alone && !job->started;
+    }
+    return (admission){.ordinary = !awaited || long_company, .alone = !company};
+}
+
+static void start(const sk_runner *runner, sk_job *job) {
+    sk_job *other;
+    TAILQ_FOREACH (other, &runner->jobs, siblings) {
+        if (other->started)
+            other->crowded = job->crowded = true;
+    }
+    job->started = true;
+}
+
 /* ---- Stepping ---- */
 
 static sk_job *choose_job(const sk_runner *runner, const sk_share *previous) {
     sk_job *best = NULL;
     uint64_t least = UINT64_MAX;
+    admission admitted = admit(runner);
     sk_job *job;
     TAILQ_FOREACH (job, &runner->jobs, siblings) {
         uint64_t rank = job->share->microseconds + (job->share == previous ? 0 : SLICE_MICROSECONDS);
-        if (!job->running && job->waits_for == SK_STEP_AGAIN && rank < least) {
+        bool allowed = job->started || job->woken || (job->alone ? admitted.alone : admitted.ordinary);
+        if (allowed && !job->running && job->waits_for == SK_STEP_AGAIN && rank < least) {
             best = job;
             least = rank;
         }
@@ -66,18 +104,26 @@ static sk_job *choose_job(const sk_runner *runner, const sk_share *previous) {
 }
 
 static void step(sk_runner *runner, sk_job *job) {
+    if (!job->started)
+        start(runner, job);
     job->running = true;
     job->woken = false;
     runner->clock = SK_MAX(runner->clock, job->share->microseconds);
     uint64_t helpings = runner->helpings;
     pthread_mutex_unlock(&runner->lock);
-    uint64_t start = sk_monotonic_microseconds();
+    uint64_t began = sk_monotonic_microseconds();
     sk_step outcome = job->step(job->context);
-    uint64_t elapsed = sk_monotonic_microseconds() - start;
+    uint64_t elapsed = sk_monotonic_microseconds() - began;
     pthread_mutex_lock(&runner->lock);
 
     job->running = false;
+    job->microseconds += elapsed;
     job->share->microseconds += elapsed;
+    if (outcome == SK_STEP_ALONE) {
+        job->started = false;
+        job->alone = true;
+        outcome = SK_STEP_AGAIN;
+    }
     if (outcome != SK_STEP_HELPED)
         note_progress(runner);
     bool overtaken = outcome == SK_STEP_HELPED && (runner->helpers == 0 || runner->helpings != helpings);

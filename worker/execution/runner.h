@@ -9,12 +9,14 @@
 #include "skein/duckdb.h"
 #include "skein/loop.h"
 
+#include <stdatomic.h>
 #include <sys/queue.h>
 
 typedef enum {
     SK_STEP_AGAIN,
     SK_STEP_HELPED,  /* all that is left to do is on other threads: step again once one of them finishes */
     SK_STEP_STALLED, /* step again after sk_runner_wake */
+    SK_STEP_ALONE,   /* it has let go of everything: start it again when it can run with no other job */
     SK_STEP_DONE,
 } sk_step;
 
@@ -28,10 +30,14 @@ typedef struct sk_job {
     sk_callback done;               /* on the loop, after the last step */
     void *context;
     sk_share *share;
+    atomic_bool crowded; /* set once another job has been under way at the same time */
 
     /* The runner's own. */
     TAILQ_ENTRY(sk_job) siblings;
     sk_step waits_for;
+    uint64_t microseconds;
+    bool started;
+    bool alone;
     bool running;
     bool woken;
 } sk_job;

@@ -27,6 +27,8 @@ struct sk_execution {
 
     /* The rest belongs to whichever thread runs the step. */
     sk_arena *arena;
+    bool opened;
+    bool retried;
     sk_bridge bridge;
     sk_statement statement;
     sk_row_fate fate;
