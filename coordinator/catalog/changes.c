@@ -98,18 +98,20 @@ static bool drop_table(sk_change *change, const sk_cluster *snapshot, json_t *sa
     return report_absent(change, "table", error);
 }
 
+static sk_change *create_drop(const char *name, bool if_exists, sk_change_function drop, sk_saved_done done,
+                              void *context) {
+    sk_change *change = sk_change_create(name, done, context);
+    change->apply = drop;
+    change->if_exists = if_exists;
+    return change;
+}
+
 void sk_saved_drop_view(sk_catalog *catalog, const char *name, bool if_exists, sk_saved_done done,
                         void *context) {
-    sk_change *change = sk_change_create(name, done, context);
-    change->apply = drop_view;
-    change->if_exists = if_exists;
-    sk_change_submit(catalog, change);
+    sk_change_submit(catalog, create_drop(name, if_exists, drop_view, done, context));
 }
 
 void sk_saved_drop_table(sk_catalog *catalog, const char *name, bool if_exists, sk_saved_done done,
                          void *context) {
-    sk_change *change = sk_change_create(name, done, context);
-    change->apply = drop_table;
-    change->if_exists = if_exists;
-    sk_change_submit(catalog, change);
+    sk_change_submit(catalog, create_drop(name, if_exists, drop_table, done, context));
 }

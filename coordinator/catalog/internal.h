@@ -31,13 +31,17 @@ typedef struct sk_known_worker {
     uint64_t comparing;
 } sk_known_worker;
 
-/* A change to the saved work. It lives in its arena. */
 typedef struct sk_change sk_change;
+
+/* Off the loop: alters `saved`, whose `tables` and `views` are copies, but not what is in them. */
+typedef bool (*sk_change_function)(sk_change *change, const sk_cluster *snapshot, json_t *saved,
+                                   sk_error *error);
+
+/* A change to the saved work. It lives in its arena. */
 struct sk_change {
     TAILQ_ENTRY(sk_change) link;
     sk_arena *arena;
-    /* Off the loop: alters `saved`, whose `tables` and `views` are copies, but not what is in them. */
-    bool (*apply)(sk_change *change, const sk_cluster *snapshot, json_t *saved, sk_error *error);
+    sk_change_function apply;
     const char *name;
     const char *key; /* the folded name */
     sk_save_mode mode;

@@ -84,6 +84,7 @@ REFUSED = {
     "picture.csv": (bytes(range(256)), "not text"),
     "empty.csv": ("", "is empty"),
     "malformed.jsonl": (JSON_LINES + '{"id": 4,,}\n', "Malformed JSON"),
+    "two_cases.jsonl": ('{"id": 1}\n{"ID": 2}\n', "differs from another only in case"),
     "fake.parquet": (CLEAN, "magic bytes"),
     "wrong_order.csv": (dates("31/01/2024", "03/02/2024"), "31/01/2024 is not in the order mdy"),
     "wrong_option.csv": (CLEAN, 'unknown option "separator"'),

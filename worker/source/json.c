@@ -22,6 +22,7 @@ static const char *const string_types[] = {"VARCHAR",   "DATE", "TIME",
 typedef struct {
     size_t width;
     sk_profile *profiles;
+    bool *present;
     uint64_t rows;
 } json_table;
 
@@ -74,9 +75,11 @@ static bool is_untyped_list(const json_t *column) {
 static void profile_row(void *context, const char *const *values) {
     json_table *table = context;
     table->rows++;
-    for (size_t i = 0; i < table->width; i++)
+    for (size_t i = 0; i < table->width; i++) {
+        table->present[i] |= values[i] != NULL;
         if (values[i])
             sk_profile_add(&table->profiles[i], *values[i] ? values[i] : " ");
+    }
 }
 
 /* Reads every value, so that none can fail a query later. Of one that is no string, only its presence counts.
@@ -99,17 +102,32 @@ static const char *profile_query(sk_arena *arena, const char *path, const json_t
     return sk_buffer_finish(&sql, arena);
 }
 
+/* DuckDB renames a key that cannot be a column's name, and then finds nothing under the new name. */
+static bool check_keys(const json_table *table, const json_t *fields, sk_error *error) {
+    for (size_t i = 0; i < table->width; i++) {
+        const json_t *field = json_array_get(fields, i);
+        if (!table->present[i] && strncmp(sk_member_text(field, "type"), "JSON", strlen("JSON")) != 0)
+            return sk_fail(error, SK_STATE_DATA,
+                           "the key of column %zu (\"%s\") is empty, or differs from another only in case",
+                           i + 1, sk_member_text(field, "name"));
+    }
+    return true;
+}
+
 static bool profile_fields(const sk_data_file *file, const char *path, json_t *part, sk_error *error) {
     const json_t *detail = json_object_get(part, "detail");
     json_t *fields = json_object_get(detail, "fields");
-    json_table table = {json_array_size(fields),
-                        SK_NEW_ARRAY(file->arena, sk_profile, json_array_size(fields))};
+    size_t width = json_array_size(fields);
+    json_table table = {width, SK_NEW_ARRAY(file->arena, sk_profile, width),
+                        SK_NEW_ARRAY(file->arena, bool, width)};
     size_t index;
     json_t *field;
     json_array_foreach (fields, index, field)
         if (is_string(field))
             json_object_set_new(field, "type", json_string("VARCHAR"));
-    if (!sk_each_row(file->connection, profile_query(file->arena, path, detail), profile_row, &table, error))
+    if (!sk_each_row(file->connection, profile_query(file->arena, path, detail), profile_row, &table,
+                     error) ||
+        !check_keys(&table, fields, error))
         return false;
 
     json_t *columns = json_deep_copy(fields);
