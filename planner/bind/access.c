@@ -201,6 +201,7 @@ static bool inspect_node(inspector *self, const json_t *node, const with_scope *
     if (strcmp(type, "SHOW_REF") == 0 && json_object_get(node, "query") == NULL &&
         text_of(node, "table_name")[0] != '\0' && names_file(self, node))
         return sk_fail(self->error, SK_STATE_FORBIDDEN, "a query cannot read files");
+    self->found->right_join |= strcmp(text_of(node, "join_type"), "RIGHT") == 0;
     const char *last = json_string_value(json_array_get(names, json_array_size(names) - 1));
     if (last != NULL && strcmp(type, "COLUMN_REF") == 0)
         self->found->timely |=
@@ -256,7 +257,7 @@ static json_t *parse(inspector *self, const char *sql) {
 
 static bool is_one_query(inspector *self, const json_t *tree) {
     if (tree == NULL)
-        return sk_fail(self->error, "54001", "the statement is nested too deeply, or is not valid UTF-8");
+        return sk_fail(self->error, "54001", "the statement is too complex, or is not valid UTF-8");
     if (is_other_statement(tree)) {
         sk_fail(self->error, SK_STATE_FORBIDDEN, "this kind of statement is not allowed");
         return sk_hint(self->error,

@@ -10,7 +10,8 @@
 #include <string.h>
 
 enum {
-    MOST_IDLE_CONNECTIONS = 16
+    MOST_IDLE_CONNECTIONS = 16,
+    LONGEST_JSON = 32 << 20
 };
 
 struct sk_binder {
@@ -68,7 +69,8 @@ json_t *sk_binding_json(duckdb_prepared_statement statement, const char *sql) {
     if (chunk != NULL) {
         duckdb_vector vector = duckdb_data_chunk_get_vector(chunk, 0);
         duckdb_string_t *text = duckdb_vector_get_data(vector);
-        if (duckdb_validity_row_is_valid(duckdb_vector_get_validity(vector), 0))
+        if (duckdb_validity_row_is_valid(duckdb_vector_get_validity(vector), 0) &&
+            duckdb_string_t_length(*text) <= LONGEST_JSON)
             json = sk_import_parse(duckdb_string_t_data(text), duckdb_string_t_length(*text));
         duckdb_destroy_data_chunk(&chunk);
     }

@@ -62,6 +62,7 @@ typedef struct {
     const char *system_name; /* NULL, or something in it that only the coordinator has */
     bool reads_rows;         /* of a table, which DESCRIBE does not */
     bool table_functions;
+    bool right_join;
     bool dynamic;
     bool timely; /* its plan may differ from one moment to the next */
 } sk_inspection;

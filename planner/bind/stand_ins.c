@@ -79,6 +79,9 @@ static void declare_columns(duckdb_bind_info info, const sk_table *table) {
     sk_stand_ins *stand_ins = duckdb_bind_get_extra_info(info);
     SK_EACH (column, table->columns) {
         duckdb_logical_type type = find_type(stand_ins, column->type).type;
+        /* The stand-in must exist, so that a query on it gets to hear why it fails. */
+        if (type == NULL && watched->arena == NULL)
+            type = find_type(stand_ins, "BOOLEAN").type;
         if (type == NULL) {
             char *message = sk_format("column \"%s\" of table \"%s\" has the unknown type %s", column->name,
                                       table->name, column->type);

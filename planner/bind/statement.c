@@ -155,6 +155,9 @@ static bool bind_inspected(sk_binding *binding, sk_arena *arena, sk_statement *s
         return bound;
     add_tables(arena, statement, sightings->cluster, sightings->tables);
     statement->constant = statement->tables.count == 0 && !inspection->table_functions;
+    /* Only then does DuckDB's binder turn a right join into a left one, which filters can be pushed through.
+     */
+    sk_binding_optimize(binding, inspection->right_join);
     import_plan(binding, arena, statement);
     return true;
 }

@@ -122,33 +122,45 @@ static const char *find_columns(token pivot) {
     return columns;
 }
 
+/* Replaces the text from `place` up to `resume`. */
 typedef struct {
     const char *place;
+    const char *resume;
     const char *text;
-} insertion;
-typedef SK_LIST(insertion) insertions;
+} edit;
+typedef SK_LIST(edit) edits;
 
-static void pin_columns(sk_arena *arena, const char *columns, insertions *edits) {
+/* The subquery of IN (...) moves in among the PIVOT's sources, where the access rules still see it. */
+static void pin_subquery(sk_arena *arena, token pivot, token bracket, edits *list) {
+    const char *end = next_outside(bracket).start;
+    const char *source =
+        sk_arena_format(arena, " %.*s CROSS JOIN ", (int)(end - bracket.start), bracket.start);
+    SK_PUSH(arena, *list, (edit){pivot.end, pivot.end, source});
+    SK_PUSH(arena, *list, (edit){bracket.start, end, "(NULL) "});
+}
+
+static void pin_columns(sk_arena *arena, token pivot, const char *columns, edits *list) {
     for (token current = token_at(columns);; current = token_at(current.end)) {
-        const char *start = current.start;
         bool listed = false;
         for (; !ends_group(current) && !is_among(current, ", using") && !is_among(current, after_columns);
              current = next_outside(current)) {
-            token first = token_at(token_at(current.end).end);
-            listed |= is_among(current, "in") && !is_among(first, "select from with values (");
+            if (!is_among(current, "in"))
+                continue;
+            listed = true;
+            token bracket = token_at(current.end);
+            if (is_among(bracket, "(") && is_among(token_at(bracket.end), "select from with values"))
+                pin_subquery(arena, pivot, bracket, list);
         }
-        if (!listed) {
-            SK_PUSH(arena, *edits, (insertion){start, " ("});
-            SK_PUSH(arena, *edits, (insertion){current.start, ") IN (NULL) "});
-        }
+        if (!listed)
+            SK_PUSH(arena, *list, (edit){current.start, current.start, "\nIN (NULL) "});
         if (!is_among(current, ","))
             return;
     }
 }
 
 static int by_place(const void *left, const void *right) {
-    const char *first = ((const insertion *)left)->place;
-    const char *second = ((const insertion *)right)->place;
+    const char *first = ((const edit *)left)->place;
+    const char *second = ((const edit *)right)->place;
     return (first > second) - (first < second);
 }
 
@@ -156,23 +168,25 @@ const char *sk_pin_pivots(sk_arena *arena, const char *sql) {
     enum {
         MOST_PIVOTS = 100
     };
-    insertions edits = {0};
+    edits list = {0};
     size_t pivots = 0;
     for (token current = token_at(sql); current.start != current.end; current = token_at(current.end)) {
         if (!is_among(current, "pivot pivot_wider") || ++pivots > MOST_PIVOTS)
             continue;
         const char *columns = find_columns(current);
         if (columns != NULL)
-            pin_columns(arena, columns, &edits);
+            pin_columns(arena, current, columns, &list);
     }
-    if (edits.count == 0)
+    if (list.count == 0)
         return NULL;
-    qsort(edits.items, edits.count, sizeof *edits.items, by_place);
+    qsort(list.items, list.count, sizeof *list.items, by_place);
     sk_buffer pinned = {0};
-    SK_EACH (edit, edits) {
-        sk_buffer_add(&pinned, sql, edit->place - sql);
-        sk_buffer_add_text(&pinned, edit->text);
-        sql = edit->place;
+    SK_EACH (change, list) {
+        if (change->place < sql)
+            continue;
+        sk_buffer_add(&pinned, sql, change->place - sql);
+        sk_buffer_add_text(&pinned, change->text);
+        sql = change->resume;
     }
     sk_buffer_add_text(&pinned, sql);
     return sk_buffer_finish(&pinned, arena);

@@ -1,5 +1,4 @@
-/* Joins as SQL. MARK and SINGLE have no syntax, so they go back to the subqueries that DuckDB makes them
- * from. */
+/* Joins as SQL. MARK and SINGLE have no syntax, so they become outer joins, or else subqueries again. */
 #include "planner/emit/select.h"
 
 #include <string.h>
@@ -111,7 +110,7 @@ static sk_select emit_plain(sk_emitter *emitter, const sk_node *node) {
     return *first;
 }
 
-/* ---- Joins that are subqueries ---- */
+/* ---- MARK and SINGLE ---- */
 
 /* The left side, and after its columns one more: `before`, then the subquery in brackets. */
 static sk_select add_subquery(sk_emitter *emitter, sk_select left, const char *before,
@@ -142,27 +141,47 @@ static sk_column_id mark_of(const sk_node *node) {
     return node->outputs.items[node->outputs.count - 1].id;
 }
 
-/* A correlated EXISTS would make the worker store the whole left side to find its distinct keys. */
-static sk_select mark_by_outer_join(sk_emitter *emitter, join_sides *sides) {
+static bool only_compares_with(const sk_node *node, const char *operation, const char *other) {
+    bool only = node->predicate == NULL;
+    SK_EACH (condition, node->conditions)
+        only &= strcmp(condition->operation, operation) == 0 || strcmp(condition->operation, other) == 0;
+    return only;
+}
+
+/*
+ * Left-joins the right side, reduced to one row for each key. Returns that row: the first value of each of
+ * `kept`, and then how many rows had the key. A correlated subquery would make the worker store the whole
+ * left side.
+ */
+static sk_select_items join_grouped(sk_emitter *emitter, join_sides *sides, sk_select_items kept) {
+    sk_arena *arena = emitter->arena;
     const sk_node *node = sides->node;
     sk_select_items keys = {0};
     SK_EACH (condition, node->conditions)
         add_item(emitter, &keys, right_key(emitter, sides, condition));
-    sides->right.items = keys;
-    sk_select distinct = sk_select_nest(emitter, &sides->right);
-    distinct.group_by = "GROUP BY ALL";
-    add_item(emitter, &distinct.items, "count(*)");
-    distinct = sk_select_nest(emitter, &distinct);
+    sides->right.items = concatenate(arena, keys, kept);
+    sk_select grouped = sk_select_nest(emitter, &sides->right);
+    for (size_t i = keys.count; i < grouped.items.count; i++)
+        grouped.items.items[i].sql = sk_arena_format(arena, "first(%s)", grouped.items.items[i].sql);
+    add_item(emitter, &grouped.items, "count(*)");
+    grouped.group_by = "GROUP BY ALL";
+    grouped = sk_select_nest(emitter, &grouped);
 
     sk_texts tests = {0};
-    for (size_t i = 0; i < node->conditions.count; i++)
-        SK_PUSH(emitter->arena, tests,
-                comparison(emitter, left_key(emitter, sides, &node->conditions.items[i]),
-                           "is not distinct from", distinct.items.items[i].sql));
-    join_to(emitter, &sides->left, "LEFT", &distinct, &tests);
-    const char *found =
-        sk_arena_format(emitter->arena, "(%s IS NOT NULL)", distinct.items.items[keys.count].sql);
-    SK_PUSH(emitter->arena, sides->left.items, (sk_select_item){mark_of(node), found, true});
+    for (size_t i = 0; i < keys.count; i++) {
+        const sk_condition *condition = &node->conditions.items[i];
+        SK_PUSH(arena, tests,
+                comparison(emitter, left_key(emitter, sides, condition), condition->operation,
+                           grouped.items.items[i].sql));
+    }
+    join_to(emitter, &sides->left, "LEFT", &grouped, &tests);
+    return (sk_select_items){grouped.items.items + keys.count, kept.count + 1, kept.count + 1};
+}
+
+static sk_select mark_by_outer_join(sk_emitter *emitter, join_sides *sides) {
+    const char *matches = join_grouped(emitter, sides, (sk_select_items){0}).items[0].sql;
+    const char *found = sk_arena_format(emitter->arena, "(coalesce(%s, 0) > 0)", matches);
+    SK_PUSH(emitter->arena, sides->left.items, (sk_select_item){mark_of(sides->node), found, true});
     return sides->left;
 }
 
@@ -186,15 +205,28 @@ static sk_select mark_by_subquery(sk_emitter *emitter, join_sides *sides) {
     return add_subquery(emitter, sides->left, before, &sides->right, mark_of(sides->node));
 }
 
-static sk_select emit_mark(sk_emitter *emitter, join_sides *sides) {
-    bool exists = sides->node->conditions.count > 0 && sides->node->predicate == NULL;
-    SK_EACH (condition, sides->node->conditions)
-        exists &= strcmp(condition->operation, "is not distinct from") == 0;
-    return exists ? mark_by_outer_join(emitter, sides) : mark_by_subquery(emitter, sides);
+static const char *unless_several(sk_emitter *emitter, const char *matches, const char *value) {
+    return sk_arena_format(
+        emitter->arena,
+        "(CASE WHEN %s > 1 THEN error('More than one row returned by a subquery used as an "
+        "expression - scalar subqueries can only return a single row.') ELSE %s END)",
+        matches, value);
+}
+
+/* The columns carry the check too, or a filter on one could be pushed below it and hide the second match. */
+static sk_select single_by_outer_join(sk_emitter *emitter, join_sides *sides) {
+    sk_select_items row = join_grouped(emitter, sides, sides->right.items);
+    const char *matches = row.items[--row.count].sql;
+    SK_EACH (item, row)
+        SK_PUSH(emitter->arena, sides->left.items,
+                (sk_select_item){item->id, unless_several(emitter, matches, item->sql), true});
+    SK_PUSH(emitter->arena, sides->left.where, unless_several(emitter, matches, "true"));
+    sides->left.where_is_volatile = true;
+    return sides->left;
 }
 
 /* A scalar subquery that yields the matching row as a struct, so that DuckDB itself fails on a second one. */
-static sk_select emit_single(sk_emitter *emitter, join_sides *sides) {
+static sk_select single_by_subquery(sk_emitter *emitter, join_sides *sides) {
     sk_arena *arena = emitter->arena;
     sk_select_items fields = sides->right.items;
     sk_buffer row = {0};
@@ -221,5 +253,9 @@ sk_select sk_emit_join(sk_emitter *emitter, const sk_node *join) {
     join_sides sides = {.node = join};
     sides.left = emit_side(emitter, join->children.items[0], false);
     sides.right = emit_side(emitter, join->children.items[1], false);
-    return join->join == SK_JOIN_MARK ? emit_mark(emitter, &sides) : emit_single(emitter, &sides);
+    static const char same[] = "is not distinct from";
+    if (join->join == SK_JOIN_MARK)
+        return (only_compares_with(join, same, same) ? mark_by_outer_join : mark_by_subquery)(emitter,
+                                                                                              &sides);
+    return (only_compares_with(join, same, "=") ? single_by_outer_join : single_by_subquery)(emitter, &sides);
 }

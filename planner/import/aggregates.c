@@ -32,8 +32,10 @@ static void restore_quantiles(sk_importer *importer, const json_t *json, const j
                               sk_expressions *arguments) {
     const char *real_type = sk_json_is(json, "name", "approx_quantile") ? "FLOAT" : "DOUBLE";
     const sk_expression *fraction = import_fraction(importer, data, 0, real_type);
-    /* One fraction gives a value like the input, and a list of them a list of such values. */
     bool listed = sk_json_is(sk_json_item(json, "original_arguments", 1), "id", "LIST");
+    /* For a list of quantiles of decimals, approx_quantile replaces its argument as well. */
+    if (sk_json_count(json, "original_arguments") == 0 && sk_json_is(json, "name", "approx_quantile"))
+        sk_refuse(importer, "approx_quantile keeps arguments that the plan does not show");
     if (listed) {
         sk_buffer list = {0};
         for (size_t i = 0; i < sk_json_count(data, "quantiles"); i++)

@@ -6,6 +6,9 @@
 #include <inttypes.h>
 #include <string.h>
 
+#define EXACT_NUMBERS                                                                                        \
+    "TINYINT SMALLINT INTEGER BIGINT HUGEINT UTINYINT USMALLINT UINTEGER UBIGINT UHUGEINT DECIMAL"
+
 typedef struct {
     sk_importer *importer;
     const char *type;
@@ -197,8 +200,20 @@ static const sk_expression *gather_children(stored_value stored, const char *bef
     return cast_sql(stored.importer, stored.type, sk_buffer_finish(&sql, stored.importer->arena), NULL);
 }
 
+/* A long list, such as a folded range(), is parsed far faster as one string. Numbers need no quoting in it.
+ */
 static const sk_expression *import_list(stored_value stored) {
-    return gather_children(stored, "[", "]");
+    if (!sk_word_among(sk_json_text(json_object_get(stored.info, "child_type"), "id"), EXACT_NUMBERS))
+        return gather_children(stored, "[", "]");
+    sk_buffer text = {0};
+    sk_buffer_add_text(&text, "[");
+    for (size_t i = 0; i < sk_json_count(stored.value, "children"); i++) {
+        const char *number =
+            sk_import_value(stored.importer, sk_json_item(stored.value, "children", i))->literal;
+        sk_buffer_format(&text, "%s%s", i > 0 ? "," : "", number != NULL ? number : "NULL");
+    }
+    sk_buffer_add_text(&text, "]");
+    return cast_text(stored.importer, stored.type, sk_buffer_finish(&text, stored.importer->arena), false);
 }
 
 static const sk_expression *import_struct(stored_value stored) {
@@ -225,8 +240,7 @@ static const struct {
     const char *ids;
     const sk_expression *(*import)(stored_value stored);
 } value_kinds[] = {
-    {"TINYINT SMALLINT INTEGER BIGINT HUGEINT UTINYINT USMALLINT UINTEGER UBIGINT UHUGEINT DECIMAL",
-     import_exact_number},
+    {EXACT_NUMBERS, import_exact_number},
     {"VARCHAR BLOB", import_string},
     {"BOOLEAN", import_boolean},
     {"FLOAT DOUBLE", import_real},

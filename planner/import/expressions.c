@@ -104,6 +104,9 @@ static const sk_expression *import_comparison(sk_importer *importer, sk_expressi
                                               const json_t *json) {
     const sk_expression *left = sk_import_field(importer, input, json, "left");
     const sk_expression *right = sk_import_field(importer, input, json, "right");
+    /* SQL would cast one side, where the plan compares them as they are stored. */
+    if (strcmp(left->type, right->type) != 0)
+        return sk_refuse(importer, "the plan compares %s with %s", left->type, right->type);
     return sk_compare(importer->arena, left, sk_import_comparison(importer, sk_json_text(json, "type")),
                       right);
 }

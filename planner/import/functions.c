@@ -2,15 +2,21 @@
 #include "planner/import/importer.h"
 
 #include <string.h>
+#include <strings.h>
 
 /* DuckDB counts error() too, to keep it from running early. Its value never varies. */
 static const char volatile_functions[] = "random uuid uuidv4 uuidv7 gen_random_uuid setseed sleep_ms nextval "
                                          "currval write_log stats current_query "
                                          "current_query_id current_connection_id current_transaction_id";
 
-/* What these give depends on the text of the query, or on the process that runs it. */
-static const char process_functions[] = "alias stats vector_type current_query current_query_id "
-                                        "current_connection_id current_transaction_id";
+/*
+ * What these give depends on the text of the query, or on the process that runs it. The clock and the
+ * settings are constants by now, unless they are read inside a lambda.
+ */
+static const char process_functions[] =
+    "alias stats vector_type current_query current_query_id current_connection_id current_transaction_id "
+    "now today current_date current_localtime current_localtimestamp get_current_time get_current_timestamp "
+    "transaction_timestamp txid_current current_setting";
 
 bool sk_import_is_volatile(const char *function) {
     return sk_word_among(function, volatile_functions);
@@ -119,7 +125,8 @@ static const struct {
     void (*write)(function_call *function);
     const char *fields; /* of function_data */
 } special_functions[] = {
-    {"+ - * %", write_arguments, "check_overflow return_type arguments"},
+    {"+ - * % add subtract multiply mod", write_arguments, "check_overflow return_type arguments"},
+    {"equi_width_bins", write_arguments, ""},
     {"row", write_arguments, "variable_return_type"},
     {"struct_pack struct_insert union_value", write_fields, "variable_return_type"},
     {"struct_update", write_updates, "variable_return_type"},
@@ -195,7 +202,9 @@ static const sk_expression *import_infix(function_call *function) {
 }
 
 const sk_expression *sk_import_function(sk_importer *importer, sk_expressions input, const json_t *json) {
-    const char *name = sk_json_text(json, "name");
+    /* date_part takes the name of the part, and this is the one that no function has. */
+    const char *name =
+        strcasecmp(sk_json_text(json, "name"), "jd") == 0 ? "julian" : sk_json_text(json, "name");
     const char *type = sk_return_type(importer, json);
     const char *opening = sk_arena_format(importer->arena, "%s(", sk_quoted_name(importer, name));
     function_call function = {importer, json, json_object_get(json, "function_data"),

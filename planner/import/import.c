@@ -96,7 +96,8 @@ sk_logical *sk_import(sk_arena *arena, const sk_cluster *cluster, const json_t *
     sk_importer importer = {.arena = arena, .cluster = cluster, .plan = SK_NEW(arena, sk_logical)};
     if (sk_json_count(export, "plans") != 1) {
         const char *cause = sk_json_text(export, "error_message");
-        sk_refuse(&importer, "DuckDB cannot export the plan%s%s", cause[0] != '\0' ? ": " : "", cause);
+        sk_refuse(&importer, "DuckDB cannot export the plan%s%s",
+                  cause[0] != '\0' ? ": " : ", or it is too large", cause);
     }
     sk_imported result = sk_import_operator(&importer, sk_json_item(export, "plans", 0));
     result.columns = SK_CLONE(arena, result.columns);

@@ -16,7 +16,7 @@
 /* Optimisers whose work is tied to one process, or that the workers do better. */
 #define SK_IMPORT_DISABLED_OPTIMIZERS                                                                        \
     "column_lifetime,compressed_materialization,late_materialization,top_n_window_elimination,"              \
-    "common_aggregate,join_filter_pushdown,row_group_pruner,in_clause"
+    "common_aggregate,join_filter_pushdown,row_group_pruner,in_clause,regex_range"
 
 /* The table function that stands for a table. Its argument is the table's name. */
 #define SK_IMPORT_STAND_IN "skein_table"

@@ -100,6 +100,30 @@ static void check_mark(sk_importer *importer, const json_t *json, sk_node *join)
     }
 }
 
+static bool reads_working_table(const sk_node *node) {
+    bool reads = node->kind == SK_NODE_WORKING;
+    SK_EACH (child, node->children)
+        reads = reads || reads_working_table(*child);
+    return reads;
+}
+
+/* These joins are emitted as correlated subqueries, which DuckDB cannot always flatten over a working table.
+ */
+static void check_recursive_subquery(sk_importer *importer, const sk_node *join) {
+    size_t null_safe = 0;
+    size_t equal = 0;
+    size_t same = 0;
+    SK_EACH (condition, join->conditions) {
+        null_safe += strncmp(condition->operation, "is ", 3) == 0;
+        equal += strcmp(condition->operation, "=") == 0;
+        same += strcmp(condition->operation, "is not distinct from") == 0;
+    }
+    bool correlated = join->join == SK_JOIN_MARK ? null_safe > 0 && same < join->conditions.count
+                                                 : equal + same < join->conditions.count;
+    if (correlated && reads_working_table(join->children.items[1]))
+        sk_refuse(importer, "a recursive step has a correlated subquery that is no plain lookup");
+}
+
 sk_imported sk_import_join(sk_importer *importer, const json_t *json) {
     sk_imported sides[2];
     if (sk_json_is(json, "type", "LOGICAL_DELIM_JOIN"))
@@ -121,6 +145,8 @@ sk_imported sk_import_join(sk_importer *importer, const json_t *json) {
         check_mark(importer, json, join);
         sk_index_columns(importer, json, "mark_index", result.columns, result.columns.count - 1, 1);
     }
+    if (join->join == SK_JOIN_MARK || join->join == SK_JOIN_SINGLE)
+        check_recursive_subquery(importer, join);
     return result;
 }
 

@@ -112,6 +112,8 @@ sk_imported sk_import_cte_reader(sk_importer *importer, const json_t *json) {
 }
 
 sk_imported sk_import_recursive(sk_importer *importer, const json_t *json) {
+    if (sk_json_count(json, "key_targets") > 0 || sk_json_flag(json, "ref_recurring"))
+        return sk_refuse_operator(importer, "a recursive CTE has USING KEY, or reads its recurring table");
     sk_nodes children = {0};
     SK_PUSH(importer->arena, children, sk_exact_node(importer, sk_import_child(importer, json, 0)));
     share_scope scope = open_scope(importer, SCOPE_RECURSION, json);

@@ -112,7 +112,8 @@ static sk_numbers columns_read(sk_importer *importer, const json_t *json) {
     for (size_t i = 0; i < SK_MAX(sk_json_count(json, "column_indexes"), 1); i++) {
         const json_t *column = sk_json_item(json, "column_indexes", i);
         uint64_t index = sk_json_number(column, "index");
-        sk_expect_fields(importer, column, "index", "");
+        /* The child indexes only hint at which fields of a struct are used. */
+        sk_expect_fields(importer, column, "index child_indexes", "");
         /* A virtual column, such as the row id, is what DuckDB asks for when it needs only the rows. */
         if (index >= sk_json_count(json, "returned_types") && sk_json_count(json, "column_indexes") > 1)
             sk_refuse(importer, "a table function's virtual column is read");

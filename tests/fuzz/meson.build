@@ -3,6 +3,7 @@ fuzz_targets = [
   'block',
   'layout',
   'client',
+  'import',
   'rpc',
   'sketch',
 ]

@@ -1,6 +1,8 @@
 # Each NAME is the cmocka program test_NAME.c. One a line.
 unit_tests = [
+  'binder',
   'codec',
+  'emit',
   'cte',
   'execution',
   'rows',

@@ -157,6 +157,8 @@ static bool open_database(sk_engine *engine, sk_error *error) {
         {"temp_directory", folder},
         {"autoinstall_known_extensions", "false"},
         {"autoload_known_extensions", "false"},
+        /* The coordinator limits nesting, and the casts that it adds to a fragment can double it. */
+        {"max_expression_depth", "4000"},
         {"disable_database_invalidation",
          "true"}, /* one query's internal error must not fail all later ones */
     };
