@@ -189,8 +189,8 @@ static void add_view(sk_census *census, const char *key, json_t *visited) {
 sk_census *sk_census_take(sk_shares shares, json_t *saved, sk_placement_rules rules) {
     sk_arena *arena = sk_arena_create();
     sk_census *census = SK_NEW(arena, sk_census);
-    *census =
-        (sk_census){1, arena, .saved = json_incref(saved), .written = json_object(), .doubts = json_object()};
+    *census = (sk_census){1, arena, .saved = json_deep_copy(saved), .written = json_object(),
+                          .doubts = json_object()};
     SK_EACH (share, shares)
         SK_PUSH(arena, census->workers, sk_arena_text(arena, share->worker));
 
