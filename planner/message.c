@@ -12,6 +12,34 @@ static sk_columns columns_of(sk_arena *arena, sk_attributes outputs) {
     return columns;
 }
 
+/*
+ * Whether a split that is beside one that a task reads may be read with it, because the SQL's own filter
+ * rejects all of its rows. DuckDB skips such a split anyway, and a filter on row numbers costs for each row
+ * that it keeps.
+ */
+static bool is_harmless(const sk_node *leaf, const sk_split *split, ptrdiff_t step) {
+    ptrdiff_t index = split - leaf->table->splits.items + step;
+    return index >= 0 && (size_t)index < leaf->table->splits.count && split[step].locator == split->locator &&
+           (leaf->facts->read == SK_READ_PARTITIONS || leaf->facts->scan->pruned[index]);
+}
+
+static void add_split(sk_relation *scan, const sk_node *leaf, const sk_split *split, sk_arena *arena) {
+    sk_scan_range *range = scan->ranges.count == 0 ? NULL : &scan->ranges.items[scan->ranges.count - 1];
+    if (range == NULL || range->locator != split->locator || range->first + range->length < split->first) {
+        const sk_split *first = split;
+        while (is_harmless(leaf, first, -1))
+            first--;
+        SK_PUSH(arena, scan->ranges, (sk_scan_range){.locator = split->locator, .first = first->first});
+        range = &scan->ranges.items[scan->ranges.count - 1];
+    }
+    range->rows += split->rows;
+    if (split->first - range->first < range->length)
+        return;
+    while (is_harmless(leaf, split, 1))
+        split++;
+    range->length = split->first + split->length - range->first;
+}
+
 static sk_relation scan_relation(const sk_placed_task *task, const sk_node *leaf, sk_arena *arena) {
     sk_relation scan = {.kind = SK_RELATION_SCAN, .table = leaf->table->name};
     for (uint32_t i = 0; i < leaf->source_columns.count; i++) {
@@ -21,17 +49,8 @@ static sk_relation scan_relation(const sk_placed_task *task, const sk_node *leaf
                 SK_PUSH(arena, scan.filters, (sk_scan_filter){i, filter->operation, filter->literal});
     }
     sk_splits splits = sk_scan_splits(arena, leaf, task->share);
-    SK_EACH (each, splits) {
-        const sk_split *split = *each;
-        sk_scan_range *last = scan.ranges.count == 0 ? NULL : &scan.ranges.items[scan.ranges.count - 1];
-        if (last != NULL && last->locator == split->locator && last->first + last->length == split->first) {
-            last->length += split->length;
-            last->rows += split->rows;
-        } else {
-            SK_PUSH(arena, scan.ranges,
-                    (sk_scan_range){split->locator, split->first, split->length, split->rows});
-        }
-    }
+    SK_EACH (split, splits)
+        add_split(&scan, leaf, *split, arena);
     return scan;
 }
 
@@ -124,7 +143,7 @@ static sk_emitted emit_discarding(sk_plan *plan, sk_node *root) {
     return sk_emit(arena, project, (sk_expressions){0});
 }
 
-/* What goes around a scan that is divided by ranges, since a split may hold rows of the next range too. */
+/* What follows a scan that is divided by ranges of a key. */
 static const char *range_filter(const sk_placed_task *task, const sk_node *leaf, sk_arena *arena) {
     const sk_scan *scan = leaf->facts->scan;
     size_t column = 0;
@@ -132,18 +151,12 @@ static const char *range_filter(const sk_placed_task *task, const sk_node *leaf,
         column++;
     const char *type = leaf->outputs.items[column].type;
     uint32_t range = task->share->partitions.items[0];
-    sk_bounds seen = {.least = INT64_MAX, .greatest = INT64_MIN};
-    sk_splits splits = sk_scan_splits(arena, leaf, task->share);
-    SK_EACH (split, splits) {
-        seen.least = SK_MIN(seen.least, (*split)->bounds[scan->aligned_column].least);
-        seen.greatest = SK_MAX(seen.greatest, (*split)->bounds[scan->aligned_column].greatest);
-    }
     sk_buffer sql = {0};
     const int64_t *bounds = scan->aligned->bounds.items;
     sk_buffer_add_text(&sql, " AS ranged WHERE true");
-    if (range > 0 && seen.least < bounds[range - 1])
+    if (range > 0)
         sk_buffer_format(&sql, " AND c%zu >= %s", column, sk_ordinal_sql(arena, type, bounds[range - 1]));
-    if (range < scan->aligned->bounds.count && seen.greatest >= bounds[range])
+    if (range < scan->aligned->bounds.count)
         sk_buffer_format(&sql, " AND c%zu < %s", column, sk_ordinal_sql(arena, type, bounds[range]));
     sk_buffer_add_text(&sql, ")");
     return sk_buffer_finish(&sql, arena);

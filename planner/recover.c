@@ -132,7 +132,8 @@ static void forget_placement(sk_plan *plan, sk_node *node, void *context) {
         return;
     const sk_scan *old = node->facts->scan;
     node->facts->scan = SK_NEW(plan->arena, sk_scan);
-    *node->facts->scan = (sk_scan){.filters = old->filters, .splits = old->splits, .rows = old->rows};
+    *node->facts->scan =
+        (sk_scan){.filters = old->filters, .splits = old->splits, .pruned = old->pruned, .rows = old->rows};
 }
 
 static bool apply(recovery *state) {

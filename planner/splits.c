@@ -113,10 +113,13 @@ static void select_splits(sk_plan *plan, sk_node *node, sk_expressions predicate
         collect_filters(arena, node, *predicate, &scan->filters);
         SK_PUSH(arena, tests, read_condition(arena, node, *predicate));
     }
+    bool *pruned = SK_NEW_ARRAY(arena, bool, node->table->splits.count);
+    scan->pruned = pruned;
     SK_EACH (split, node->table->splits) {
         bool needed = true;
         SK_EACH (test, tests)
             needed = needed && may_pass(node->table, split, test);
+        *pruned++ = !needed;
         if (needed) {
             SK_PUSH(arena, scan->splits, split);
             scan->rows += (double)split->rows;

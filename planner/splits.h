@@ -9,6 +9,7 @@ typedef SK_LIST(const sk_split *) sk_splits;
 typedef struct sk_scan {
     sk_scan_filters filters; /* their columns index the table's */
     sk_splits splits;        /* those that the filters do not rule out */
+    const bool *pruned;      /* for each of the table's splits */
     double rows;
     sk_workers holders;       /* the usable workers that can read every one of them */
     sk_workers readers;       /* those that are assigned some */

@@ -26,8 +26,13 @@ static bool discards_unmatched(const sk_node *join, size_t side) {
     return !join->asof && (semi || sk_join_may_copy(join, side));
 }
 
-static const sk_expression *defining(const sk_node *node, sk_expressions definitions,
-                                     const sk_expression *key) {
+/* The column of a filter's, projection's or aggregate's input that becomes `key` unchanged, or NULL. */
+static const sk_expression *key_below(const sk_node *node, const sk_expression *key) {
+    if (node->kind == SK_NODE_FILTER)
+        return key;
+    if (node->kind != SK_NODE_PROJECT && (node->kind != SK_NODE_AGGREGATE || node->grouping_sets.count > 0))
+        return NULL;
+    sk_expressions definitions = node->kind == SK_NODE_PROJECT ? node->expressions : node->groups;
     size_t index = (size_t)sk_tree_find_output(node, key->column);
     return index < definitions.count && definitions.items[index]->kind == SK_EXPRESSION_COLUMN
                ? definitions.items[index]
@@ -35,44 +40,32 @@ static const sk_expression *defining(const sk_node *node, sk_expressions definit
 }
 
 /* Takes one step towards the scan, or returns false. */
-static bool descend(landing *at) {
+static bool descend(const sk_plan *plan, landing *at) {
     sk_node *node = at->node;
-    const sk_expression *key = at->key;
-    sk_node *next = node->children.count == 0 ? NULL : SK_CHILD(node, 0);
-    switch (node->kind) {
-    case SK_NODE_STORED:
-        if (node->stage->plan->committed || node->stage->plan->cte != NULL)
-            return false;
-        next = node->stage->plan->root;
-        at->moved += sk_move_cost(node);
-        break;
-    case SK_NODE_PROJECT:
-        key = defining(node, node->expressions, key);
-        break;
-    case SK_NODE_AGGREGATE:
-        key = node->grouping_sets.count == 0 ? defining(node, node->groups, key) : NULL;
-        at->moved += node->facts->phase == SK_PHASE_PARTIAL ? sk_rows(next) * SK_COST_PROBE * 2 : 0;
-        break;
-    case SK_NODE_JOIN: {
+    if (node->kind == SK_NODE_STORED && !node->stage->plan->committed && node->stage->plan->cte == NULL) {
+        /* Each reader of a broadcast would also have put the row in a hash table. */
+        double readers = node->facts->read == SK_READ_ALL ? (double)sk_workers_count(plan->usable) : 0;
+        *at = (landing){node->stage->plan->root, at->key,
+                        at->moved + sk_move_cost(node) + sk_rows(node) * readers * SK_COST_BUILD};
+        return true;
+    }
+    if (node->kind == SK_NODE_JOIN) {
         /* The rows of a padded side may not go early: their partners would come back with NULLs. */
-        size_t side = sk_tree_provides(next, key) ? 0 : 1;
-        next = SK_CHILD(node, side);
-        key = sk_tree_provides(next, key) && sk_join_may_copy(node, !side) ? key : NULL;
-        break;
+        size_t side = sk_tree_provides(SK_CHILD(node, 0), at->key) ? 0 : 1;
+        at->node = SK_CHILD(node, side);
+        return sk_tree_provides(at->node, at->key) && sk_join_may_copy(node, !side);
     }
-    case SK_NODE_FILTER:
-        key = next->kind == SK_NODE_SCAN ? NULL : key;
-        break;
-    default:
+    at->key = key_below(node, at->key);
+    if (at->key == NULL)
         return false;
-    }
-    if (key != NULL)
-        *at = (landing){next, key, at->moved};
-    return key != NULL;
+    at->node = SK_CHILD(node, 0);
+    at->moved += node->facts->phase == SK_PHASE_PARTIAL ? sk_rows(at->node) * SK_COST_PROBE * 2 : 0;
+    /* A scan's own filter is cheaper, so it stays below. */
+    return node->kind != SK_NODE_FILTER || at->node->kind != SK_NODE_SCAN;
 }
 
 /* The deepest logical node that the key can be followed to. */
-static landing land(sk_node *node, const sk_expression *key) {
+static landing land(const sk_plan *plan, sk_node *node, const sk_expression *key) {
     landing best = {0};
     landing at = {node, key, 0};
     do {
@@ -80,64 +73,106 @@ static landing land(sk_node *node, const sk_expression *key) {
         if (origin != NULL && origin->facts->divided == NULL && at.node->facts->phase == SK_PHASE_ONLY &&
             !origin->facts->provisional && sk_tree_provides(origin, at.key))
             best = at;
-    } while (descend(&at));
+    } while (descend(plan, &at));
     return best;
 }
 
-static double gain(const sk_plan *plan, landing target, const sk_node *source,
-                   const sk_expression *source_key) {
-    if (target.node == NULL || target.moved == 0)
-        return 0;
-    double keys = sk_estimate_expression(&source->facts->estimate, source_key).distinct;
-    double passed = keys / sk_estimate_expression(&target.node->facts->estimate, target.key).distinct;
+/* A logical subtree whose values of `key` include all that the join's other side has. */
+typedef struct {
+    sk_node *node;
+    const sk_expression *key;
+} key_source;
+
+typedef struct {
+    sk_plan *plan;
+    landing target; /* for the condition being tried */
+    const char *operation;
+    double most_saved;
+    struct {
+        landing target;
+        const char *operation;
+        key_source source;
+    } best;
+} search;
+
+static double gain(const sk_plan *plan, landing target, key_source source) {
+    const sk_estimate *estimate = &source.node->facts->estimate;
+    double passed = sk_estimate_expression(estimate, source.key).distinct /
+                    sk_estimate_expression(&target.node->facts->estimate, target.key).distinct;
     double workers = (double)sk_workers_count(plan->usable);
-    double cost = source->facts->estimate.work + sk_rows(source) * SK_COST_BUILD +
+    double cost = estimate->work + estimate->rows * SK_COST_BUILD +
                   sk_rows(target.node) * SK_COST_PROBE / 2 / workers + sk_stage_cost(plan) / 4;
     return passed > MOST_PASSED ? 0 : target.moved * (1 - passed) / workers - cost;
 }
 
-static void insert(sk_plan *plan, landing target, sk_node *source, const sk_condition *condition,
-                   size_t side) {
-    sk_node *keys = sk_tree_project(plan, source);
-    const sk_expression *source_key = side == 0 ? condition->right : condition->left;
-    sk_tree_define(plan, keys, (sk_attribute){plan->logical.next_column++, source_key->type}, source_key);
+static void try_sources(search *state, key_source source);
+
+static void try_join_inputs(search *state, const sk_node *join, const sk_expression *key) {
+    for (size_t side = 0; side < 2; side++) {
+        if (sk_tree_provides(SK_CHILD(join, side), key) && sk_join_may_copy(join, !side))
+            try_sources(state, (key_source){SK_CHILD(join, side), key});
+        else if (discards_unmatched(join, 0) && discards_unmatched(join, 1))
+            SK_EACH (condition, join->conditions)
+                if (sk_condition_is_key(join, condition) &&
+                    sk_expression_equal(side == 0 ? condition->right : condition->left, key))
+                    try_sources(state, (key_source){SK_CHILD(join, side),
+                                                    side == 0 ? condition->left : condition->right});
+    }
+}
+
+/* The keys of a large side often come from a small table inside it, or from one that it was joined to. */
+static void try_sources(search *state, key_source source) {
+    sk_plan *plan = state->plan;
+    const sk_node *node = source.node;
+    double saved = gain(plan, state->target, source);
+    if (saved > state->most_saved && sk_may_broadcast(plan, node) &&
+        sk_available_whole(plan, node, plan->usable, true)) {
+        state->most_saved = saved;
+        state->best.target = state->target;
+        state->best.operation = state->operation;
+        state->best.source = source;
+    }
+    if (source.key->kind != SK_EXPRESSION_COLUMN)
+        return;
+    if (node->kind == SK_NODE_JOIN)
+        try_join_inputs(state, node, source.key);
+    const sk_expression *below = key_below(node, source.key);
+    if (below != NULL)
+        try_sources(state, (key_source){SK_CHILD(node, 0), below});
+}
+
+static void insert(sk_plan *plan, landing target, const char *operation, key_source source) {
+    sk_node *keys = sk_tree_project(plan, source.node);
+    sk_tree_define(plan, keys, (sk_attribute){plan->logical.next_column++, source.key->type}, source.key);
     keys = sk_tree_clone(plan, keys);
 
     sk_node *filtered = target.node->facts->origin;
     sk_node *join = sk_tree_join(plan, SK_JOIN_SEMI, sk_tree_lift(plan, filtered), keys);
     SK_PUSH(plan->arena, join->conditions,
-            (sk_condition){target.key, condition->operation, sk_output_reference(plan->arena, keys, 0)});
+            (sk_condition){target.key, operation, sk_output_reference(plan->arena, keys, 0)});
     join->facts->is_filter = true;
     *filtered = *sk_tree_pick(plan, join, join->outputs);
-    if (source->facts->estimate.measured)
+    if (source.node->facts->estimate.measured)
         sk_plan_note(plan, "runtime_filter", "%.0f rows are filtered by the keys of %.0f before they move",
-                     sk_rows(target.node), sk_rows(source));
+                     sk_rows(target.node), sk_rows(source.node));
 }
 
 static bool filter_side(sk_plan *plan, sk_node *join, size_t side) {
-    sk_node *source = SK_CHILD(join->facts->origin, !side);
-    if (!discards_unmatched(join, side) || !sk_may_broadcast(plan, source) ||
-        !sk_available_whole(plan, source, plan->usable, true))
-        return false;
-    const sk_condition *chosen = NULL;
-    landing best = {0};
-    double most = 0;
+    search state = {.plan = plan};
     SK_EACH (condition, join->conditions) {
-        const sk_expression *key = side == 0 ? condition->left : condition->right;
-        if (!sk_condition_is_key(join, condition) || key->kind != SK_EXPRESSION_COLUMN)
+        const sk_expression *keys[] = {condition->left, condition->right};
+        if (!discards_unmatched(join, side) || !sk_condition_is_key(join, condition) ||
+            keys[side]->kind != SK_EXPRESSION_COLUMN)
             continue;
-        landing target = land(SK_CHILD(join, side), key);
-        double saved = gain(plan, target, source, side == 0 ? condition->right : condition->left);
-        if (saved > most) {
-            most = saved;
-            best = target;
-            chosen = condition;
-        }
+        state.target = land(plan, SK_CHILD(join, side), keys[side]);
+        state.operation = condition->operation;
+        if (state.target.moved > 0)
+            try_sources(&state, (key_source){SK_CHILD(join->facts->origin, !side), keys[!side]});
     }
-    if (chosen == NULL)
+    if (state.most_saved == 0)
         return false;
     join->facts->origin->facts->has_filter = true;
-    insert(plan, best, source, chosen, side);
+    insert(plan, state.best.target, state.best.operation, state.best.source);
     return true;
 }
 

@@ -74,8 +74,12 @@ static void an_empty_input_skips_the_other_side(void **state) {
 static void a_selective_input_is_joined_earlier(void **state) {
     (void)state;
     /* DuckDB joins big to small first. Then other turns out to be nearly empty. */
-    sk_plan *plan = start("select big.a from big join small using (a) join other on other.b = big.b",
-                          "join_strategy=shuffle");
+    static const sk_bounds bounds[] = {{0}, {true, false, 0, 999999}};
+    sk_table *big = use_layout(layout)->tables.items;
+    SK_EACH (split, big->splits)
+        split->bounds = bounds;
+    sk_plan *plan = start_query("select big.a from big join small using (a) join other on other.b = big.b",
+                                "join_strategy=shuffle");
     sk_stages scans = sk_plan_stages(plan);
     SK_EACH (scan, scans)
         if (strcmp((*scan)->plan->fragments.items[0]->leaves.items[0]->table->name, "other") == 0)
