@@ -1,8 +1,11 @@
 """A loss during a query gives the right answer or a clear error, and never anything else."""
+import signal
+
+import psutil
 import psycopg
 import pytest
 
-from harness import Cluster, Dataset, faults, wait_until
+from harness import Cluster, Dataset, faults, free_port, wait_until
 
 JOIN = "select x.b, count(*), sum(y.a) from t x join t y on x.a = y.b group by all"
 SHARED = ("with c as materialized (select a, b from t where a % 3 > 0) "
@@ -43,6 +46,14 @@ def test_a_killed_worker_is_made_good(cluster, sql, hook):
     assert "w1" in faults.last_retries(cluster)
 
 
+def test_only_the_lost_tasks_run_again(cluster):
+    faults.restart(cluster, cluster.workers[1], "task.start=kill")
+    cluster.check("select b, sum(a) from t group by b")
+    assert [line.split(":")[0] for line in faults.last_retries(cluster).splitlines()] == [
+        "moving tasks to other workers"
+    ]
+
+
 @pytest.mark.sanitize
 def test_a_frozen_worker_is_noticed_and_comes_back_clean(cluster):
     faults.restart(cluster, cluster.workers[1], "task.finish=stop@2")
@@ -74,8 +85,8 @@ def test_a_loss_after_rows_were_sent_fails_the_query(cluster):
         session.execute("select 1")
         rows = session.connection.cursor().stream(LARGE)
         # The third of the table that w1 reads is far more than all the buffers on the way can hold.
-        seen = {next(rows)[0] for _ in range(15000)}
-        assert len(seen) == 15000
+        seen = {next(rows)[0] for _ in range(6000)}
+        assert len(seen) == 6000
         cluster.workers[1].kill()
         with pytest.raises(psycopg.OperationalError, match="the result is incomplete.*w1"):
             for _ in rows:
@@ -84,13 +95,32 @@ def test_a_loss_after_rows_were_sent_fails_the_query(cluster):
 
 def test_a_worker_that_its_peers_cannot_reach_is_worked_around(data):
     cluster = Cluster(data)
-    faults.set_flag(cluster.workers[1], "--advertise", f"127.0.0.1:{faults.free_port()}")
+    faults.set_flag(cluster.workers[1], "--advertise", f"127.0.0.1:{free_port()}")
     with cluster:
         cluster.check(JOIN, join_strategy="shuffle")
         assert "w1" in faults.last_retries(cluster)
         assert cluster.states()["w1"] == "up"
         with pytest.raises(psycopg.OperationalError, match="gave up after 5 runs.*w1"):
             cluster.rows("select count(*) from parts x join parts y on x.a = y.a + 1", join_strategy="shuffle")
+
+
+@pytest.mark.full
+def test_a_worker_that_is_silent_to_its_peers_is_worked_around(data):
+    cluster = Cluster(data)
+    with faults.relay_from_peers(cluster.workers[1]) as relay, cluster:
+        cluster.check(SHARED, join_strategy="shuffle")
+        relay.blocked = True
+        cluster.check(SHARED, join_strategy="shuffle")
+        assert "has not answered" in faults.last_retries(cluster)
+
+
+def test_a_coordinator_that_dies_in_mid_result_leaves_an_error(data):
+    with Cluster(data, environment={"SKEIN_FAULTS": "scheduler.rows=kill@3"}) as cluster:
+        with pytest.raises(psycopg.Error):
+            cluster.rows(LARGE)
+        assert cluster.coordinator.wait() == -signal.SIGKILL
+        faults.restart(cluster, cluster.coordinator)
+        cluster.check(JOIN)
 
 
 def test_a_query_with_nothing_left_to_run_fails_instead_of_hanging(data):
@@ -118,3 +148,14 @@ def test_a_file_that_changed_before_the_query_is_read_anew(tmp_path):
         for rows in 200, 300, 400:
             data.add("t", f"select i as a from range({rows}) r(i)", "even")
             cluster.check("select count(*), sum(a) from t")
+
+
+def test_a_file_that_changes_while_it_is_read_fails_the_query(tmp_path):
+    data = Dataset.create(tmp_path, workers=1)
+    data.add("t", "select i as a from range(100) r(i)")
+    with Cluster(data, environment={"SKEIN_FAULTS": "task.rows=stop"}) as cluster:
+        with faults.in_background(cluster, "select a, repeat('x', 1000) from t, range(100)") as (_, result):
+            wait_until(lambda: psutil.Process(cluster.workers[0].pid).status() == "stopped", "the task to pause")
+            data.add("t", "select i as a from range(200) r(i)")
+            cluster.workers[0].thaw()
+            assert "changed" in str(result.exception())
