@@ -9,7 +9,8 @@
  * time. */
 enum {
     LONGEST_CATALOG_QUERY = 5000,
-    LONGEST_NAME = 63
+    LONGEST_NAME = 63,
+    LONGEST_OPERAND = 1000
 };
 
 typedef struct {
@@ -230,8 +231,13 @@ static bool replace_cast(const translation *self, sk_tokens *at) {
         if (!sk_accept(&rest, CASTS[i].type)) {
             continue;
         }
-        replace(at->next, rest.next, CASTS[i].engine);
         sk_token *operand = operand_of(self, at->next);
+        size_t length =
+            operand->replacement != NULL ? strlen(operand->replacement) : operand->end - operand->start;
+        if (length > LONGEST_OPERAND) {
+            return false;
+        }
+        replace(at->next, rest.next, CASTS[i].engine);
         bool literal = operand->kind == SK_TOKEN_STRING || operand->kind == SK_TOKEN_PARAMETER;
         if (literal && strcmp(CASTS[i].type, "regproc") == 0 && operand->replacement == NULL &&
             strncmp(self->all.text + operand->start, "'pg_catalog.", strlen("'pg_catalog.")) == 0) {

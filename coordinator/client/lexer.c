@@ -5,6 +5,12 @@
 #include <string.h>
 #include <strings.h>
 
+bool sk_check_statement_size(size_t size, sk_error *error) {
+    return size <= SK_LONGEST_STATEMENT ||
+           sk_fail(error, SK_STATE_LIMIT, "a statement, with its parameters, can be at most %d MB long",
+                   SK_LONGEST_STATEMENT >> 20);
+}
+
 static bool is_digit(char c) {
     return c >= '0' && c <= '9';
 }

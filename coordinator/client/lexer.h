@@ -5,6 +5,13 @@
 #include "skein/buffer.h"
 #include "skein/error.h"
 
+enum {
+    SK_LONGEST_STATEMENT = 1 << 20
+};
+
+/* Fails if a statement of this many bytes would be too long. */
+bool sk_check_statement_size(size_t size, sk_error *error) SK_CHECKED;
+
 typedef enum {
     SK_TOKEN_END,
     SK_TOKEN_WORD,

@@ -23,7 +23,11 @@ enum {
     SASL_OUTCOME = 12
 };
 
-static const char MECHANISM[] = "SCRAM-SHA-256";
+enum {
+    LONGEST_NAME = 255
+};
+
+static const char MECHANISM[] = "SCRAM-SHA-256\0"; /* as a list of one, it ends twice */
 
 typedef enum {
     AWAITING_STARTUP,
@@ -162,6 +166,10 @@ static bool read_parameters(sk_session *session, sk_reader *packet, bool newer, 
     if (login->user == NULL || login->user[0] == '\0') {
         return sk_fail(error, "28000", "the startup packet names no user");
     }
+    if (strlen(login->user) > LONGEST_NAME || strlen(database) > LONGEST_NAME) {
+        return sk_fail(error, SK_STATE_LIMIT, "the name of a user or a database can have at most %d bytes",
+                       LONGEST_NAME);
+    }
     if (newer || extensions.count > 0) {
         decline_extensions(session, extensions);
     }
@@ -265,8 +273,7 @@ sk_progress sk_handle_login(sk_session *session, sk_reader message, sk_error *er
         }
     }
     if (login->phase == FOUND_USER) {
-        static const char OFFER[] = "SCRAM-SHA-256\0";
-        send_authentication(session, SASL_OFFER, OFFER, sizeof OFFER);
+        send_authentication(session, SASL_OFFER, MECHANISM, sizeof MECHANISM);
         login->phase = AWAITING_NONCE;
     }
     return login->phase == TRUSTED        ? let_in(session, error)

@@ -117,6 +117,9 @@ static bool adapt_text(const sk_wire_type *type, sk_buffer *value) {
 /* A string stays a bare literal, which the engine reads as whatever type its place calls for. */
 static bool add_scalar(sk_buffer *sql, const sk_wire_type *type, sk_buffer *value, sk_error *error) {
     const char *text = sk_buffer_text(value);
+    if (!sk_check_statement_size(sql->size + value->size, error)) {
+        return false;
+    }
     if (strlen(text) != value->size || !sk_is_utf8(text, value->size)) {
         return sk_fail(error, "22021", "invalid byte sequence for encoding \"UTF8\"");
     }
@@ -299,6 +302,7 @@ bool sk_parameters_substitute(sk_arena *arena, sk_tokens tokens, const sk_parame
                               sk_error *error) {
     /* A value is made once for each reading of it, however often the statement uses it. */
     const char **literals = SK_NEW_ARRAY(arena, const char *, 2 * count);
+    size_t total = 0;
     for (const sk_token *first = tokens.next; !sk_at_end(&tokens); tokens.next++) {
         if (tokens.next->kind != SK_TOKEN_PARAMETER) {
             continue;
@@ -322,6 +326,10 @@ bool sk_parameters_substitute(sk_arena *arena, sk_tokens tokens, const sk_parame
             *literal = sk_buffer_finish(&sql, arena);
         }
         tokens.next->replacement = *literal;
+        total += strlen(*literal);
+        if (!sk_check_statement_size(total, error)) {
+            return false;
+        }
     }
     return true;
 }

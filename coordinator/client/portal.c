@@ -46,11 +46,7 @@ static bool make_room(sk_session *session, const char *name, sk_error *error) {
 
 sk_portal *sk_portal_create(sk_session *session, const char *name, const char *sql, size_t length,
                             uint32_t characters, sk_error *error) {
-    if (length > SK_LONGEST_STATEMENT) {
-        sk_fail(error, SK_STATE_LIMIT, "a statement can be at most %d MB long", SK_LONGEST_STATEMENT >> 20);
-        return NULL;
-    }
-    if (name != NULL && !make_room(session, name, error)) {
+    if (!sk_check_statement_size(length, error) || (name != NULL && !make_room(session, name, error))) {
         return NULL;
     }
     sk_arena *arena = sk_arena_create();
@@ -114,11 +110,7 @@ const char *sk_portal_sql(sk_portal *portal, sk_error *error) {
         portal->translated = true;
     }
     const char *sql = sk_render(portal->arena, portal->command.query, SK_LONGEST_STATEMENT);
-    if (sql == NULL) {
-        sk_fail(error, SK_STATE_LIMIT, "a statement with its parameters can be at most %d MB long",
-                SK_LONGEST_STATEMENT >> 20);
-    }
-    return sql;
+    return sk_check_statement_size(sql == NULL ? SIZE_MAX : strlen(sql), error) ? sql : NULL;
 }
 
 sk_progress sk_portal_bind(sk_portal *portal, sk_error *error) {

@@ -18,7 +18,6 @@
 enum {
     SK_LARGEST_GREETING = 10000, /* any message before the client is let in */
     SK_LARGEST_MESSAGE = 16 << 20,
-    SK_LONGEST_STATEMENT = 1 << 20,
     SK_LOGIN_SECONDS = 30,
     SK_OUTPUT_LIMIT = 1 << 20, /* past this many unsent bytes, a session makes no more */
 };

@@ -254,6 +254,7 @@ def test_a_described_statement_may_not_change_its_types(wire):
     ([parse("select $1", types=(23,)), bind(b"\1", binary=True)], "22P03"),
     ([parse("select $1", types=(23,)), bind(b"1.5")], "22P02"),
     ([parse("select $1", types=(1007,)), bind(b"{1,")], "22P02"),
+    ([parse("select $1, $1"), bind(b"x" * 600_000)], "54000"),
     ([parse("select 1"), bind(results=(0, 1)), execute()], "08P01"),
     ([parse("select '" + "x" * (1 << 20) + "'")], "54000"),
 ])
@@ -330,6 +331,12 @@ def test_a_large_constant_result_moves_to_the_workers(connection):
     rows = connection.execute("select unnest(range(20000)), repeat('x', 400)").fetchall()
     assert [row[0] for row in rows] == list(range(20000))
     assert "repeat('x', 400)" in value(connection, "select sql from skein.queries order by id desc limit 1")
+
+
+@pytest.mark.parametrize("source", ["(select unnest(range(3000000)) as a)", "range(3000000) r(a)"])
+def test_a_late_error_is_not_a_short_result(connection, source):
+    sql = f"select repeat('x', 40), if(a < 2999000, a, error('late')) from {source} where a % 60 = 0"
+    assert "late" in failure(connection, sql).message_primary
 
 
 def test_the_skein_schema(cluster):
