@@ -168,7 +168,7 @@ static void add_array_element(sk_buffer *out, const sk_buffer *text) {
     static const char SPECIAL[] = "{},\"\\ \t\n\r\v\f";
     bool quoted = text->size == 0 || (text->size == 4 && strncasecmp(text->data, "null", 4) == 0);
     for (size_t i = 0; i < text->size && !quoted; i++) {
-        quoted = memchr(SPECIAL, text->data[i], strlen(SPECIAL)) != NULL;
+        quoted = strchr(SPECIAL, text->data[i]) != NULL;
     }
     if (!quoted) {
         sk_buffer_add(out, text->data, text->size);

@@ -38,6 +38,6 @@ sk_progress sk_job_wait(const sk_job *job, sk_error *error);
 /* Of a job that is done. It lives as long as the job, and the fields as long as `bound`. */
 sk_job_result *sk_job_result_of(sk_job *job);
 /* Stops it if it is still running, and clears the pointer. Takes NULL. */
-void sk_job_release(sk_job **job);
+void sk_job_release(sk_job **owner);
 
 #endif

@@ -42,7 +42,7 @@ sk_row_stream *sk_row_stream_open(sk_session *session, const char *sql, const sk
 sk_row_stream *sk_row_stream_of_text(sk_session *session, const char *const *names, size_t count);
 void sk_row_stream_add(sk_row_stream *stream, const char *const *values);
 /* Cancels what is left of the query, and clears the pointer. Takes NULL. */
-void sk_row_stream_close(sk_row_stream **stream);
+void sk_row_stream_close(sk_row_stream **owner);
 
 /* Done once `columns` and `fields` are as known as binding can make them. Only its errors have a position. */
 sk_progress sk_row_stream_bind(sk_row_stream *stream, sk_error *error);

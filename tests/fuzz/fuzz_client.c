@@ -13,6 +13,9 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+int LLVMFuzzerInitialize(int *count, char ***arguments);
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
 struct sk_job {
     sk_job_result result;
     sk_error error;
@@ -50,11 +53,11 @@ sk_job_result *sk_job_result_of(sk_job *job) {
     return &job->result;
 }
 
-void sk_job_release(sk_job **job) {
-    if (*job != NULL) {
-        sk_buffer_free(&(*job)->result.rows);
-        free(*job);
-        *job = NULL;
+void sk_job_release(sk_job **owner) {
+    if (*owner != NULL) {
+        sk_buffer_free(&(*owner)->result.rows);
+        free(*owner);
+        *owner = NULL;
     }
 }
 
