@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Iterator
 
 from harness import Cluster, Oracle, OracleError
+from harness.compare import surplus
 from harness.oracle import Answer
 
 from .generator.queries import Query
@@ -34,6 +35,23 @@ def query_for(seed: int, world: World, oracle: Oracle) -> tuple[Query, Answer]:
     raise AssertionError(f"DuckDB refuses every query of seed {seed}")
 
 
+def matches_unoptimised(tally: Tally, cluster: Cluster, sql: str, settings: dict[str, object]) -> bool:
+    """Now and then DuckDB's optimiser changes DuckDB's own answer, and the plain plan is the one to trust."""
+    assert cluster.oracle
+    optimised = cluster.oracle.query(sql)
+    cluster.oracle.execute("pragma disable_optimizer")
+    try:
+        with cluster.oracle.time_limit(ORACLE_SECONDS):
+            plain = cluster.oracle.query(sql)
+        # Without a real difference, this would be a second chance for a fault that comes and goes.
+        differs = len(plain.rows) != len(optimised.rows) or surplus(plain.rows, optimised.rows)
+        return bool(differs) and not tally.check(cluster, sql, settings, plain)
+    except OracleError:
+        return False
+    finally:
+        cluster.oracle.execute("pragma enable_optimizer")
+
+
 def run_seeds(seeds: range, overrides: dict[str, object]) -> Tally:
     """All the seeds must belong to one world."""
     world = World(seeds[0] // SEEDS_PER_WORLD)
@@ -43,7 +61,11 @@ def run_seeds(seeds: range, overrides: dict[str, object]) -> Tally:
             assert cluster.oracle
             for seed in seeds:
                 query, answer = query_for(seed, world, cluster.oracle)
-                if problem := tally.check(cluster, query.sql, world.settings(seed) | overrides, answer):
+                settings = world.settings(seed) | overrides
+                problem = tally.check(cluster, query.sql, settings, answer) or ""
+                if problem.startswith("Mismatch") and matches_unoptimised(tally, cluster, query.sql, settings):
+                    tally.disputed.append(seed)
+                elif problem:
                     replay = f"scripts/gate replay {seed}" + "".join(f" --set {n}={v}" for n, v in overrides.items())
                     tally.failures.append(f"seed {seed} ({replay}): {problem[:600]}{cluster.revive()}")
     except AssertionError as error:

@@ -11,11 +11,13 @@ from harness.oracle import Answer
 class Tally:
     matched: int = 0
     empty: int = 0
+    disputed: list[int] = field(default_factory=list)
     failures: list[str] = field(default_factory=list)
 
     def add(self, other: "Tally") -> None:
         self.matched += other.matched
         self.empty += other.empty
+        self.disputed += other.disputed
         self.failures += other.failures
 
     def check(
@@ -34,4 +36,7 @@ class Tally:
 
     def __str__(self) -> str:
         total = self.matched + len(self.failures)
-        return f"{self.matched} of {total} match; {self.empty} of those are empty, or only NULLs and zeros"
+        text = f"{self.matched} of {total} match; {self.empty} of those are empty, or only NULLs and zeros"
+        if self.disputed:
+            text += f"; for seeds {self.disputed} DuckDB gives Skein's answer only with its optimiser off"
+        return text

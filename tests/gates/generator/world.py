@@ -6,11 +6,12 @@ from random import Random
 from harness import Dataset
 from harness.dataset import COPIED, PLACEMENTS
 
-# For each kind, the ways to make a value from the integer {n}.
+# For each kind, the ways to make a value from the integer {n}. No table holds -0.0, which DuckDB 1.5's
+# Parquet reader drops under the filter `= 0`; expressions make it instead.
 COLUMN_FORMS = {
     "int": ["({n} % 120)::tinyint", "{n}::smallint", "{n}::integer", "{n}::integer", "{n}::bigint", "{n}::bigint"],
     "decimal": ["({n} * 0.5)::decimal(8, 1)", "({n} * 0.25)::decimal(15, 2)", "{n}::decimal(24, 4)"],
-    "double": ["{n}::double / 2", "{n}::float::double", "{n}::double * -0.25"],
+    "double": ["{n}::double / 2", "{n}::float::double", "(-{n})::double / 4"],
     "text": ["'s' || {n}", "if({n} % 2 = 0, 's', 'a string past twelve bytes ') || {n}"],
     "date": ["date '2000-02-27' + {n}::integer"],
     "bool": ["{n} % 2 = 0"],
