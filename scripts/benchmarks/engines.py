@@ -2,7 +2,6 @@
 import abc
 import json
 import os
-import re
 import subprocess
 import sys
 import tempfile
@@ -15,6 +14,7 @@ import psutil
 
 from harness import CACHE, ROOT, Cluster, Oracle, free_port
 from harness.oracle import Answer
+from harness.process import memory
 
 PEERS = Path(os.environ.get("SKEIN_PEERS", CACHE / "peers"))
 PEER_PROGRAMS = {"trino": "opt/trino-server", "spark": "bin/pyspark"}
@@ -26,12 +26,6 @@ class Rejected(Exception):
 
 def installed_peers() -> list[str]:
     return ["duckdb", *(peer for peer, program in PEER_PROGRAMS.items() if (PEERS / program).exists())]
-
-
-def memory(pid: int, field: str) -> int:
-    """In bytes: VmRSS for what is resident now, VmHWM for the peak."""
-    [kilobytes] = re.findall(rf"{field}:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())
-    return int(kilobytes) * 1024
 
 
 class Engine(abc.ABC):

@@ -13,9 +13,10 @@ from typing import Any
 from harness import BINARY, Cluster, Dataset, Oracle
 from harness.oracle import literal
 from harness.postgres import Postgres
+from harness.process import memory
 from harness.tpc import Suite
 
-from .engines import Peer, Skein, memory, table_columns
+from .engines import Peer, Skein, table_columns
 from .measure import Race
 from .report import Report
 from .suites import cluster_for

@@ -1,14 +1,13 @@
 """--memory and --spill."""
 import os
-import re
 import resource
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import psycopg
 import pytest
 
 from harness import Cluster, Dataset, wait_until
+from harness.process import memory
 
 MEGABYTE = 1 << 20
 SMALL = ["--memory", "128MB"]
@@ -24,10 +23,6 @@ def numbers(folder, rows, workers=2):
     data = Dataset.create(folder, workers)
     data.add("t", f"select i as k from range({rows}) r(i)", "even")
     return data
-
-
-def status(process, field):
-    return int(re.search(rf"{field}:\s+(\d+) kB", Path(f"/proc/{process.pid}/status").read_text())[1]) * 1024
 
 
 @pytest.fixture(scope="module")
@@ -107,12 +102,12 @@ def test_memory_is_given_back_after_work(data):
     with Cluster(data) as cluster:
         cluster.check(self_join(384), join_strategy="shuffle")
         for worker in cluster.workers:
-            assert status(worker, "VmHWM") > 150 * MEGABYTE
-            wait_until(lambda: status(worker, "VmRSS") < 100e6, "resident memory to fall")
+            assert memory(worker.pid, "VmHWM") > 150 * MEGABYTE
+            wait_until(lambda: memory(worker.pid, "VmRSS") < 100e6, "resident memory to fall")
 
 
 @pytest.mark.full
 def test_a_gigabyte_cte_stays_near_the_budget(tmp_path):
     with Cluster(numbers(tmp_path, 4200000), worker_flags=["--memory", "512MB", "--threads", 2]) as cluster:
         cluster.check(self_join(256))
-        assert max(status(worker, "VmHWM") for worker in cluster.workers) <= 1.5 * 512 * MEGABYTE
+        assert max(memory(worker.pid, "VmHWM") for worker in cluster.workers) <= 1.5 * 512 * MEGABYTE

@@ -53,6 +53,12 @@ def wait_until(condition: Callable[[], T], what: str, seconds: float = 60) -> T:
     return value
 
 
+def memory(pid: int, field: str) -> int:
+    """In bytes: VmRSS for what is resident now, VmHWM for the peak."""
+    [kilobytes] = re.findall(rf"{field}:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())
+    return int(kilobytes) * 1024
+
+
 class Process:
     """`command` and `environment` may be changed between a stop and the next start."""
 
