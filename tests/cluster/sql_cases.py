@@ -170,6 +170,9 @@ QUERIES = [
                    select sum(n) from r) from u""",
     "select count(*) from t tablesample reservoir(7 rows) repeatable (3)", "select count(*) from t using sample 100%",
     "select count(*) from (from t where a > 1) using sample 50 percent (reservoir)",
+    "select (a, b) from t union select {'p': a, 'q': b} from u",
+    "select id, x, y from t, unnest(l) v(x), range(x) w(y)",
+    "select x from unnest((select list(a) from (select distinct a from u union select 9))) v(x)",
     "select column_name, min, max, count from (summarize u)",
 ]
 
@@ -182,6 +185,7 @@ FALLBACKS = {
     "select count(*) from (select mixed collate nocase from t intersect select s from t)": "collation",
     "select a::bit & '1'::int::bit from t": "BIT",
     "select list_transform(l, lambda x: now() > day) from t": "now",
+    "select sum(id) over (order by day range between 1 preceding and interval 2 days following) from t": "RANGE",
     "select alias(a) from t": "alias",
     """with recursive r(k, n) using key (k) as (select a, 0 from u where a > 0 group by a
        union all select k, n + 1 from r where n < 2) from r""": "USING KEY",

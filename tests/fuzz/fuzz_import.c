@@ -7,6 +7,7 @@
 #include "planner/import/import.h"
 #include "skein/binder.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -29,7 +30,7 @@ static const char *const queries[] = {
     "now(), interval 1 day, [1.5], 'nan'::float, date_part(['year'], today() + a) from t using sample 3",
     "with recursive r(n) as (select 1 union select n + (select count(*) from t where a > n) from r) from r, "
     "r q",
-    "select distinct on (a) * from t, unnest(l) with ordinality, range(a), range(2), (values (a), (2))",
+    "select distinct on (a) * from t, unnest(l) with ordinality, range(a) r, range(2), (values (a), (2))",
     "select x.a from t x asof join t y on x.a > y.a left join t z on x.b = z.b and x.a + z.a > 1 "
     "except select case when a between 1 and b then try_cast(s as int) end from t union select unnest([1, "
     "2])",
@@ -57,8 +58,10 @@ int LLVMFuzzerInitialize(int *count, char ***arguments) {
         duckdb_free(text);
         duckdb_destroy_result(&result);
         sk_arena *arena = sk_arena_create();
-        if (sk_import(arena, &cluster, exports[i], &error) == NULL)
+        if (sk_import(arena, &cluster, exports[i], &error) == NULL) {
+            fprintf(stderr, "%s: %s\n", queries[i], error.message);
             abort();
+        }
         sk_arena_destroy(arena);
     }
     duckdb_destroy_prepare(&statement);
