@@ -96,8 +96,10 @@ static void write_bound(window_call *window, const frame_bound *bound, const cha
         bound->has_offset ? sk_import_field(window->importer, window->input, window->json, field) : NULL;
     if (is_range_offset(bound))
         offset = range_offset(window, bound, offset, order);
-    /* Days before a date and an interval after it make the key a timestamp, which days cannot be taken from. */
-    if (is_range_offset(bound) && offset != NULL && order.count == 1 && strcmp(offset->type, "INTERVAL") != 0 &&
+    /* Days before a date and an interval after it make the key a timestamp, which days cannot be taken from.
+     */
+    if (is_range_offset(bound) && offset != NULL && order.count == 1 &&
+        strcmp(offset->type, "INTERVAL") != 0 &&
         strncmp(order.items[0].expression->type, "TIMESTAMP", strlen("TIMESTAMP")) == 0)
         sk_refuse(window->importer, "a RANGE frame has both days and an interval as offsets");
     if (offset != NULL)
