@@ -81,3 +81,12 @@ def test_the_writer_sees_exactly_the_rows_of_its_fragment(cluster, operator):
     sql = f"with c as materialized ({TOP_OPERATORS[operator]}) select * from c union all select * from c"
     for mode in ("exchange", "colocated"):
         cluster.check(sql, cte_mode=mode)
+
+
+def test_the_fallback_can_feed_every_kind_of_output(cluster):
+    """A PIVOT that finds its own columns cannot be distributed, and neither can a positional join."""
+    cluster.check("pivot s on g using sum(k)", fallback="allow")
+    sql = "select count(*) as n, sum(s.k) as total from t positional join s"
+    assert cluster.explain(sql, analyze=True, fallback="allow")["fallback"]
+    cluster.session.execute(f"create table saved as {sql}", fallback="allow")
+    assert cluster.rows("select n, total::bigint from saved") == [(6000, 9 * sum(range(900)))]
