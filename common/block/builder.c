@@ -50,7 +50,7 @@ static void add_validity(node_builder *node, const uint64_t *validity, const uin
         words[at / 64] &= ~((uint64_t)!sk_is_valid(validity, rows[i]) << (at % 64));
 }
 
-/* Inlined with a constant width, so that each copy is a single move. */
+/* Inlined with a constant width, so that each copy is a single move. AVX2's gather measured slower. */
 static inline __attribute__((always_inline)) void gather(char *restrict to, const char *restrict from,
                                                          const uint32_t *rows, size_t count, size_t width) {
 #pragma GCC unroll 4

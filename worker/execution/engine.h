@@ -25,8 +25,7 @@ void sk_engine_trim(sk_engine *engine);
 
 /* A NULL or empty time zone is UTC. */
 sk_connection *sk_engine_connect(sk_engine *engine, const char *time_zone, sk_error *error);
-/* A connection whose last statement did not run to its end is not `reusable`: closing it stops that
- * statement. */
+/* One whose last statement did not run to its end is not `reusable`, and that statement is stopped. */
 void sk_connection_release(sk_connection *connection, bool reusable);
 duckdb_connection sk_connection_handle(const sk_connection *connection);
 /* Runs a statement that is quick and has no result. */
