@@ -54,15 +54,27 @@ static sk_relation scan_relation(const sk_placed_task *task, const sk_node *leaf
     return scan;
 }
 
-static void add_slice(sk_piece *piece, const sk_placed_task *reader, const sk_node *leaf, uint32_t partition,
-                      uint64_t rows, sk_arena *arena) {
+/* A portion is a stretch of all the writers' rows laid end to end, so that only its two ends are rounded to
+ * blocks. */
+static sk_slice slice_of(const sk_portion *portion, const sk_placed_task *writer) {
+    uint64_t before = 0;
+    uint64_t total = 0;
+    SK_EACH (task, writer->stage->tasks) {
+        before = *task == writer ? total : before;
+        total += (*task)->report->partition_rows.items[portion->partition];
+    }
+    uint64_t first = (uint64_t)(portion->from * (double)total);
+    uint64_t end = portion->to >= 1 ? total : (uint64_t)(portion->to * (double)total);
+    return (sk_slice){portion->partition, SK_MAX(first, before) - before, SK_MAX(end, before) - before};
+}
+
+static void add_slice(sk_piece *piece, const sk_placed_task *reader, const sk_node *leaf,
+                      const sk_placed_task *writer, uint32_t partition, sk_arena *arena) {
     sk_slice slice = {partition, 0, SK_ALL_ROWS};
     SK_EACH (portion, reader->share->portions)
-        if (portion->leaf == leaf && portion->partition == partition) {
-            slice.first_row = (uint64_t)(portion->from * (double)rows);
-            slice.end_row = portion->to >= 1 ? SK_ALL_ROWS : (uint64_t)(portion->to * (double)rows);
-        }
-    if (rows > 0 && slice.first_row < slice.end_row)
+        if (portion->leaf == leaf && portion->partition == partition)
+            slice = slice_of(portion, writer);
+    if (slice.first_row < SK_MIN(slice.end_row, writer->report->partition_rows.items[partition]))
         SK_PUSH(arena, piece->slices, slice);
 }
 
@@ -70,13 +82,12 @@ static sk_piece piece_of(const sk_plan *plan, const sk_placed_task *reader, cons
                          const sk_placed_task *writer, sk_arena *arena) {
     const sk_member *worker = &plan->cluster->workers.items[writer->worker];
     sk_piece piece = {.task = writer->id, .worker = worker->name, .address = worker->address};
-    sk_counts rows = writer->report->partition_rows;
     if (leaf->facts->read == SK_READ_PARTITIONS)
         SK_EACH (partition, reader->share->partitions)
-            add_slice(&piece, reader, leaf, *partition, rows.items[*partition], arena);
+            add_slice(&piece, reader, leaf, writer, *partition, arena);
     else if (leaf->facts->read == SK_READ_ALL || writer->worker == reader->worker)
-        for (uint32_t partition = 0; partition < rows.count; partition++)
-            add_slice(&piece, reader, leaf, partition, rows.items[partition], arena);
+        for (uint32_t partition = 0; partition < sk_stage_partitions(leaf->stage); partition++)
+            add_slice(&piece, reader, leaf, writer, partition, arena);
     return piece;
 }
 

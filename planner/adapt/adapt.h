@@ -9,6 +9,10 @@
 
 #include "planner/plan.h"
 
+/* A load is uneven if it is this many times the mean, and this large. */
+#define SK_LEAST_IMBALANCE 1.1
+#define SK_LEAST_UNEVEN_BYTES 32768.0
+
 /* Applies the rules on the logical plan. Returns whether it changed, and so needs pruning and estimating. */
 bool sk_adapt(sk_plan *plan);
 
@@ -26,6 +30,8 @@ int sk_side_to_run_first(sk_plan *plan, const sk_node *join);
 void sk_balance_partitions(sk_plan *plan, const sk_stage *stage, const sk_fragment *fragment,
                            sk_share **shares);
 
+/* Whether a physical join should give up its partitioning, so that a skewed input can be divided. */
+bool sk_join_is_skewed(const sk_node *join);
 /* For balancing: the leaf whose large partitions may be divided between tasks, or NULL. */
 const sk_node *sk_divisible_leaf(const sk_fragment *fragment);
 /* Pours that leaf's `bytes` of one partition over the least loaded workers, each of which also reads

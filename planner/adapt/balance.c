@@ -9,9 +9,6 @@
 
 #include <stdlib.h>
 
-#define LEAST_IMBALANCE 1.1
-#define LEAST_BYTES 65536.0
-
 typedef struct {
     uint32_t partition;
     double bytes;
@@ -68,7 +65,7 @@ static void deal(sk_plan *plan, const weighed *weight, sk_numbers workers, doubl
 }
 
 static bool is_skewed(const weighed *weight, double mean) {
-    return weight->divisible > mean * 0.6 && weight->divisible > LEAST_BYTES &&
+    return weight->divisible > mean * 0.6 && weight->divisible > SK_LEAST_UNEVEN_BYTES &&
            weight->divisible > weight->bytes * 0.6;
 }
 
@@ -91,7 +88,7 @@ void sk_balance_partitions(sk_plan *plan, const sk_stage *stage, const sk_fragme
             SK_PUSH(plan->arena, workers, worker);
     double mean = total / (double)workers.count;
     double before = greatest(loads, workers);
-    if (before <= mean * LEAST_IMBALANCE || before < LEAST_BYTES)
+    if (before <= mean * SK_LEAST_IMBALANCE || before < SK_LEAST_UNEVEN_BYTES)
         return;
 
     SK_EACH (worker, workers) {

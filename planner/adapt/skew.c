@@ -19,7 +19,7 @@ static const sk_node *larger(const sk_node *left, const sk_node *right) {
 
 static const sk_node *find_divisible(const sk_node *node) {
     if (sk_tree_is_leaf(node))
-        return node->facts->read == SK_READ_PARTITIONS ? node : NULL;
+        return node->facts->read == SK_READ_PARTITIONS && node->stage != NULL ? node : NULL;
     if (node->kind == SK_NODE_FILTER || node->kind == SK_NODE_PROJECT || node->kind == SK_NODE_UNNEST ||
         node->facts->phase == SK_PHASE_PARTIAL)
         return find_divisible(SK_CHILD(node, 0));
@@ -32,6 +32,18 @@ static const sk_node *find_divisible(const sk_node *node) {
 
 const sk_node *sk_divisible_leaf(const sk_fragment *fragment) {
     return find_divisible(fragment->root);
+}
+
+bool sk_join_is_skewed(const sk_node *join) {
+    const sk_node *leaf = find_divisible(join);
+    if (leaf == NULL || !sk_stage_finished(leaf->stage))
+        return false;
+    const sk_measurements *measured = &leaf->stage->plan->measured;
+    double share = (double)measured->bytes / (double)sk_workers_count(leaf->facts->locus.workers);
+    for (uint32_t i = 0; i < sk_stage_partitions(leaf->stage); i++)
+        if ((double)measured->partition_bytes[i] > SK_MAX(share * SK_LEAST_IMBALANCE, SK_LEAST_UNEVEN_BYTES))
+            return true;
+    return false;
 }
 
 void sk_divide_partition(sk_plan *plan, const sk_node *leaf, uint32_t partition, double copied,

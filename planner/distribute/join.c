@@ -2,6 +2,7 @@
  * Joins. Each legal way to bring the two sides together is planned and costed, and the cheapest of the most
  * preferred kind is kept: copy one side to the tasks of the other, partition both alike, or gather both.
  */
+#include "planner/adapt/adapt.h"
 #include "planner/distribute/distribute.h"
 #include "planner/estimate.h"
 #include "planner/tree.h"
@@ -184,6 +185,7 @@ sk_node *sk_distribute_join(sk_plan *plan, sk_node *logical) {
                  sk_collect(plan, state.sides[1]));
     note_change(&state);
     sk_node *join = sk_apply(plan, logical, state.best.inputs);
-    join->facts->locus = join_locus(plan, join);
+    sk_locus locus = join_locus(plan, join);
+    join->facts->locus = sk_join_is_skewed(join) ? sk_locus_forget_keys(locus) : locus;
     return join;
 }

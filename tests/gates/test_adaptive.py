@@ -58,20 +58,22 @@ def test_a_side_that_turns_out_small_spares_the_other_its_shuffle(tmp_path):
     assert plan["adaptations"]
 
 
-@pytest.mark.parametrize("join", ["join", "left join", "semi join"])
-def test_a_skewed_key_is_split_between_workers(tmp_path, join):
+@pytest.mark.parametrize("join, grouping, rows", [
+    ("join", "", 1200000), ("left join", "", 120000), ("semi join", "", 120000), ("join", "group by k", 120000),
+])
+def test_a_skewed_key_is_split_between_workers(tmp_path, join, grouping, rows):
     data = Dataset.create(tmp_path)
-    data.add("facts", "select if(i % 2 = 0, 7, i % 20000) as k, i as v from range(1200000) r(i)", "even")
+    data.add("facts", f"select if(i % 2 = 0, 7, i % 20000) as k, i as v from range({rows}) r(i)", "even")
     data.add("keys", "select i as k from range(20000) r(i)", "even")
-    sql = f"select count(*), sum(v) from facts {join} keys using (k)"
+    sql = f"select count(*), sum(v) from facts {join} keys using (k) {grouping}"
     with Cluster(data) as cluster:
         cluster.check(sql, join_strategy="shuffle")
         plan = cluster.explain(sql, analyze=True, join_strategy="shuffle")
-    joins = {fragment for exchange in exchanges(plan, "hash") for fragment in exchange["to"]}
+    joins = {fragment["id"] for fragment in plan["fragments"] if "join" in fragment["operators"]}
     load = Counter()
     for task in (task for fragment in plan["fragments"] if fragment["id"] in joins for task in fragment["tasks"]):
         load[task["worker"]] += task["rows_in"]
-    assert load.total() >= 1200000
+    assert load.total() >= rows
     assert max(load.values()) <= 1.2 * load.total() / 3
 
 
