@@ -48,8 +48,9 @@ class Engine(abc.ABC):
     def peak_memory(self) -> int:
         return sum(memory(pid, "VmHWM") for pid in self.pids())
 
-    def exchanged(self, sql: str) -> dict[str, int]:
-        """Bytes written to each kind of exchange."""
+    def warm(self, sql: str, answer: Answer) -> dict[str, int]:
+        """Runs a query untimed, and returns the bytes that it wrote to each kind of exchange."""
+        self.run(sql, answer)
         return {}
 
 
@@ -71,7 +72,7 @@ class Skein(Engine):
         self.session.verify(sql, answer, result)
         return seconds
 
-    def exchanged(self, sql: str) -> dict[str, int]:
+    def warm(self, sql: str, answer: Answer) -> dict[str, int]:
         sizes: Counter[str] = Counter()
         for exchange in self.session.explain(sql, analyze=True)["exchanges"]:
             sizes[exchange["kind"]] += exchange["bytes"]

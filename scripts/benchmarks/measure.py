@@ -68,19 +68,19 @@ class Race:
                     print(f"pass {lap}, query {query}, {engine.name}\x1b[K", end="\r", file=sys.stderr)
                 before = engine.cpu_seconds()
                 try:
-                    wall = engine.run(sql, self.answers[query])
+                    if lap == 0:
+                        self.results[engine.name].exchanged[query] = engine.warm(sql, self.answers[query])
+                    else:
+                        wall = engine.run(sql, self.answers[query])
+                        self.samples[engine.name, query].append((wall, engine.cpu_seconds() - before))
                 except Rejected as reason:
                     self.results[engine.name].rejected[query] = str(reason)
-                    continue
-                if lap > 0:
-                    self.samples[engine.name, query].append((wall, engine.cpu_seconds() - before))
 
     def _summarise(self, engine: Engine) -> None:
         timings = self.results[engine.name]
         timings.peak_memory = engine.peak_memory()
-        for query, sql in self.queries.items():
+        for query in self.queries:
             if query not in timings.rejected:
                 samples = self.samples[engine.name, query]
                 timings.wall[query] = statistics.median(wall for wall, _ in samples)
                 timings.cpu[query] = statistics.median(cpu for _, cpu in samples)
-                timings.exchanged[query] = engine.exchanged(sql)
