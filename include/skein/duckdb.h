@@ -25,4 +25,29 @@ void *duckdb_scalar_function_get_state(duckdb_function_info info);
 void duckdb_unsafe_vector_assign_string_element_len(duckdb_vector vector, idx_t index, const char *text,
                                                     idx_t length);
 
+/*
+ * DuckDB hands work from thread to thread through a lock-free queue, which ThreadSanitizer cannot see inside
+ * the library. This, as the first statement of a function that DuckDB calls or that reads what such a one
+ * wrote, tells it that each of them comes after all that have returned. Those that run at the same time are
+ * still checked.
+ */
+#define SK_ORDERED_BY_DUCKDB ((void)0)
+
+#ifdef __has_feature
+#if __has_feature(thread_sanitizer)
+#include <sanitizer/tsan_interface.h>
+
+__attribute__((weak)) char sk_duckdb_order;
+
+static inline void sk_release_order(char **order) {
+    __tsan_release(*order);
+}
+
+#undef SK_ORDERED_BY_DUCKDB
+#define SK_ORDERED_BY_DUCKDB                                                                                 \
+    __attribute__((cleanup(sk_release_order))) char *sk_order = &sk_duckdb_order;                            \
+    __tsan_acquire(sk_order)
+#endif
+#endif
+
 #endif

@@ -17,6 +17,7 @@ static void meet(int count) {
 }
 
 static void race(duckdb_function_info info, duckdb_data_chunk input, duckdb_vector output) {
+    SK_ORDERED_BY_DUCKDB;
     meet(2);
     for (int round = 0; round < 1000; round++)
         unguarded++;

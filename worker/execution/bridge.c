@@ -50,6 +50,7 @@ uint64_t sk_input_rows(const sk_input *input) {
 }
 
 static void bind_input(duckdb_bind_info info) {
+    SK_ORDERED_BY_DUCKDB;
     duckdb_value parameter = duckdb_bind_get_parameter(info, 0);
     uint64_t index = duckdb_is_null_value(parameter) ? UINT64_MAX : (uint64_t)duckdb_get_int32(parameter);
     duckdb_destroy_value(&parameter);
@@ -75,6 +76,7 @@ static void bind_input(duckdb_bind_info info) {
 }
 
 static void start_scan(duckdb_init_info info) {
+    SK_ORDERED_BY_DUCKDB;
     const sk_input *input = ((const bound_input *)duckdb_init_get_bind_data(info))->input;
     size_t count = duckdb_init_get_column_count(info);
     input_scan *scan = sk_allocate(sizeof *scan + count * sizeof scan->columns[0]);
@@ -88,6 +90,7 @@ static void start_scan(duckdb_init_info info) {
 }
 
 static void free_buffers(void *context) {
+    SK_ORDERED_BY_DUCKDB;
     input_buffers *buffers = context;
     sk_buffer_free(&buffers->stored);
     sk_buffer_free(&buffers->plain);
@@ -95,6 +98,7 @@ static void free_buffers(void *context) {
 }
 
 static void join_scan(duckdb_init_info info) {
+    SK_ORDERED_BY_DUCKDB;
     duckdb_init_set_init_data(info, sk_allocate(sizeof(input_buffers)), free_buffers);
 }
 
@@ -111,6 +115,7 @@ static bool load_plain(const sk_stored_block *block, input_buffers *buffers, sk_
 }
 
 static void read_input(duckdb_function_info info, duckdb_data_chunk chunk) {
+    SK_ORDERED_BY_DUCKDB;
     const bound_input *bound = duckdb_function_get_bind_data(info);
     const sk_input *input = bound->input;
     input_scan *scan = duckdb_function_get_init_data(info);
@@ -150,6 +155,7 @@ static void *same_bridge(void *bridge) {
 }
 
 static void bind_sink(duckdb_bind_info info) {
+    SK_ORDERED_BY_DUCKDB;
     if (selected == NULL || selected->writer == NULL) {
         duckdb_scalar_function_bind_set_error(info, "the task has no stored output");
         return;
@@ -159,15 +165,18 @@ static void bind_sink(duckdb_bind_info info) {
 }
 
 static void leave_lane(void *lane) {
+    SK_ORDERED_BY_DUCKDB;
     sk_lane_leave(lane);
 }
 
 static void enter_lane(duckdb_init_info info) {
+    SK_ORDERED_BY_DUCKDB;
     sk_bridge *bridge = duckdb_scalar_function_init_get_bind_data(info);
     duckdb_scalar_function_init_set_state(info, sk_writer_enter(bridge->writer), leave_lane);
 }
 
 static void write_output(duckdb_function_info info, duckdb_data_chunk chunk, duckdb_vector result) {
+    SK_ORDERED_BY_DUCKDB;
     sk_error error;
     if (!sk_lane_write(duckdb_scalar_function_get_state(info), chunk, &error))
         duckdb_scalar_function_set_error(info, remember(duckdb_scalar_function_get_bind_data(info), &error));

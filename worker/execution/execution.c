@@ -57,6 +57,7 @@ static void send_rows(sk_execution *execution, sk_buffer rows, uint64_t count) {
 /* ---- Finishing a statement ---- */
 
 static bool finish_store(sk_execution *execution, sk_error *error) {
+    SK_ORDERED_BY_DUCKDB;
     sk_outcome *outcome = &execution->outcome;
     outcome->store = sk_writer_finish(execution->bridge.writer, execution->arena, &outcome->report, error);
     return outcome->store != NULL;
@@ -195,6 +196,7 @@ static sk_step retry_alone(sk_execution *execution) {
 }
 
 static void conclude(sk_execution *execution, sk_error *error) {
+    SK_ORDERED_BY_DUCKDB;
     sk_execution_close(execution, error->kind == SK_ERROR_NONE);
     if (execution->bridge.failed)
         *error = execution->bridge.error;

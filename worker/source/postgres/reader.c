@@ -45,6 +45,7 @@ static void add_column(duckdb_bind_info info, size_t index, duckdb_logical_type 
 }
 
 static void bind_scan(duckdb_bind_info info) {
+    SK_ORDERED_BY_DUCKDB;
     bound_scan *bound = sk_allocate(sizeof *bound);
     bound->finder = *(const sk_postgres_finder *)duckdb_bind_get_extra_info(info);
     for (idx_t i = 0; i < SK_COUNT(bound->arguments); i++) {
@@ -68,6 +69,7 @@ static void bind_scan(duckdb_bind_info info) {
 }
 
 static void begin_scan(duckdb_init_info info) {
+    SK_ORDERED_BY_DUCKDB;
     const bound_scan *bound = duckdb_init_get_bind_data(info);
     atomic_size_t *next_condition = sk_allocate(sizeof *next_condition);
     duckdb_init_set_init_data(info, next_condition, free);
@@ -75,6 +77,7 @@ static void begin_scan(duckdb_init_info info) {
 }
 
 static void destroy_reader(void *context) {
+    SK_ORDERED_BY_DUCKDB;
     copy_reader *reader = context;
     sk_postgres_close(&reader->session);
     reader->lease.release(reader->lease.owner);
@@ -82,6 +85,7 @@ static void destroy_reader(void *context) {
 }
 
 static void create_reader(duckdb_init_info info) {
+    SK_ORDERED_BY_DUCKDB;
     const bound_scan *bound = duckdb_init_get_bind_data(info);
     sk_postgres_lease lease =
         bound->finder.find(bound->finder.context, bound->arguments[0], bound->arguments[1]);
@@ -165,6 +169,7 @@ static bool read_rows(copy_reader *reader, atomic_size_t *next_condition, idx_t 
 }
 
 static void read_chunk(duckdb_function_info info, duckdb_data_chunk chunk) {
+    SK_ORDERED_BY_DUCKDB;
     copy_reader *reader = duckdb_function_get_local_init_data(info);
     for (size_t i = 0; i < reader->count; i++) {
         reader->targets[i].vector = duckdb_data_chunk_get_vector(chunk, i);
