@@ -78,15 +78,13 @@ foreach name, sources : {
 endforeach
 skein = declare_dependency(link_with: parts, include_directories: includes, dependencies: libraries)
 
-if cli_sources.length() > 0
-  executable(
-    'skein',
-    objects: parts[0].extract_all_objects(recursive: false),
-    dependencies: skein,
-    install: true,
-    install_rpath: '$ORIGIN/../lib/skein',
-  )
-endif
+executable(
+  'skein',
+  objects: parts[0].extract_all_objects(recursive: false),
+  dependencies: skein,
+  install: true,
+  install_rpath: '$ORIGIN/../lib/skein',
+)
 
 subdir('packaging')
 subdir('tests')
