@@ -159,9 +159,11 @@ static const sk_expression *add_key(halves *state, const sk_expression *key) {
 
 static const sk_expression *defer_distinct(halves *state, const sk_aggregate *original, const char *type) {
     sk_aggregate call = {.name = original->name, .distinct = true};
-    SK_EACH (argument, original->arguments)
-        SK_PUSH(state->plan->arena, call.arguments,
-                (*argument)->kind == SK_EXPRESSION_CONSTANT ? *argument : add_key(state, *argument));
+    /* Options, such as a separator, must stay constants. With no key at all, no rows would still make one. */
+    SK_EACH (argument, original->arguments) {
+        bool option = call.arguments.count > 0 && (*argument)->kind == SK_EXPRESSION_CONSTANT;
+        SK_PUSH(state->plan->arena, call.arguments, option ? *argument : add_key(state, *argument));
+    }
     call.filter = original->filter == NULL ? NULL : add_key(state, original->filter);
     return add_call(state, state->final, call, type);
 }

@@ -1,4 +1,5 @@
 #include "planner/import/importer.h"
+#include "planner/types.h"
 
 #include <string.h>
 
@@ -78,6 +79,23 @@ static sk_condition import_condition(sk_importer *importer, sk_imported sides[2]
     return condition;
 }
 
+static bool reads_working_table(const sk_node *node) {
+    bool reads = node->kind == SK_NODE_WORKING;
+    SK_EACH (child, node->children)
+        reads = reads || reads_working_table(*child);
+    return reads;
+}
+
+/* An uncorrelated ANY inside a correlated subquery: its comparison, and then the outer query's columns. */
+static bool is_any_within_correlation(const sk_node *join) {
+    const sk_condition *first = join->conditions.items;
+    for (size_t i = 1; i < join->conditions.count; i++)
+        if (strcmp(first[i].operation, "is not distinct from") != 0)
+            return false;
+    return join->conditions.count > 1 && strncmp(first->operation, "is ", 3) != 0 && join->predicate == NULL &&
+           !sk_type_is_nested(first->left->type) && !reads_working_table(join);
+}
+
 /*
  * A mark join is EXISTS (null-safe conditions), ANY (other conditions, all alike), or a correlated ANY:
  * null-safe conditions on the correlated columns, which `mark_types` counts, and then the comparison.
@@ -86,7 +104,8 @@ static void check_mark(sk_importer *importer, const json_t *json, sk_node *join)
     size_t count = join->conditions.count;
     size_t correlated = sk_json_count(json, "mark_types");
     bool correlated_any = correlated > 0 && correlated + 1 == count;
-    for (size_t i = 0; i < count; i++) {
+    join->any_null_counts = correlated == 0 && is_any_within_correlation(join);
+    for (size_t i = 0; i < count && !join->any_null_counts; i++) {
         sk_condition *condition = &join->conditions.items[i];
         /* The optimiser weakens a null-safe condition where it knows that there are no NULLs. */
         if (i < correlated && strcmp(condition->operation, "=") == 0)
@@ -98,13 +117,6 @@ static void check_mark(sk_importer *importer, const json_t *json, sk_node *join)
         if (!expected)
             sk_refuse(importer, "a subquery's comparisons treat NULL in a way that cannot be distributed");
     }
-}
-
-static bool reads_working_table(const sk_node *node) {
-    bool reads = node->kind == SK_NODE_WORKING;
-    SK_EACH (child, node->children)
-        reads = reads || reads_working_table(*child);
-    return reads;
 }
 
 /* These joins are emitted as correlated subqueries, which DuckDB cannot always flatten over a working table.

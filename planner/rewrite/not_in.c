@@ -4,7 +4,7 @@
  * The mark is NULL, not false, if x is NULL and the subquery has any row, or if nothing matches and the
  * subquery holds a NULL. No one partition knows that: shuffled as it is, SELECT * FROM guests WHERE k NOT IN
  * (SELECT k FROM banned) keeps a NULL guest whose partition of `banned` is empty. So the subquery is shared
- * between a two-valued join and a count of its rows and NULLs that every task sees.
+ * between a two-valued join and a count of its rows and NULLs that every task sees. A join with `any_null_counts` needs the same.
  */
 #include "planner/estimate.h"
 #include "planner/rewrite/rewrite.h"
@@ -14,6 +14,8 @@
 #include <string.h>
 
 static bool applies(const sk_plan *plan, const sk_node *join) {
+    if (join->any_null_counts)
+        return true;
     if (join->kind != SK_NODE_JOIN || join->join != SK_JOIN_MARK || join->conditions.count != 1 ||
         join->predicate != NULL || !sk_node_repeatable(join) || sk_tree_has(join, SK_NODE_WORKING))
         return false;
@@ -32,8 +34,8 @@ static void rewrite(sk_plan *plan, sk_node *node, void *context) {
     sk_condition condition = node->conditions.items[0];
     sk_node *probe = SK_CHILD(node, 0);
     sk_node *keys = sk_tree_project(plan, SK_CHILD(node, 1));
-    sk_tree_define(plan, keys, (sk_attribute){plan->logical.next_column++, condition.right->type},
-                   condition.right);
+    SK_EACH (each, node->conditions)
+        sk_tree_define(plan, keys, (sk_attribute){plan->logical.next_column++, each->right->type}, each->right);
     sk_node *counted = sk_share_subtree(plan, keys, "IN subquery");
 
     sk_node *counts = sk_tree_node(plan, SK_NODE_AGGREGATE, counted, NULL);
@@ -46,8 +48,11 @@ static void rewrite(sk_plan *plan, sk_node *node, void *context) {
     const sk_expression *not_null = sk_tree_add_output(plan, counts, "BIGINT");
 
     sk_node *join = sk_tree_join(plan, SK_JOIN_MARK, probe, keys);
-    SK_PUSH(arena, join->conditions,
-            (sk_condition){condition.left, "is not distinct from", sk_output_reference(arena, keys, 0)});
+    for (size_t i = 0; i < node->conditions.count; i++) {
+        const sk_condition *each = &node->conditions.items[i];
+        const char *operation = strcmp(each->operation, "=") == 0 ? "is not distinct from" : each->operation;
+        SK_PUSH(arena, join->conditions, (sk_condition){each->left, operation, sk_output_reference(arena, keys, i)});
+    }
     const sk_expression *found = sk_output_reference(arena, join, join->outputs.count - 1);
 
     sk_node *project = sk_tree_pick(plan, sk_tree_join(plan, SK_JOIN_INNER, join, counts), probe->outputs);

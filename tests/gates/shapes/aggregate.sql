@@ -60,3 +60,6 @@ select name, rank() over (partition by b % 3 order by a) as place, cume_dist() o
 
 -- window over an aggregate
 select b % 6 as k, sum(price) as total, sum(sum(price)) over (order by b % 6) as running from t group by 1;
+
+-- a distinct constant over no rows
+select count(distinct 1) as kinds, string_agg(distinct 'x', '-') as joined from t where a + b < -1000;

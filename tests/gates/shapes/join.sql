@@ -85,3 +85,7 @@ select 'intersect' as kind, * from (select b from t intersect select b from s) u
 -- intersect all and except all
 select 'intersect' as kind, * from (select b % 9 as k from t intersect all select b % 7 from s)
 union all select 'except', * from (select b % 9 from t except all select b % 7 from s);
+
+-- an uncorrelated NOT IN inside a correlated subquery
+select name from t x where a = (select max(a) from (select * from t where b not in (select a from s where a is not null)) z
+  where x.a = z.a and x.b is not null) or a > 20;
