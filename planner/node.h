@@ -123,8 +123,9 @@ struct sk_node {
     const sk_expression *predicate; /* NULL, or what else a match must satisfy; reads both sides */
     bool asof;                      /* the one inequality among the conditions picks the nearest match */
     /*
-     * Mark: null-safe conditions choose the candidates, and the others compare with those as ANY does. With this
-     * flag the first is the only other one, and a NULL in any row of the right side counts, candidate or not.
+     * Mark: null-safe conditions choose the candidates, and the others compare with those as ANY does. With
+     * this flag the first is the only other one, and a NULL in any row of the right side counts, candidate or
+     * not.
      */
     bool any_null_counts;
 

@@ -4,8 +4,10 @@
  *     partial(join(union(a, b), d))   becomes   partial(join(a, d)), partial(join(b, d))
  *
  * Distribution has already put an exchange under every operator for which that would be wrong. A task holds
- * only its own branch, so it cannot run another: left as one fragment, SELECT sum(x) FROM t UNION ALL SELECT
- * x FROM u would output the sum once for each task that scans u.
+ * only its own branch, so it cannot run another. Left as one fragment, this would output the sum once for
+ * each task that scans u:
+ *
+ *     SELECT sum(x) FROM t UNION ALL SELECT x FROM u
  */
 #include "planner/tree.h"
 

@@ -3,9 +3,10 @@
  * the other inputs whole.
  *
  * Equal keys of the divided input then meet in no one task, so between it and the fragment's output there may
- * only be operators that work on any share of the rows, and joins whose other side may be copied. Dividing
- * the right side of SELECT * FROM a LEFT JOIN b USING (k) would pad a row of a in every task that has no
- * match for it.
+ * only be operators that work on any share of the rows, and joins whose other side may be copied. Dividing b
+ * here would pad a row of a in every task that has no match for it:
+ *
+ *     SELECT * FROM a LEFT JOIN b USING (k)
  */
 #include "planner/adapt/adapt.h"
 #include "planner/splits.h"

@@ -1,5 +1,7 @@
 #include "planner/import/importer.h"
 
+#include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* ---- Writing calls ---- */
@@ -100,6 +102,28 @@ const char *sk_import_comparison(sk_importer *importer, const char *type) {
     return "=";
 }
 
+/*
+ * DuckDB's Parquet reader looks a constant up in a row group's Bloom filter by its bits, or by a BLOB's
+ * escaped text. It would skip a group that holds -0.0 but not 0.0, so the answer would depend on how the rows
+ * are divided.
+ */
+static bool misleads_bloom_filters(const sk_expression *operand) {
+    if (operand->kind != SK_EXPRESSION_CONSTANT)
+        return false;
+    if (strcmp(operand->type, "FLOAT") != 0 && strcmp(operand->type, "DOUBLE") != 0)
+        return strcmp(operand->type, "BLOB") == 0;
+    return operand->literal == NULL || !isnormal(strtod(operand->literal, NULL));
+}
+
+static const sk_expression *compare(sk_arena *arena, const sk_expression *left, const char *operation,
+                                    const sk_expression *right) {
+    if (strcmp(operation, "=") != 0 || left->is_volatile || right->is_volatile ||
+        !(misleads_bloom_filters(left) || misleads_bloom_filters(right)))
+        return sk_compare(arena, left, operation, right);
+    return sk_call(arena, "case", "BOOLEAN", "(CASE WHEN ? = ? THEN true WHEN ? <> ? THEN false END)", left,
+                   right, left, right, NULL);
+}
+
 static const sk_expression *import_comparison(sk_importer *importer, sk_expressions input,
                                               const json_t *json) {
     const sk_expression *left = sk_import_field(importer, input, json, "left");
@@ -107,8 +131,7 @@ static const sk_expression *import_comparison(sk_importer *importer, sk_expressi
     /* SQL would cast one side, where the plan compares them as they are stored. */
     if (strcmp(left->type, right->type) != 0)
         return sk_refuse(importer, "the plan compares %s with %s", left->type, right->type);
-    return sk_compare(importer->arena, left, sk_import_comparison(importer, sk_json_text(json, "type")),
-                      right);
+    return compare(importer->arena, left, sk_import_comparison(importer, sk_json_text(json, "type")), right);
 }
 
 static const sk_expression *import_between(sk_importer *importer, sk_expressions input, const json_t *json) {
@@ -150,6 +173,8 @@ static const sk_expression *apply(sk_importer *importer, const operator_syntax *
                                   sk_expressions arguments) {
     if (arguments.count == 0)
         return sk_refuse(importer, "%s has no operands", syntax->type);
+    if (strcmp(syntax->name, "in") == 0 && arguments.count == 2)
+        return compare(importer->arena, arguments.items[0], "=", arguments.items[1]);
     sk_expression *call = sk_call_begin(importer, syntax->name, type, "");
     for (size_t i = 0; i < arguments.count; i++)
         sk_call_argument(importer, call, syntax->texts[SK_MIN(i, 2)], arguments.items[i]);

@@ -92,8 +92,8 @@ static bool is_any_within_correlation(const sk_node *join) {
     for (size_t i = 1; i < join->conditions.count; i++)
         if (strcmp(first[i].operation, "is not distinct from") != 0)
             return false;
-    return join->conditions.count > 1 && strncmp(first->operation, "is ", 3) != 0 && join->predicate == NULL &&
-           !sk_type_is_nested(first->left->type) && !reads_working_table(join);
+    return join->conditions.count > 1 && strncmp(first->operation, "is ", 3) != 0 &&
+           join->predicate == NULL && !sk_type_is_nested(first->left->type) && !reads_working_table(join);
 }
 
 /*

@@ -1,10 +1,9 @@
 /*
  * Gives each reader of a CTE its own copy of the producer, where that is cheaper than a stage or is asked
- * for.
+ * for. Copies of copies grow exponentially, so their size is bounded. The producer must be repeatable, or
+ * these two readers would disagree:
  *
- * The producer must be repeatable, or the two readers in
  *     WITH c AS (SELECT random() AS r) SELECT * FROM c, c d
- * would disagree. Copies of copies grow exponentially, so their size is bounded.
  */
 #include "planner/estimate.h"
 #include "planner/rewrite/rewrite.h"

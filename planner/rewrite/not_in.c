@@ -2,9 +2,12 @@
  * Lets `x IN (subquery)` and NOT IN be shuffled when the subquery is too large to broadcast.
  *
  * The mark is NULL, not false, if x is NULL and the subquery has any row, or if nothing matches and the
- * subquery holds a NULL. No one partition knows that: shuffled as it is, SELECT * FROM guests WHERE k NOT IN
- * (SELECT k FROM banned) keeps a NULL guest whose partition of `banned` is empty. So the subquery is shared
- * between a two-valued join and a count of its rows and NULLs that every task sees. A join with `any_null_counts` needs the same.
+ * subquery holds a NULL. No one partition knows that. Shuffled as it is,
+ *
+ *     SELECT * FROM guests WHERE k NOT IN (SELECT k FROM banned)
+ *
+ * keeps a NULL guest whose partition of `banned` is empty. So the subquery is shared between a two-valued
+ * join and a count of its rows and NULLs that every task sees. A join with `any_null_counts` needs the same.
  */
 #include "planner/estimate.h"
 #include "planner/rewrite/rewrite.h"
@@ -35,7 +38,8 @@ static void rewrite(sk_plan *plan, sk_node *node, void *context) {
     sk_node *probe = SK_CHILD(node, 0);
     sk_node *keys = sk_tree_project(plan, SK_CHILD(node, 1));
     SK_EACH (each, node->conditions)
-        sk_tree_define(plan, keys, (sk_attribute){plan->logical.next_column++, each->right->type}, each->right);
+        sk_tree_define(plan, keys, (sk_attribute){plan->logical.next_column++, each->right->type},
+                       each->right);
     sk_node *counted = sk_share_subtree(plan, keys, "IN subquery");
 
     sk_node *counts = sk_tree_node(plan, SK_NODE_AGGREGATE, counted, NULL);
@@ -51,7 +55,8 @@ static void rewrite(sk_plan *plan, sk_node *node, void *context) {
     for (size_t i = 0; i < node->conditions.count; i++) {
         const sk_condition *each = &node->conditions.items[i];
         const char *operation = strcmp(each->operation, "=") == 0 ? "is not distinct from" : each->operation;
-        SK_PUSH(arena, join->conditions, (sk_condition){each->left, operation, sk_output_reference(arena, keys, i)});
+        SK_PUSH(arena, join->conditions,
+                (sk_condition){each->left, operation, sk_output_reference(arena, keys, i)});
     }
     const sk_expression *found = sk_output_reference(arena, join, join->outputs.count - 1);
 

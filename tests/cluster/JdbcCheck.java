@@ -43,8 +43,6 @@ public class JdbcCheck {
     // After five runs the driver names the statement and asks for binary results.
     static void everyType(Connection connection) throws SQLException {
         String condition = String.join(" = ? and ", VALUES.keySet()) + " = ? and id = any(?)";
-        // The Parquet reader's Bloom filters miss BLOBs with unprintable bytes, so it must not see this one.
-        condition = condition.replace("bytes = ?", "[bytes] = [?]");
         PreparedStatement statement = connection.prepareStatement("select * from every where " + condition);
         for (int run = 0; run < 8; run++) {
             int index = 1;

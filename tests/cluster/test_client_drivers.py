@@ -62,9 +62,7 @@ def test_psycopg_reads_every_type(cluster, binary):
 @pytest.mark.parametrize("placeholder", ["%s", "%t", "%b"])
 def test_psycopg_sends_every_type(cluster, placeholder):
     scalars = [name for name, (_, value, _) in COLUMNS.items() if not isinstance(value, list)]
-    # In a list, so that the Parquet reader does not see it: its Bloom filters miss BLOBs with unprintable bytes.
-    condition = " and ".join(f"[{name}] = [{placeholder}]" if name == "bytes" else f"{name} = {placeholder}"
-                             for name in scalars)
+    condition = " and ".join(f"{name} = {placeholder}" for name in scalars)
     edges = [
         Decimal("0"), Decimal("0.00001"), Decimal("1E+20"), Decimal("-100000000.00000001"), 10 ** 30, 10 ** 50,
         float("inf"), 5e-324, "", "'); drop table every; --", "$1 \\'", b"", dt.date(1, 1, 1), None,

@@ -65,3 +65,12 @@ def test_the_clock_is_read_once_for_each_run(cluster):
     sql = "select count(distinct now() + to_days(id // 99)), min(now()) from t"
     [(count, first)], [(_, second)] = cluster.rows(sql), cluster.rows(sql)
     assert count == 1 and first < second
+
+
+def test_a_bloom_filter_hides_no_equal_value(tmp_path):
+    data = Dataset.create(tmp_path, workers=2)
+    data.add("t", r"select if(i % 2, 5, -(0::double)) as d, '\x00\xFF'::blob as b from range(400) r(i)", "ranges")
+    with Cluster(data) as running:
+        assert running.value("select count(*) from t where d = 0") == 200
+        assert running.value("select count(*) from t where d in (0)") == 200
+        assert running.value(r"select count(*) from t where b = '\x00\xFF'::blob") == 400
