@@ -1,12 +1,24 @@
-/* Swaps the sides of an inner join whose build side has turned out much the larger. */
+/* Swaps the sides of a join whose build side has turned out much the larger. */
 #include "planner/adapt/adapt.h"
 #include "planner/estimate.h"
 #include "planner/tree.h"
 
 #define LEAST_RATIO 2.0
 
+static const sk_join_kind mirrors[] = {
+    [SK_JOIN_INNER] = SK_JOIN_INNER,     [SK_JOIN_FULL] = SK_JOIN_FULL,
+    [SK_JOIN_LEFT] = SK_JOIN_RIGHT,      [SK_JOIN_RIGHT] = SK_JOIN_LEFT,
+    [SK_JOIN_SEMI] = SK_JOIN_RIGHT_SEMI, [SK_JOIN_RIGHT_SEMI] = SK_JOIN_SEMI,
+    [SK_JOIN_ANTI] = SK_JOIN_RIGHT_ANTI, [SK_JOIN_RIGHT_ANTI] = SK_JOIN_ANTI,
+};
+
+static bool has_mirror(const sk_node *node) {
+    return node->kind == SK_NODE_JOIN && node->join != SK_JOIN_MARK && node->join != SK_JOIN_SINGLE &&
+           !node->asof && !node->facts->is_filter;
+}
+
 bool sk_choose_build_side(sk_plan *plan, sk_node *node) {
-    if (node->kind != SK_NODE_JOIN || node->join != SK_JOIN_INNER || node->asof)
+    if (!has_mirror(node))
         return false;
     sk_node *probe = SK_CHILD(node, 0);
     sk_node *build = SK_CHILD(node, 1);
@@ -15,6 +27,7 @@ bool sk_choose_build_side(sk_plan *plan, sk_node *node) {
     SK_EACH (condition, node->conditions)
         *condition =
             (sk_condition){condition->right, sk_comparison_mirror(condition->operation), condition->left};
+    node->join = mirrors[node->join];
     SK_CHILD(node, 0) = build;
     SK_CHILD(node, 1) = probe;
     sk_tree_refresh_outputs(plan, node);

@@ -1,5 +1,9 @@
-/* Joins as SQL. MARK and SINGLE have no syntax, so they become outer joins, or else subqueries again. */
+/*
+ * Joins as SQL. A worker keeps their order and builds on the side that is written second. MARK and SINGLE
+ * have no syntax, so they become outer joins, or else subqueries again.
+ */
 #include "planner/emit/select.h"
+#include "planner/tree.h"
 
 #include <string.h>
 
@@ -28,6 +32,10 @@ static sk_select_items concatenate(sk_arena *arena, sk_select_items first, sk_se
     SK_EACH (item, second)
         SK_PUSH(arena, items, *item);
     return items;
+}
+
+static void add_item(sk_emitter *emitter, sk_select_items *items, const char *sql) {
+    SK_PUSH(emitter->arena, *items, (sk_select_item){.sql = sql, .computed = true});
 }
 
 static bool is_null_safe(const sk_condition *condition) {
@@ -84,8 +92,7 @@ static const struct {
     [SK_JOIN_RIGHT_ANTI] = {"ANTI", .swapped = true, .one_sided = true, .lifts_right = true},
 };
 
-/* A flat FROM clause lets the worker order the joins by what it knows of the files. It pushes filters back.
- */
+/* A flat FROM clause is cheaper to bind than nested ones. The worker pushes the lifted filters back down. */
 static sk_select emit_side(sk_emitter *emitter, const sk_node *child, bool lifts) {
     sk_select side = sk_emit_node(emitter, child);
     return lifts && !side.where_is_volatile ? sk_select_open(emitter, side) : sk_select_bare(emitter, side);
@@ -110,6 +117,82 @@ static sk_select emit_plain(sk_emitter *emitter, const sk_node *node) {
     return *first;
 }
 
+/* ---- Semi and anti joins that output their build side ---- */
+
+static sk_select read_named(sk_emitter *emitter, const char *name, sk_attributes outputs) {
+    sk_sql relation = {0};
+    sk_sql_add(emitter, &relation, name);
+    return sk_select_from(emitter, relation, outputs, NULL);
+}
+
+/* Keeps only the left rows whose keys are on the right. Returns those keys. */
+static sk_select_items narrow_left(sk_emitter *emitter, join_sides *sides) {
+    sk_select_items keys = {0};
+    sk_texts tests = {0};
+    SK_EACH (condition, sides->node->conditions) {
+        if (!sk_condition_is_key(sides->node, condition))
+            continue;
+        const char *key = left_key(emitter, sides, condition);
+        add_item(emitter, &keys, key);
+        SK_PUSH(emitter->arena, tests,
+                comparison(emitter, key, condition->operation, right_key(emitter, sides, condition)));
+    }
+    join_to(emitter, &sides->left, "SEMI", &sides->right, &tests);
+    return keys;
+}
+
+/* Reduces the left side to its distinct keys. Returns what a match with one of them must satisfy. */
+static sk_texts match_distinct_keys(sk_emitter *emitter, join_sides *sides, sk_select_items keys) {
+    sides->left.items = keys;
+    sides->left = sk_select_nest(emitter, &sides->left);
+    sides->left.group_by = "GROUP BY ALL";
+    sides->left = sk_select_nest(emitter, &sides->left);
+    sk_texts tests = {0};
+    for (size_t i = 0; i < keys.count; i++) {
+        const sk_condition *condition = &sides->node->conditions.items[i];
+        SK_PUSH(emitter->arena, tests,
+                comparison(emitter, sides->left.items.items[i].sql, condition->operation,
+                           right_key(emitter, sides, condition)));
+    }
+    return tests;
+}
+
+/*
+ * SQL can only name these with the sides exchanged, which would build on the large one. So the small side is
+ * computed once and read twice: first to narrow the large side down, and then to be joined with what is left.
+ */
+static sk_select emit_narrowed(sk_emitter *emitter, const sk_node *node) {
+    sk_attributes outputs = SK_CHILD(node, 1)->outputs;
+    const char *name = sk_arena_format(emitter->arena, "small%u", emitter->aliases++);
+    sk_select small = sk_emit_node(emitter, SK_CHILD(node, 1));
+    join_sides sides = {node, emit_side(emitter, SK_CHILD(node, 0), true),
+                        read_named(emitter, name, outputs)};
+    sk_select_items keys = narrow_left(emitter, &sides);
+
+    sides.right = read_named(emitter, name, outputs);
+    sk_texts tests;
+    if (keys.count == node->conditions.count && node->predicate == NULL) {
+        tests = match_distinct_keys(emitter, &sides, keys);
+    } else {
+        sides.left = sk_select_nest(emitter, &sides.left);
+        tests = match_tests(emitter, &sides, false);
+    }
+    join_to(emitter, &sides.right, plain_joins[node->join].keyword, &sides.left, &tests);
+
+    sk_sql relation = {0};
+    sk_sql_add(emitter, &relation, sk_arena_format(emitter->arena, "(WITH %s AS MATERIALIZED (", name));
+    sk_sql_append(emitter, &relation, sk_select_sql(emitter, &small));
+    sk_sql_add(emitter, &relation, ") ");
+    sk_sql_append(emitter, &relation, sk_select_sql(emitter, &sides.right));
+    sk_sql_add(emitter, &relation, ")");
+    return sk_select_from(emitter, relation, outputs, NULL);
+}
+
+static bool can_narrow(sk_emitter *emitter, const sk_node *join) {
+    return plain_joins[join->join].swapped && !join->asof &&
+           sk_join_keys(emitter->arena, join, 0).count > 0 && !sk_tree_has(join, SK_NODE_WORKING);
+}
+
 /* ---- MARK and SINGLE ---- */
 
 /* The left side, and after its columns one more: `before`, then the subquery in brackets. */
@@ -131,10 +214,6 @@ static sk_select add_subquery(sk_emitter *emitter, sk_select left, const char *b
     sk_sql_add(emitter, &relation, ")");
     SK_PUSH(emitter->arena, outputs, (sk_attribute){.id = id});
     return sk_select_from(emitter, relation, outputs, NULL);
-}
-
-static void add_item(sk_emitter *emitter, sk_select_items *items, const char *sql) {
-    SK_PUSH(emitter->arena, *items, (sk_select_item){.sql = sql, .computed = true});
 }
 
 static sk_column_id mark_of(const sk_node *node) {
@@ -249,7 +328,7 @@ static sk_select single_by_subquery(sk_emitter *emitter, join_sides *sides) {
 
 sk_select sk_emit_join(sk_emitter *emitter, const sk_node *join) {
     if (join->join != SK_JOIN_MARK && join->join != SK_JOIN_SINGLE)
-        return emit_plain(emitter, join);
+        return (can_narrow(emitter, join) ? emit_narrowed : emit_plain)(emitter, join);
     join_sides sides = {.node = join};
     sides.left = emit_side(emitter, join->children.items[0], false);
     sides.right = emit_side(emitter, join->children.items[1], false);

@@ -8,21 +8,17 @@
 
 #include <cmocka.h>
 
-#define COLUMNS "'columns': {'a': 'INTEGER', 'b': 'INTEGER'}"
-#define SPREAD(rows) "[{'workers': ['w0'], 'rows': " #rows "}, {'workers': ['w1'], 'rows': " #rows "}]"
+#define SPREAD(rows) "{'workers': ['w0'], 'rows': " #rows "}, {'workers': ['w1'], 'rows': " #rows "}"
 #define SHARED "{'workers': ['w0', 'w1'], 'rows': 50000000}"
+#define TABLE(name, splits)                                                                                  \
+    "'" name "': {'columns': {'a': 'INTEGER', 'b': 'INTEGER'}, 'splits': [" splits "]}"
+#define BIG TABLE("big", SPREAD(90000000))
+#define OTHER TABLE("other", SPREAD(40000000))
+#define SMALL TABLE("small", SPREAD(1000))
+#define EVERYWHERE TABLE("shared", SHARED "," SHARED)
 
 static const char layout[] =
-    "{'workers': ['w0', 'w1'], 'tables': {"
-    "'big': {" COLUMNS
-    ", 'splits': " SPREAD(90000000) "},"
-                                    "'other': {" COLUMNS ", 'splits': " SPREAD(
-                                        40000000) "},"
-                                                  "'small': {" COLUMNS
-                                                  ", 'splits': " SPREAD(1000) "},"
-                                                                              "'shared': {" COLUMNS
-                                                                              ", 'splits': [" SHARED
-                                                                              "," SHARED "]}}}";
+    "{'workers': ['w0', 'w1'], 'tables': {" BIG "," OTHER "," SMALL "," EVERYWHERE "}}";
 
 static bool adapted(const sk_plan *plan, const char *rule) {
     SK_EACH (adaptation, plan->adaptations)
@@ -53,6 +49,18 @@ static void a_broadcast_that_turns_out_large_is_shuffled(void **state) {
     assert_null(strstr(outline(plan), "broadcast"));
     assert_true(adapted(plan, "join_strategy"));
     assert_true(adapted(plan, "build_side"));
+}
+
+static void every_kind_of_join_builds_on_its_smaller_side(void **state) {
+    (void)state;
+    static const char *const queries[] = {
+        "select * from big left join small using (a)", "select * from big full join small using (a)",
+        "select * from big semi join small using (a)", "select * from big anti join small using (a)"};
+    for (size_t i = 0; i < SK_COUNT(queries); i++) {
+        sk_plan *plan = start(queries[i], "");
+        finish_stage(plan, 0, 900000000);
+        assert_true(adapted(plan, "build_side"));
+    }
 }
 
 static void a_static_plan_is_committed_whole(void **state) {
@@ -174,6 +182,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_side_that_turns_out_small_is_broadcast),
         cmocka_unit_test(a_broadcast_that_turns_out_large_is_shuffled),
+        cmocka_unit_test(every_kind_of_join_builds_on_its_smaller_side),
         cmocka_unit_test(a_static_plan_is_committed_whole),
         cmocka_unit_test(an_empty_input_skips_the_other_side),
         cmocka_unit_test(a_selective_input_is_joined_earlier),

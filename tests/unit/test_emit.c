@@ -108,6 +108,26 @@ static void the_sides_of_a_semi_join_may_share_an_id(void **state) {
     assert_rows(semi, 4);
 }
 
+/* The keys of the large side, 0 to 2, each stand in several rows; those of the small side are 0 to 4. */
+static sk_node *join_to_small_side(sk_join_kind kind, const char *residual) {
+    sk_node *node = join(kind, numbers(9, 1, 1), numbers(5, 1, 2));
+    const sk_expression *large = sk_output_reference(arena, node->children.items[0], 0);
+    const sk_expression *small = sk_output_reference(arena, node->children.items[1], 0);
+    SK_PUSH(arena, node->conditions,
+            (sk_condition){sk_call(arena, "%", "BIGINT", "(? % 3)", large, NULL), "=", small});
+    if (residual != NULL)
+        node->predicate = sk_call(arena, "test", "BOOLEAN", residual, large, small, NULL);
+    return node;
+}
+
+static void a_semi_join_may_output_its_build_side(void **state) {
+    sk_expressions none = {0};
+    assert_value(join_to_small_side(SK_JOIN_RIGHT_SEMI, NULL), none, "sum(10 + c0)", 10 + 11 + 12);
+    assert_value(join_to_small_side(SK_JOIN_RIGHT_ANTI, NULL), none, "sum(10 + c0)", 13 + 14);
+    assert_value(join_to_small_side(SK_JOIN_RIGHT_SEMI, "(? + ? > 6)"), none, "sum(10 + c0)", 11 + 12);
+    assert_value(join_to_small_side(SK_JOIN_RIGHT_ANTI, "(? + ? > 6)"), none, "sum(10 + c0)", 10 + 13 + 14);
+}
+
 static void a_constant_key_is_no_position(void **state) {
     sk_node *aggregate = without_outputs(SK_NODE_AGGREGATE, numbers(5, 1, 1), NULL);
     SK_PUSH(arena, aggregate->groups, sk_constant(arena, "INTEGER", "7", "7"));
@@ -130,6 +150,7 @@ int main(void) {
         cmocka_unit_test(nodes_without_columns_keep_their_rows),
         cmocka_unit_test(joins_need_neither_columns_nor_conditions),
         cmocka_unit_test(the_sides_of_a_semi_join_may_share_an_id),
+        cmocka_unit_test(a_semi_join_may_output_its_build_side),
         cmocka_unit_test(a_constant_key_is_no_position),
         cmocka_unit_test(a_route_sees_the_stored_value_of_a_volatile_column),
     };

@@ -322,6 +322,19 @@ static void the_fallback_sees_only_its_tables(void **state) {
     assert_fails(fallback("SELECT skein_sink(1)", table), "does not exist");
 }
 
+/* A join's rows come in the order of its probe side, which DuckDB by itself would make the large one. */
+static void the_engine_builds_on_the_side_that_is_written_second(void **state) {
+    sk_error error;
+    sk_connection *connection = sk_engine_connect(executor.engine, NULL, &error);
+    bool kept = sk_connection_run(connection,
+                                  "SELECT if(list(a) = [2, 0, 1], true, error('the sides were exchanged')) "
+                                  "FROM (VALUES (2), (0), (1)) t(a) JOIN range(1000) r(b) ON a = b",
+                                  &error);
+    sk_connection_release(connection, kept);
+    if (!kept)
+        fail_msg("%s", error.message);
+}
+
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
 
 int main(void) {
@@ -340,6 +353,7 @@ int main(void) {
         TEST(the_time_zone_is_the_tasks_own),
         cmocka_unit_test_prestate_setup_teardown(endless_tasks_share_one_thread_and_can_be_cancelled, set_up,
                                                  tear_down, &one_thread),
+        TEST(the_engine_builds_on_the_side_that_is_written_second),
         TEST(the_fallback_sees_only_its_tables),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

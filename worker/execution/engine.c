@@ -159,8 +159,11 @@ static bool open_database(sk_engine *engine, sk_error *error) {
         {"autoload_known_extensions", "false"},
         /* The coordinator limits nesting, and the casts that it adds to a fragment can double it. */
         {"max_expression_depth", "4000"},
-        {"disable_database_invalidation",
-         "true"}, /* one query's internal error must not fail all later ones */
+        /* One query's internal error must not fail all later ones. */
+        {"disable_database_invalidation", "true"},
+        /* A fragment's joins are in the planner's order. DuckDB, blind to the keys of inputs, would spoil it.
+         */
+        {"disabled_optimizers", engine->parent == NULL ? "join_order,build_side_probe_side" : ""},
     };
     duckdb_config config;
     bool open = duckdb_create_config(&config) == DuckDBSuccess;

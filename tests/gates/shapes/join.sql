@@ -19,6 +19,12 @@ select count(*) as n, count(x.k) as left_rows, count(t.a) as right_rows from d x
 -- semi and anti
 select 'semi' as kind, count(*) as n from t semi join s on t.a = s.b union all select 'anti', count(*) from t anti join s on t.a = s.b;
 
+-- semi and anti from a small side
+select k, 'semi' as kind from d semi join t on d.k * 30 = t.b union all select k, 'anti' from d anti join t on nullif(d.k, 3) * 30 = t.b;
+
+-- semi and anti from a small side, with a residual
+select k, 'semi' as kind from d semi join t on d.k = t.b % 20 and t.a < d.k * 3 union all select k, 'anti' from d anti join t on d.k = t.b % 20 and t.a + d.k < 20;
+
 -- null-safe
 select count(*) as n from t join s on t.b is not distinct from s.b;
 
