@@ -20,7 +20,7 @@ class Suite:
 
     @property
     def directory(self) -> Path:
-        directory = Path(os.environ.get("SKEIN_DATA", CACHE / "data")) / f"{self.name}-{self.scale:g}"
+        directory = Path(os.environ.get("SKEIN_TPC_DATA", CACHE / "data")) / f"{self.name}-{self.scale:g}"
         with locked(directory):
             if not (directory / f"queries/{QUERY_COUNTS[self.name]}.sql").exists():
                 subprocess.run([ROOT / "scripts/tpc-data", self.name, str(self.scale), directory], check=True)
