@@ -88,3 +88,15 @@ sk_expressions sk_join_keys(sk_arena *arena, const sk_node *join, size_t side) {
             SK_PUSH(arena, keys, side == 0 ? condition->left : condition->right);
     return keys;
 }
+
+const sk_expression *sk_column_below(const sk_node *node, const sk_expression *column) {
+    if (node->kind == SK_NODE_FILTER)
+        return column;
+    if (node->kind != SK_NODE_PROJECT && (node->kind != SK_NODE_AGGREGATE || node->grouping_sets.count > 0))
+        return NULL;
+    sk_expressions definitions = node->kind == SK_NODE_PROJECT ? node->expressions : node->groups;
+    size_t index = (size_t)sk_tree_find_output(node, column->column);
+    return index < definitions.count && definitions.items[index]->kind == SK_EXPRESSION_COLUMN
+               ? definitions.items[index]
+               : NULL;
+}

@@ -112,6 +112,7 @@ static bool plan_first_version(sk_plan *plan, sk_error *error) {
     plan->hash = sk_plan_scheme(plan, SK_SCHEME_HASH, hash_partitions(plan));
     sk_estimate_plan(plan);
     sk_inline_ctes(plan);
+    sk_filter_by_join_bounds(plan);
     sk_rewrite_not_in(plan);
     sk_prune(plan);
     sk_align_scans(plan);

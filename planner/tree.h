@@ -55,5 +55,7 @@ bool sk_join_may_copy(const sk_node *join, size_t side);
 /* One side's expression in each condition that can only hold between rows with equal keys. */
 sk_expressions sk_join_keys(sk_arena *arena, const sk_node *join, size_t side);
 bool sk_condition_is_key(const sk_node *join, const sk_condition *condition);
+/* The column of a filter's, projection's or aggregate's input that becomes `column` unchanged, or NULL. */
+const sk_expression *sk_column_below(const sk_node *node, const sk_expression *column);
 
 #endif

@@ -2,6 +2,7 @@ planner_sources += files(
   'adopt.c',
   'align.c',
   'inline.c',
+  'join_bounds.c',
   'not_in.c',
   'prune.c',
   'range_sort.c',

@@ -12,6 +12,7 @@ void sk_prune(sk_plan *plan);
 /* These need estimates. */
 void sk_inline_ctes(sk_plan *plan);
 void sk_rewrite_not_in(sk_plan *plan);
+void sk_filter_by_join_bounds(sk_plan *plan);
 void sk_align_scans(sk_plan *plan);
 
 /* These look for costly exchanges in a physical plan. If they return true, it must be derived again. */

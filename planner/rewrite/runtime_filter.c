@@ -26,19 +26,6 @@ static bool discards_unmatched(const sk_node *join, size_t side) {
     return !join->asof && (semi || sk_join_may_copy(join, side));
 }
 
-/* The column of a filter's, projection's or aggregate's input that becomes `key` unchanged, or NULL. */
-static const sk_expression *key_below(const sk_node *node, const sk_expression *key) {
-    if (node->kind == SK_NODE_FILTER)
-        return key;
-    if (node->kind != SK_NODE_PROJECT && (node->kind != SK_NODE_AGGREGATE || node->grouping_sets.count > 0))
-        return NULL;
-    sk_expressions definitions = node->kind == SK_NODE_PROJECT ? node->expressions : node->groups;
-    size_t index = (size_t)sk_tree_find_output(node, key->column);
-    return index < definitions.count && definitions.items[index]->kind == SK_EXPRESSION_COLUMN
-               ? definitions.items[index]
-               : NULL;
-}
-
 /* Takes one step towards the scan, or returns false. */
 static bool descend(const sk_plan *plan, landing *at) {
     sk_node *node = at->node;
@@ -55,7 +42,7 @@ static bool descend(const sk_plan *plan, landing *at) {
         at->node = SK_CHILD(node, side);
         return sk_tree_provides(at->node, at->key) && sk_join_may_copy(node, !side);
     }
-    at->key = key_below(node, at->key);
+    at->key = sk_column_below(node, at->key);
     if (at->key == NULL)
         return false;
     at->node = SK_CHILD(node, 0);
@@ -136,7 +123,7 @@ static void try_sources(search *state, key_source source) {
         return;
     if (node->kind == SK_NODE_JOIN)
         try_join_inputs(state, node, source.key);
-    const sk_expression *below = key_below(node, source.key);
+    const sk_expression *below = sk_column_below(node, source.key);
     if (below != NULL)
         try_sources(state, (key_source){SK_CHILD(node, 0), below});
 }

@@ -15,20 +15,16 @@
 
 /* big and other are spread; small is spread but tiny; tiny is on both; west and east are on one worker each.
  */
+// clang-format off
 static const char layout[] =
     "{'workers': ['w0', 'w1'], 'tables': {"
-    "'big': {" COLUMNS ", 'splits': [" SPREAD(
-        50000000) "]},"
-                  "'other': {" COLUMNS ", 'splits': [" SPREAD(
-                      40000000) "]},"
-                                "'small': {" COLUMNS ", 'splits': [" SPREAD(
-                                    100) "]},"
-                                         "'tiny': {" COLUMNS ", 'splits': [" EVERYWHERE(
-                                             100) "]},"
-                                                  "'west': {" COLUMNS ", 'splits': [" ON(
-                                                      "'w0'", 9000000) "]},"
-                                                                       "'east': {" COLUMNS ", 'splits': [" ON(
-                                                                           "'w1'", 9000000) "]}}}";
+    "'big': {" COLUMNS ", 'splits': [" SPREAD(50000000) "]},"
+    "'other': {" COLUMNS ", 'splits': [" SPREAD(40000000) "]},"
+    "'small': {" COLUMNS ", 'splits': [" SPREAD(100) "]},"
+    "'tiny': {" COLUMNS ", 'splits': [" EVERYWHERE(100) "]},"
+    "'west': {" COLUMNS ", 'splits': [" ON("'w0'", 9000000) "]},"
+    "'east': {" COLUMNS ", 'splits': [" ON("'w1'", 9000000) "]}}}";
+// clang-format on
 
 static void expect(const char *sql, const char *settings, const char *fragments) {
     use_layout(layout);
@@ -121,6 +117,31 @@ static void clustered_scans_are_aligned_and_pruned(void **state) {
     assert_string_equal(task->relations.items[0].ranges.items[0].locator, "split 2");
 }
 
+static bool filters_by(const char *sql, const char *comparison) {
+    sk_plan *plan = plan_query(sql, "");
+    sk_error error;
+    const sk_task *task = sk_plan_task(plan, sk_plan_result(plan)->tasks.items[0], planning_arena(), &error);
+    SK_EACH (part, task->parts)
+        if (strstr(*part, comparison) != NULL)
+            return true;
+    return false;
+}
+
+static void an_inequality_filters_by_the_other_sides_bounds(void **state) {
+    (void)state;
+    static const sk_bounds wide[] = {{true, false, 0, 1000}, {0}};
+    static const sk_bounds narrow[] = {{true, false, 1, 100}, {true, false, 900, 950}};
+    sk_cluster *cluster = use_layout(layout);
+    SK_EACH (table, cluster->tables)
+        SK_EACH (split, table->splits)
+            split->bounds = strcmp(table->name, "tiny") == 0 ? narrow : wide;
+    assert_true(filters_by("from big join tiny on big.b = tiny.b and big.a < tiny.a", "< (100)"));
+    assert_true(filters_by("from big join tiny on big.b = tiny.a and tiny.b <= big.a", ">= (900)"));
+    assert_false(filters_by("from big join tiny on big.b = tiny.a and big.a < tiny.b", "(950)"));
+    assert_false(filters_by("from big left join tiny on big.b = tiny.b and big.a < tiny.a", "(100)"));
+    assert_false(filters_by("from big join tiny on big.b = tiny.b and big.a < tiny.a * 2", "(100)"));
+}
+
 static void a_split_with_no_usable_worker_fails_the_query(void **state) {
     (void)state;
     use_layout(layout)->workers.items[1].usable = false;
@@ -192,6 +213,7 @@ int main(void) {
         cmocka_unit_test(a_volatile_input_is_computed_once),
         cmocka_unit_test(a_large_sort_uses_ranges),
         cmocka_unit_test(clustered_scans_are_aligned_and_pruned),
+        cmocka_unit_test(an_inequality_filters_by_the_other_sides_bounds),
         cmocka_unit_test(a_split_with_no_usable_worker_fails_the_query),
         cmocka_unit_test(the_validator_catches_damage),
         cmocka_unit_test(malformed_layouts_name_the_cause),

@@ -95,3 +95,11 @@ union all select 'except', * from (select b % 9 from t except all select b % 7 f
 -- an uncorrelated NOT IN inside a correlated subquery
 select name from t x where a = (select max(a) from (select * from t where b not in (select a from s where a is not null)) z
   where x.a = z.a and x.b is not null) or a > 20;
+
+-- an inequality whose other side has narrow bounds
+select 'below' as kind, count(*) as n, sum(t.a) as total from t join d on t.b % 12 = d.k and t.a < d.k
+union all select 'at most', count(*), sum(t.b) from t join d on t.b <= d.k
+union all select 'mirrored', count(*), sum(t.a) from d join (t left join s using (b)) on d.k >= t.a
+union all select 'exists', count(*), sum(b) from t where exists (from d where t.b <= d.k)
+union all select 'not exists', count(*), sum(b) from t where not exists (from d where t.b <= d.k)
+union all select 'at least', count(*), sum(t.a) from t join (from s where a > 0) s on t.a >= s.b and t.day > s.day;
