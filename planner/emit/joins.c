@@ -98,11 +98,25 @@ static sk_select emit_side(sk_emitter *emitter, const sk_node *child, bool lifts
     return lifts && !side.where_is_volatile ? sk_select_open(emitter, side) : sk_select_bare(emitter, side);
 }
 
+/*
+ * DuckDB 1.5 runs an ASOF join with a predicate as a nested loop, whose planning crashes on a side that is a
+ * bare scan unless the join order optimiser has run. An OFFSET is an operator that it does not remove.
+ */
+static sk_select emit_asof_side(sk_emitter *emitter, const sk_node *join, size_t index) {
+    sk_select side = emit_side(emitter, SK_CHILD(join, index), false);
+    if (join->predicate == NULL)
+        return side;
+    side.limit = "OFFSET 0";
+    return sk_select_nest(emitter, &side);
+}
+
 static sk_select emit_plain(sk_emitter *emitter, const sk_node *node) {
     __typeof__(plain_joins[0]) *kind = &plain_joins[node->join];
     join_sides sides = {.node = node};
-    sides.left = emit_side(emitter, node->children.items[0], kind->lifts_left && !node->asof);
-    sides.right = emit_side(emitter, node->children.items[1], kind->lifts_right && !node->asof);
+    sides.left = node->asof ? emit_asof_side(emitter, node, 0)
+                            : emit_side(emitter, SK_CHILD(node, 0), kind->lifts_left);
+    sides.right = node->asof ? emit_asof_side(emitter, node, 1)
+                             : emit_side(emitter, SK_CHILD(node, 1), kind->lifts_right);
     sk_texts tests = match_tests(emitter, &sides, false);
     sk_select *first = kind->swapped ? &sides.right : &sides.left;
     const sk_select *second = kind->swapped ? &sides.left : &sides.right;

@@ -164,10 +164,15 @@ class Cluster:
 
     def revive(self) -> str:
         """Starts again whatever has crashed, and reports it, so that a gate can go on to its next query."""
-        dead = [process for process in self.processes if process.died]
-        report = "".join(f"\n{p.name} died: {p.sanitizer_report() or p.log()[-300:]}" for p in dead)
-        for process in dead:
-            process.restart()
+        report = ""
+        for _ in self.processes:
+            for dead in (process for process in self.processes if process.died):
+                report += f"\n{dead.name} died: {dead.sanitizer_report() or dead.log()[-300:]}"
+                dead.restart()
+            with contextlib.suppress(AssertionError):  # a process that has crashed may take a moment to end
+                self.wait_ready()
+            if not any(process.died for process in self.processes):
+                break
         self.wait_ready()
         return report
 

@@ -161,9 +161,10 @@ static bool open_database(sk_engine *engine, sk_error *error) {
         {"max_expression_depth", "4000"},
         /* One query's internal error must not fail all later ones. */
         {"disable_database_invalidation", "true"},
-        /* A fragment's joins are in the planner's order. DuckDB, blind to the keys of inputs, would spoil it.
-         */
+        /* A fragment's joins are in the planner's order, which DuckDB, blind to its inputs, would spoil. */
         {"disabled_optimizers", engine->parent == NULL ? "join_order,build_side_probe_side" : ""},
+        /* Without those optimisers, DuckDB 1.5 can crash while it plans an ASOF join as a nested loop. */
+        {"asof_loop_join_threshold", "0"},
     };
     duckdb_config config;
     bool open = duckdb_create_config(&config) == DuckDBSuccess;

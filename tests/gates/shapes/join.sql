@@ -103,3 +103,10 @@ union all select 'mirrored', count(*), sum(t.a) from d join (t left join s using
 union all select 'exists', count(*), sum(b) from t where exists (from d where t.b <= d.k)
 union all select 'not exists', count(*), sum(b) from t where not exists (from d where t.b <= d.k)
 union all select 'at least', count(*), sum(t.a) from t join (from s where a > 0) s on t.a >= s.b and t.day > s.day;
+
+-- asof between bare inputs, below an aggregate
+select count(*) as n, sum(q.k) as total from (select a from t where a < 9 group by a) p asof join (select k from d) q on p.a >= q.k;
+
+-- asof with a further predicate
+select count(*) as n, sum(q.k) as total from (select a from t where a < 40 group by a) p
+asof join (select k from d) q on p.a >= q.k and (p.a + q.k) % 2 = 0;
