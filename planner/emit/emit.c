@@ -136,9 +136,36 @@ static const char *limit_clause(sk_emitter *emitter, const sk_node *node) {
     return node->offset > 0 ? sk_arena_format(emitter->arena, "OFFSET %" PRIu64, node->offset) : NULL;
 }
 
+static bool pads_probe_side(const sk_node *node) {
+    SK_EACH (child, node->children)
+        if (pads_probe_side(*child))
+            return true;
+    return node->kind == SK_NODE_JOIN && (node->join == SK_JOIN_RIGHT || node->join == SK_JOIN_FULL);
+}
+
+/*
+ * DuckDB 1.5 filters a scan by the first key of a top-N, even below a join that pads the scan's side. The
+ * partners of the dropped rows come back with NULLs, which may sort first. A computed key is not pushed down.
+ */
+static sk_sort_keys guarded_order(sk_emitter *emitter, const sk_node *sort) {
+    if (!pads_probe_side(sort))
+        return sort->order;
+    sk_sort_keys order = {0};
+    SK_EACH (key, sort->order) {
+        if (key->expression->kind == SK_EXPRESSION_CONSTANT)
+            continue;
+        if (order.count == 0 && key->nulls_first && !key->expression->is_volatile)
+            SK_PUSH(emitter->arena, order,
+                    (sk_sort_key){sk_call(emitter->arena, "is not null", "BOOLEAN", "(? IS NOT NULL)",
+                                          key->expression, NULL)});
+        SK_PUSH(emitter->arena, order, *key);
+    }
+    return order;
+}
+
 static sk_select emit_sort(sk_emitter *emitter, const sk_node *node) {
     sk_select select = open_child_of(emitter, node);
-    select.order_by = order_clause(emitter, select.items, node->order);
+    select.order_by = order_clause(emitter, select.items, guarded_order(emitter, node));
     select.limit = limit_clause(emitter, node);
     return select;
 }

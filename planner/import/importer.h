@@ -139,6 +139,8 @@ sk_operator_importer sk_import_with, sk_import_cte_reader, sk_import_recursive, 
 
 /* Imports both children of a delim join. The side whose keys the other reads becomes a CTE. */
 void sk_import_delim_sides(sk_importer *importer, const json_t *json, sk_imported sides[2]);
+/* Whether the subplan reads the correlated columns of a delim join around it. */
+bool sk_is_correlated(const json_t *json);
 /* A node that matches the children's columns by position. */
 sk_node *sk_set_operation(sk_importer *importer, sk_node_kind kind, sk_nodes children);
 

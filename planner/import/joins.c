@@ -151,6 +151,10 @@ sk_imported sk_import_join(sk_importer *importer, const json_t *json) {
     sk_node *join = result.node;
     join->conditions = conditions;
     join->asof = sk_json_is(json, "type", "LOGICAL_ASOF_JOIN");
+    /* It would choose the nearest row among those of every outer row. */
+    if (join->asof && sk_is_correlated(sk_json_item(json, "children", 1)) &&
+        !sk_is_correlated(sk_json_item(json, "children", 0)))
+        sk_refuse(importer, "DuckDB's plan is unsound: only the right side of an ASOF join is correlated");
     if (json_object_get(json, "predicate") != NULL)
         join->predicate = sk_import_field(importer, both_sides(importer, sides), json, "predicate");
     if (join->join == SK_JOIN_MARK) {

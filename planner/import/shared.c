@@ -139,6 +139,15 @@ void sk_import_delim_sides(sk_importer *importer, const json_t *json, sk_importe
         scope.read ? read_shared(importer, &scope) : sk_import_child(importer, json, scope.producer);
 }
 
+bool sk_is_correlated(const json_t *json) {
+    if (sk_json_is(json, "type", "LOGICAL_DELIM_JOIN"))
+        return sk_is_correlated(sk_json_item(json, "children", sk_json_flag(json, "delim_flipped")));
+    for (size_t i = 0; i < sk_json_count(json, "children"); i++)
+        if (sk_is_correlated(sk_json_item(json, "children", i)))
+            return true;
+    return sk_json_is(json, "type", "LOGICAL_DELIM_GET");
+}
+
 sk_imported sk_import_delim_get(sk_importer *importer, const json_t *json) {
     share_scope *scope = importer->scope;
     while (scope != NULL && scope->kind != SCOPE_DELIM)
@@ -149,7 +158,8 @@ sk_imported sk_import_delim_get(sk_importer *importer, const json_t *json) {
     sk_expressions keys = sk_import_list(importer, rows.columns, scope->json, "duplicate_eliminated_columns");
     sk_imported result = sk_distinct_rows(importer, rows.node, keys);
     if (result.columns.count != sk_json_count(json, "chunk_types"))
-        return sk_refuse_operator(importer, "a subquery and its join differ in their correlated columns");
+        return sk_refuse_operator(
+            importer, "DuckDB's plan is unsound: a subquery and its join differ in their correlated columns");
     sk_index_columns(importer, json, "table_index", result.columns, 0, result.columns.count);
     return result;
 }

@@ -191,6 +191,8 @@ FALLBACKS = {
        union all select k, n + 1 from r where n < 2) from r""": "USING KEY",
     "select sum(id) over (order by a + 1 range 2 preceding), sum(id) over (order by a + 1 range between 1 "
     "following and 2 following) from t": "RANGE frame",
+    """select id from t where exists (
+       from (select 5 as k) l asof join (select id as k from u where u.id > t.id + 1000) r on l.k >= r.k)""": "unsound",
     "pivot u on a using sum(id) group by b": "PIVOT without IN",
     "select * from (pivot t join u using (id) on s in (select s from t), mixed using max(id) group by d)": "PIVOT",
 }

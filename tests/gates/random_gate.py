@@ -65,6 +65,8 @@ def run_seeds(seeds: range, overrides: dict[str, object]) -> Tally:
                 problem = tally.check(cluster, query.sql, settings, answer) or ""
                 if problem.startswith("Mismatch") and matches_unoptimised(tally, cluster, query.sql, settings):
                     tally.disputed.append(seed)
+                elif problem.startswith("FeatureNotSupported") and "DuckDB's plan is unsound" in problem:
+                    tally.unsound.append(seed)
                 elif problem:
                     replay = f"scripts/gate replay {seed}" + "".join(f" --set {n}={v}" for n, v in overrides.items())
                     tally.failures.append(f"seed {seed} ({replay}): {problem[:600]}{cluster.revive()}")

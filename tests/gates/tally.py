@@ -12,12 +12,14 @@ class Tally:
     matched: int = 0
     empty: int = 0
     disputed: list[int] = field(default_factory=list)
+    unsound: list[int] = field(default_factory=list)
     failures: list[str] = field(default_factory=list)
 
     def add(self, other: "Tally") -> None:
         self.matched += other.matched
         self.empty += other.empty
         self.disputed += other.disputed
+        self.unsound += other.unsound
         self.failures += other.failures
 
     def check(
@@ -35,8 +37,10 @@ class Tally:
         return None
 
     def __str__(self) -> str:
-        total = self.matched + len(self.failures)
+        total = self.matched + len(self.unsound) + len(self.failures)
         text = f"{self.matched} of {total} match; {self.empty} of those are empty, or only NULLs and zeros"
         if self.disputed:
             text += f"; for seeds {self.disputed} DuckDB gives Skein's answer only with its optimiser off"
+        if self.unsound:
+            text += f"; for seeds {self.unsound} Skein declines to distribute an unsound plan of DuckDB's"
         return text

@@ -53,8 +53,13 @@ class Oracle:
     def __init__(self, threads: int = 1, cache: Path | None = None) -> None:
         self.cache = cache
         self._api = libduckdb.api()
-        self._database, self._connection = c_void_p(), c_void_p()
-        if self._api.duckdb_open(None, byref(self._database)):
+        self._database, self._connection, config = c_void_p(), c_void_p(), c_void_p()
+        self._api.duckdb_create_config(byref(config))
+        # Or one query's internal error would fail all later ones.
+        self._api.duckdb_set_config(config, b"disable_database_invalidation", b"true")
+        failed = self._api.duckdb_open_ext(None, byref(self._database), config, None)
+        self._api.duckdb_destroy_config(byref(config))
+        if failed:
             raise OracleError("cannot open a database")
         self._api.duckdb_connect(self._database, byref(self._connection))
         self.execute(

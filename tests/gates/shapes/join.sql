@@ -110,3 +110,6 @@ select count(*) as n, sum(q.k) as total from (select a from t where a < 9 group 
 -- asof with a further predicate
 select count(*) as n, sum(q.k) as total from (select a from t where a < 40 group by a) p
 asof join (select k from d) q on p.a >= q.k and (p.a + q.k) % 2 = 0;
+
+-- the first rows of a full join, nulls first
+select x.a, x.name from t x full join t y on x.a // 20 = y.a // 20 order by x.a nulls first, x.name limit 5;
