@@ -12,8 +12,8 @@ from typing import Any
 
 import psutil
 
-from harness import CACHE, ROOT, Cluster, Oracle, free_port
-from harness.oracle import Answer
+from harness import CACHE, ROOT, Cluster, Dataset, Oracle, free_port
+from harness.oracle import Answer, literal
 from harness.process import memory
 
 PEERS = Path(os.environ.get("SKEIN_PEERS", CACHE / "peers"))
@@ -80,12 +80,12 @@ class Skein(Engine):
 
 
 class Peer(Engine):
-    """DuckDB, Trino or Spark in a process of its own, over a folder of NAME.parquet. Use it in a `with`."""
+    """DuckDB, Trino or Spark in a process of its own, over the workers' own files. Use it in a `with`."""
 
-    def __init__(self, name: str, folder: Path, threads: int) -> None:
+    def __init__(self, name: str, data: Dataset, threads: int) -> None:
         self.name = name
         self.restless = name != "duckdb"
-        self._folder, self._threads = folder, threads
+        self._files, self._threads = table_files(data), threads
 
     def __enter__(self) -> "Peer":
         python, environment = sys.executable, {**os.environ, "PYTHONPATH": str(ROOT / "tests")}
@@ -97,9 +97,9 @@ class Peer(Engine):
             [python, "-P", Path(__file__).with_name("peer_server.py")],
             env=environment, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=self._log, text=True,
         )
-        tables = {name: ", ".join(map(" ".join, c.items())) for name, c in table_columns(self._folder).items()}
+        tables = {name: ", ".join(map(" ".join, c.items())) for name, c in table_columns(self._files).items()}
         self._ask({
-            "engine": self.name, "threads": self._threads, "port": free_port(), "folder": str(self._folder),
+            "engine": self.name, "threads": self._threads, "port": free_port(), "files": self._files,
             "tables": tables,
         })
         server = psutil.Process(self._server.pid)
@@ -132,8 +132,15 @@ class Peer(Engine):
         sys.exit(f"{self.name} stopped:\n{self._log.read()[-3000:]}")
 
 
-def table_columns(folder: Path) -> dict[str, dict[str, str]]:
+def table_files(data: Dataset) -> dict[str, list[str]]:
+    files: dict[str, list[str]] = {}
+    for folder in dict.fromkeys(data.folders):
+        for file in sorted(folder.rglob("*.parquet")):
+            files.setdefault(Path(file.relative_to(folder).parts[0]).stem, []).append(str(file))
+    return files
+
+
+def table_columns(files: dict[str, list[str]]) -> dict[str, dict[str, str]]:
     oracle = Oracle()
-    oracle.add_views(folder)
-    tables = {file.stem: oracle.query(f"from {file.stem} limit 0") for file in sorted(folder.glob("*.parquet"))}
+    tables = {name: oracle.query(f"from {literal(paths[0])} limit 0") for name, paths in files.items()}
     return {name: dict(zip(table.names, table.types)) for name, table in tables.items()}

@@ -16,7 +16,7 @@ from harness.postgres import Postgres
 from harness.process import memory
 from harness.tpc import Suite
 
-from .engines import Peer, Skein, table_columns
+from .engines import Peer, Skein, table_columns, table_files
 from .measure import Race
 from .report import Report
 from .suites import cluster_for
@@ -48,7 +48,7 @@ def seconds_to_run(*command: object) -> float:
 def lookup(report: Report, options: Namespace) -> None:
     """the round trip of a one-row lookup in a small table, and the memory of idle processes"""
     data = Suite("tpch", options.scale).shared(options.workers)
-    with cluster_for(data, options) as cluster, Peer("duckdb", data.folders[0], 2) as duckdb:
+    with cluster_for(data, options) as cluster, Peer("duckdb", data, 2) as duckdb:
         query = {"lookup": "select n_name from nation where n_nationkey = 7"}
         results = Race([Skein("skein", cluster), duckdb], query, data.oracle).run(100 * options.repeats)
         idle = {"the coordinator": [cluster.coordinator], "a worker": cluster.workers}
@@ -147,7 +147,7 @@ def postgres(report: Report, options: Namespace) -> None:
 
 def wide_layout(suite: Suite, workers: int, splits: int) -> dict[str, object]:
     """Splits of a million rows, given to the tables in proportion to their sizes and dealt round the workers."""
-    oracle, columns = suite.oracle(), table_columns(suite.directory / "data")
+    oracle, columns = suite.oracle(), table_columns(table_files(suite.shared(1)))
     sizes = {table: oracle.value(f"select count(*) from {table}") for table in columns}
     large = {table: rows for table, rows in sizes.items() if rows >= max(sizes.values()) / 100}
     names, dealt, tables = [f"w{index}" for index in range(workers)], 0, {}

@@ -20,10 +20,11 @@ HEAP = "8g"
 
 @contextlib.contextmanager
 def duckdb(setup: dict[str, Any], scratch: Path) -> Iterator[Run]:
-    from harness.oracle import Oracle
+    from harness.oracle import Oracle, literal
 
     oracle = Oracle(setup["threads"])
-    oracle.add_views(Path(setup["folder"]))
+    for table, files in setup["files"].items():
+        oracle.execute(f"create view {table} as from read_parquet([{', '.join(map(literal, files))}])")
     yield oracle.execute
 
 
@@ -87,7 +88,8 @@ def trino(setup: dict[str, Any], scratch: Path) -> Iterator[Run]:
             for table, columns in setup["tables"].items():
                 location = scratch / "tables" / table
                 location.mkdir(parents=True)
-                (location / "data.parquet").symlink_to(Path(setup["folder"], f"{table}.parquet"))
+                for number, file in enumerate(setup["files"][table]):
+                    (location / f"{number}.parquet").symlink_to(file)
                 storage = f"format = 'PARQUET', external_location = 'file://{location}'"
                 run(f"create table {table} ({columns}) with ({storage})")
                 run_when_ready(f"analyze {table}")
@@ -113,8 +115,8 @@ def spark(setup: dict[str, Any], scratch: Path) -> Iterator[Run]:
         "spark.ui.showConsoleProgress": "false",
     }
     with SparkSession.builder.config(map=options).getOrCreate() as session:
-        for table in setup["tables"]:
-            session.read.parquet(f"{setup['folder']}/{table}.parquet").createTempView(table)
+        for table, files in setup["files"].items():
+            session.read.parquet(*files).createTempView(table)
         yield lambda sql: len(session.sql(sql).collect())
 
 

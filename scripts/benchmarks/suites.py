@@ -35,7 +35,7 @@ def race(
         engines: list[Engine] = [Skein("skein", cluster)]
         engines += [Skein(f"{name}={value}", cluster, **{name: value}) for name, value in against]
         threads = options.workers * options.threads
-        engines += [stack.enter_context(Peer(peer, suite.directory / "data", threads)) for peer in peers]
+        engines += [stack.enter_context(Peer(peer, data, threads)) for peer in peers]
         if one_worker:
             engines.append(Skein("one worker", stack.enter_context(cluster_for(suite.shared(1), options))))
         results = Race(engines, queries, data.oracle).run(options.repeats, options.peer_repeats)
