@@ -35,21 +35,38 @@ def query_for(seed: int, world: World, oracle: Oracle) -> tuple[Query, Answer]:
     raise AssertionError(f"DuckDB refuses every query of seed {seed}")
 
 
-def matches_unoptimised(tally: Tally, cluster: Cluster, sql: str, settings: dict[str, object]) -> bool:
+def other_answer(oracle: Oracle, sql: str, optimised: Answer) -> Answer | None:
     """Now and then DuckDB's optimiser changes DuckDB's own answer, and the plain plan is the one to trust."""
-    assert cluster.oracle
-    optimised = cluster.oracle.query(sql)
-    cluster.oracle.execute("pragma disable_optimizer")
+    oracle.execute("pragma disable_optimizer")
     try:
-        with cluster.oracle.time_limit(ORACLE_SECONDS):
-            plain = cluster.oracle.query(sql)
+        with oracle.time_limit(ORACLE_SECONDS):
+            plain = oracle.query(sql)
         # Without a real difference, this would be a second chance for a fault that comes and goes.
-        differs = len(plain.rows) != len(optimised.rows) or surplus(plain.rows, optimised.rows)
-        return bool(differs) and not tally.check(cluster, sql, settings, plain)
+        return plain if len(plain.rows) != len(optimised.rows) or surplus(plain.rows, optimised.rows) else None
     except OracleError:
-        return False
+        return None
     finally:
-        cluster.oracle.execute("pragma enable_optimizer")
+        oracle.execute("pragma enable_optimizer")
+
+
+def run_seed(tally: Tally, cluster: Cluster, world: World, seed: int, overrides: dict[str, object]) -> str | None:
+    """Returns what went wrong."""
+    assert cluster.oracle
+    query, answer = query_for(seed, world, cluster.oracle)
+    settings = world.settings(seed) | overrides
+    problem = tally.check(cluster, query.sql, settings, answer) or ""
+    if problem.startswith("FeatureNotSupported") and "DuckDB's plan is unsound" in problem:
+        tally.unsound.append(seed)
+        settings["fallback"] = "allow"
+        problem = tally.check(cluster, query.sql, settings, answer) or ""
+    if problem.startswith("Mismatch") and (plain := other_answer(cluster.oracle, query.sql, answer)):
+        if not tally.check(cluster, query.sql, settings, plain):
+            tally.disputed.append(seed)
+            return None
+        if seed in tally.unsound:
+            tally.undefined.append(seed)
+            return None
+    return problem
 
 
 def run_seeds(seeds: range, overrides: dict[str, object]) -> Tally:
@@ -58,16 +75,8 @@ def run_seeds(seeds: range, overrides: dict[str, object]) -> Tally:
     tally = Tally()
     try:
         with running(world) as cluster:
-            assert cluster.oracle
             for seed in seeds:
-                query, answer = query_for(seed, world, cluster.oracle)
-                settings = world.settings(seed) | overrides
-                problem = tally.check(cluster, query.sql, settings, answer) or ""
-                if problem.startswith("Mismatch") and matches_unoptimised(tally, cluster, query.sql, settings):
-                    tally.disputed.append(seed)
-                elif problem.startswith("FeatureNotSupported") and "DuckDB's plan is unsound" in problem:
-                    tally.unsound.append(seed)
-                elif problem:
+                if problem := run_seed(tally, cluster, world, seed, overrides):
                     replay = f"scripts/gate replay {seed}" + "".join(f" --set {n}={v}" for n, v in overrides.items())
                     tally.failures.append(f"seed {seed} ({replay}): {problem[:600]}{cluster.revive()}")
     except AssertionError as error:
