@@ -27,7 +27,7 @@ QUERIES = (
 )
 FAILING = "select sum(cast(name as integer)) from facts join kinds using (kind)"
 ENDLESS = "select sum(hash(a.id, b.id, c.id)) from facts a, facts b, facts c"
-# An allocator keeps some of what it is given back. A leak grows with the number of statements; this does not.
+# For what an allocator keeps, and DuckDB's eviction queues, each of which fills with 32,768 dead entries.
 MEMORY_SLACK = 48 << 20
 
 
