@@ -76,15 +76,10 @@ static void inherit_columns(sk_plan *plan, sk_node *node) {
 
 static sk_column_facts scan_column(const sk_scan *scan, uint32_t column, const char *type) {
     sk_column_facts facts = {.distinct = scan->rows, .width = sk_type_width(type)};
-    double least = INFINITY;
-    double greatest = -INFINITY;
-    SK_EACH (split, scan->splits) {
-        if ((*split)->bounds == NULL || !(*split)->bounds[column].known)
-            return facts;
-        least = SK_MIN(least, (double)(*split)->bounds[column].least);
-        greatest = SK_MAX(greatest, (double)(*split)->bounds[column].greatest);
-    }
-    if (least <= greatest)
+    sk_bounds bounds = sk_scan_bounds(scan, column);
+    double least = (double)bounds.least;
+    double greatest = (double)bounds.greatest;
+    if (bounds.known && least <= greatest)
         facts = (sk_column_facts){.distinct = greatest - least + 1,
                                   .width = facts.width,
                                   .bounded = true,

@@ -188,6 +188,18 @@ bool sk_select_splits(sk_plan *plan, sk_error *error) {
     return error->kind == SK_ERROR_NONE;
 }
 
+sk_bounds sk_scan_bounds(const sk_scan *scan, uint32_t column) {
+    sk_bounds all = {
+        .known = scan->splits.count > 0, .has_nulls = true, .least = INT64_MAX, .greatest = INT64_MIN};
+    SK_EACH (split, scan->splits) {
+        if ((*split)->bounds == NULL || !(*split)->bounds[column].known)
+            return (sk_bounds){0};
+        all.least = SK_MIN(all.least, (*split)->bounds[column].least);
+        all.greatest = SK_MAX(all.greatest, (*split)->bounds[column].greatest);
+    }
+    return all;
+}
+
 double sk_water_level(const double *loads, sk_numbers workers, double amount) {
     /* Each round leaves out the workers that are already above the last round's level. */
     double level = __builtin_inf();

@@ -20,6 +20,8 @@ typedef struct sk_scan {
 
 /* Gives each scan that lacks one its sk_scan. Fails if a split that is needed has no usable worker. */
 bool sk_select_splits(sk_plan *plan, sk_error *error) SK_CHECKED;
+/* Of one of the table's columns, over all the splits that the scan reads. */
+sk_bounds sk_scan_bounds(const sk_scan *scan, uint32_t column);
 /* Balances the splits over the workers that hold them, keeping neighbours together. Does nothing twice. */
 void sk_scan_assign(sk_plan *plan, sk_scan *scan);
 /* The splits of a scan leaf that a task with this share reads. */

@@ -13,24 +13,13 @@
 
 #define MOST_PASSED 0.5
 
-static sk_bounds scan_bounds(const sk_scan *scan, uint32_t column) {
-    sk_bounds all = {.known = scan->splits.count > 0, .least = INT64_MAX, .greatest = INT64_MIN};
-    SK_EACH (split, scan->splits) {
-        if ((*split)->bounds == NULL || !(*split)->bounds[column].known)
-            return (sk_bounds){0};
-        all.least = SK_MIN(all.least, (*split)->bounds[column].least);
-        all.greatest = SK_MAX(all.greatest, (*split)->bounds[column].greatest);
-    }
-    return all;
-}
-
 /* What is certain of a column's values, which an estimate is not. */
 static sk_bounds bounds_of(const sk_node *node, const sk_expression *column) {
     if (column == NULL || column->kind != SK_EXPRESSION_COLUMN || !sk_tree_provides(node, column))
         return (sk_bounds){0};
     if (node->kind == SK_NODE_SCAN)
-        return scan_bounds(node->facts->scan,
-                           node->source_columns.items[sk_tree_find_output(node, column->column)]);
+        return sk_scan_bounds(node->facts->scan,
+                              node->source_columns.items[sk_tree_find_output(node, column->column)]);
     if (node->kind == SK_NODE_JOIN)
         return bounds_of(SK_CHILD(node, !sk_tree_provides(SK_CHILD(node, 0), column)), column);
     const sk_expression *below = sk_column_below(node, column);
