@@ -11,3 +11,4 @@ worker_sources = files(
 subdir('exchange')
 subdir('execution')
 subdir('source')
+subdir('write')

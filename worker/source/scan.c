@@ -3,7 +3,7 @@
  * neither filters nor join filters through a cast, and pays for every branch of a UNION ALL.
  */
 #include "worker/source/sources.h"
-#include "worker/source/values.h"
+#include "worker/source/text/values.h"
 
 #include "skein/file.h"
 

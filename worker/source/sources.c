@@ -4,8 +4,8 @@
 #include "skein/file.h"
 #include "skein/log.h"
 #include "skein/units.h"
-#include "worker/source/survey.h"
-#include "worker/source/write.h"
+#include "worker/source/folder/survey.h"
+#include "worker/write/write.h"
 
 #include <dirent.h>
 #include <event2/event.h>

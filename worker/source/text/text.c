@@ -1,4 +1,4 @@
-#include "worker/source/text.h"
+#include "worker/source/text/text.h"
 
 #include <errno.h>
 #include <iconv.h>

@@ -1,6 +1,6 @@
 /* Columns from key=value folders, named, ordered and typed as DuckDB's hive partitioning does it. */
-#include "worker/source/part.h"
-#include "worker/source/values.h"
+#include "worker/source/folder/part.h"
+#include "worker/source/text/values.h"
 
 #include <event2/http.h>
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-#include "worker/source/records.h"
+#include "worker/source/text/records.h"
 
 #include <string.h>
 

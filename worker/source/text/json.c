@@ -2,8 +2,8 @@
  * JSON and JSON Lines. DuckDB finds the types from the whole file, except for dates and times at the top
  * level: it would guess their order file by file, so those are profiled as text.
  */
-#include "worker/source/text.h"
-#include "worker/source/values.h"
+#include "worker/source/text/text.h"
+#include "worker/source/text/values.h"
 
 #include <ctype.h>
 #include <stdlib.h>

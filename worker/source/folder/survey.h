@@ -1,7 +1,7 @@
 /* Makes a worker's report, describing again only the files that have changed. One thread uses it at a time.
  */
-#ifndef SKEIN_WORKER_SOURCE_SURVEY_H
-#define SKEIN_WORKER_SOURCE_SURVEY_H
+#ifndef SKEIN_WORKER_SOURCE_FOLDER_SURVEY_H
+#define SKEIN_WORKER_SOURCE_FOLDER_SURVEY_H
 
 #include "worker/source/sources.h"
 

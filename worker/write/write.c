@@ -1,4 +1,4 @@
-#include "worker/source/write.h"
+#include "worker/write/write.h"
 
 #include "skein/fault.h"
 #include "skein/file.h"

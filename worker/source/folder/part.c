@@ -1,4 +1,4 @@
-#include "worker/source/part.h"
+#include "worker/source/folder/part.h"
 
 #include "skein/file.h"
 

@@ -1,7 +1,7 @@
-#include "worker/source/survey.h"
+#include "worker/source/folder/survey.h"
 
 #include "skein/log.h"
-#include "worker/source/part.h"
+#include "worker/source/folder/part.h"
 
 #include <errno.h>
 #include <stdlib.h>

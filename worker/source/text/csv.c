@@ -2,8 +2,8 @@
  * Delimited text. One pass checks every row and profiles every value. DuckDB then reads the file itself, with
  * nothing left to guess, if it keeps to RFC 4180; and otherwise a clean copy.
  */
-#include "worker/source/records.h"
-#include "worker/source/values.h"
+#include "worker/source/text/records.h"
+#include "worker/source/text/values.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

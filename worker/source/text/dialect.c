@@ -1,6 +1,6 @@
 /* Finds the delimiter of a text file, and the rows of title above its table. */
-#include "worker/source/records.h"
-#include "worker/source/values.h"
+#include "worker/source/text/records.h"
+#include "worker/source/text/values.h"
 
 #include <string.h>
 #include <strings.h>

@@ -1,6 +1,6 @@
 /* The ways in which one value of text can be read. */
-#ifndef SKEIN_WORKER_SOURCE_SPELLING_H
-#define SKEIN_WORKER_SOURCE_SPELLING_H
+#ifndef SKEIN_WORKER_SOURCE_TEXT_SPELLING_H
+#define SKEIN_WORKER_SOURCE_TEXT_SPELLING_H
 
 #include <stdint.h>
 

@@ -2,8 +2,8 @@
  * The type of a column of text, from every one of its values. A sample would not do: DuckDB rounds a late 1.5
  * in a column that it took for integers.
  */
-#ifndef SKEIN_WORKER_SOURCE_VALUES_H
-#define SKEIN_WORKER_SOURCE_VALUES_H
+#ifndef SKEIN_WORKER_SOURCE_TEXT_VALUES_H
+#define SKEIN_WORKER_SOURCE_TEXT_VALUES_H
 
 #include "skein/buffer.h"
 #include "skein/error.h"

@@ -1,6 +1,6 @@
-#include "worker/source/walk.h"
+#include "worker/source/folder/walk.h"
 
-#include "worker/source/write.h"
+#include "worker/write/write.h"
 
 #include <dirent.h>
 #include <errno.h>

@@ -1,6 +1,6 @@
 /* Lists the files under a worker's folders. */
-#ifndef SKEIN_WORKER_SOURCE_WALK_H
-#define SKEIN_WORKER_SOURCE_WALK_H
+#ifndef SKEIN_WORKER_SOURCE_FOLDER_WALK_H
+#define SKEIN_WORKER_SOURCE_FOLDER_WALK_H
 
 #include "worker/source/format.h"
 

@@ -1,4 +1,4 @@
-#include "worker/source/spelling.h"
+#include "worker/source/text/spelling.h"
 
 #include "skein/arena.h"
 

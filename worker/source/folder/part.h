@@ -1,8 +1,8 @@
 /* One file as a part of a report. */
-#ifndef SKEIN_WORKER_SOURCE_PART_H
-#define SKEIN_WORKER_SOURCE_PART_H
+#ifndef SKEIN_WORKER_SOURCE_FOLDER_PART_H
+#define SKEIN_WORKER_SOURCE_FOLDER_PART_H
 
-#include "worker/source/walk.h"
+#include "worker/source/folder/walk.h"
 
 /*
  * A new part, with `columns` in place of a shape; or with a problem, if the file cannot be read. `lasting` is

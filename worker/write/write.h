@@ -1,6 +1,6 @@
 /* The files of written tables. They live in a folder of Skein's own, and only that folder is ever changed. */
-#ifndef SKEIN_WORKER_SOURCE_WRITE_H
-#define SKEIN_WORKER_SOURCE_WRITE_H
+#ifndef SKEIN_WORKER_WRITE_WRITE_H
+#define SKEIN_WORKER_WRITE_WRITE_H
 
 #include "worker/source/format.h"
 

@@ -1,8 +1,8 @@
 /* The records of delimited text, and where its table begins. */
-#ifndef SKEIN_WORKER_SOURCE_RECORDS_H
-#define SKEIN_WORKER_SOURCE_RECORDS_H
+#ifndef SKEIN_WORKER_SOURCE_TEXT_RECORDS_H
+#define SKEIN_WORKER_SOURCE_TEXT_RECORDS_H
 
-#include "worker/source/text.h"
+#include "worker/source/text/text.h"
 
 typedef struct {
     char delimiter;

@@ -1,7 +1,7 @@
-#include "worker/source/values.h"
+#include "worker/source/text/values.h"
 
 #include "worker/source/format.h"
-#include "worker/source/spelling.h"
+#include "worker/source/text/spelling.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 /* A text file as UTF-8 with no byte-order mark, whatever its encoding and compression. */
-#ifndef SKEIN_WORKER_SOURCE_TEXT_H
-#define SKEIN_WORKER_SOURCE_TEXT_H
+#ifndef SKEIN_WORKER_SOURCE_TEXT_TEXT_H
+#define SKEIN_WORKER_SOURCE_TEXT_TEXT_H
 
 #include "worker/source/format.h"
 

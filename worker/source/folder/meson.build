@@ -1,0 +1,6 @@
+worker_sources += files(
+  'part.c',
+  'partition.c',
+  'survey.c',
+  'walk.c',
+)
