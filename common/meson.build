@@ -4,6 +4,7 @@ common_sources = files(
   'error.c',
   'fault.c',
   'file.c',
+  'lexer.c',
   'log.c',
   'loop.c',
   'machine.c',

@@ -2,10 +2,10 @@
 #include "coordinator/coordinator.h"
 
 #include "coordinator/catalog/catalog.h"
-#include "coordinator/client/clients.h"
 #include "coordinator/cluster/membership.h"
 #include "coordinator/scheduler/query.h"
 #include "coordinator/status/status.h"
+#include "coordinator/wire/clients.h"
 #include "skein/file.h"
 #include "skein/log.h"
 

@@ -15,7 +15,7 @@ typedef struct {
     struct sk_catalog *catalog;       /* catalog/catalog.h */
     struct sk_membership *membership; /* cluster/membership.h */
     struct sk_scheduler *scheduler;   /* scheduler/query.h */
-    struct sk_clients *clients;       /* client/clients.h */
+    struct sk_clients *clients;       /* wire/clients.h */
     struct sk_status *status;         /* status/status.h */
 } sk_coordinator;
 

@@ -2,8 +2,11 @@ coordinator_sources = files(
   'coordinator.c',
 )
 
-subdir('client')
 subdir('catalog')
 subdir('cluster')
 subdir('scheduler')
+subdir('session')
+subdir('postgres')
+subdir('statement')
+subdir('wire')
 subdir('status')

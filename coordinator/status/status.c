@@ -1,8 +1,8 @@
 /* The HTTP server, and who may ask it what. */
 #include "coordinator/status/status.h"
 
-#include "coordinator/client/clients.h"
 #include "coordinator/status/routes.h"
+#include "coordinator/wire/clients.h"
 #include "skein/rpc.h"
 
 #include <arpa/inet.h>

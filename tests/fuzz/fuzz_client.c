@@ -2,9 +2,9 @@
  * A whole session, fed over a socket pair: framing, login, the lexer, commands, parameters, portals and COPY.
  * The coordinator is real but for its jobs, which are answered here, so that the time is not spent in DuckDB.
  */
-#include "coordinator/client/portal.h"
-#include "coordinator/client/users.h"
 #include "coordinator/cluster/membership.h"
+#include "coordinator/statement/portal.h"
+#include "coordinator/wire/users.h"
 #include "skein/log.h"
 
 #include <event2/event.h>

@@ -1,6 +1,6 @@
 /* Values on the wire: against the C library and DuckDB, and from result back to parameter. */
-#include "coordinator/client/message.h"
-#include "coordinator/client/parameters.h"
+#include "coordinator/postgres/parameters.h"
+#include "coordinator/session/message.h"
 
 #include <math.h>
 #include <setjmp.h>

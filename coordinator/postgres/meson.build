@@ -1,0 +1,9 @@
+coordinator_sources += files(
+  'decode.c',
+  'dialect.c',
+  'inference.c',
+  'parameters.c',
+  'pg_catalog.c',
+  'system.c',
+  'system_rows.c',
+)

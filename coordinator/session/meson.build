@@ -1,0 +1,4 @@
+coordinator_sources += files(
+  'message.c',
+  'variables.c',
+)

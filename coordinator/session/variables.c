@@ -1,0 +1,230 @@
+#include "coordinator/session/variables.h"
+
+#include "coordinator/session/message.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+/* Checks a new value, and returns it as SHOW should give it; or NULL. */
+typedef const char *(*checker)(sk_variables *variables, const char *value);
+
+static const char *any_text(sk_variables *variables, const char *value) {
+    (void)variables;
+    return value;
+}
+
+static bool is_one_of(const char *value, const char *const *words) {
+    while (*words != NULL && strcasecmp(*words, value) != 0) {
+        words++;
+    }
+    return *words != NULL;
+}
+
+#define ONE_OF(value, ...) is_one_of(value, (const char *const[]){__VA_ARGS__, NULL})
+
+static const char *on_or_off(sk_variables *variables, const char *value) {
+    (void)variables;
+    return ONE_OF(value, "on", "true", "yes", "1")    ? "on"
+           : ONE_OF(value, "off", "false", "no", "0") ? "off"
+                                                      : NULL;
+}
+
+/* SQL_ASCII asks for no conversion, and is what psql sends in the C locale. */
+static const char *encoding(sk_variables *variables, const char *value) {
+    (void)variables;
+    return ONE_OF(value, "utf8", "utf-8", "'utf-8'", "unicode", "sql_ascii") ? "UTF8" : NULL;
+}
+
+static const char *date_style(sk_variables *variables, const char *value) {
+    (void)variables;
+    return strncasecmp(value, "iso", 3) == 0 ? "ISO, MDY" : NULL;
+}
+
+static const char *time_zone(sk_variables *variables, const char *value) {
+    /* A bare offset counts east in SQL and west in POSIX, so either reading would surprise someone. */
+    if (value[0] == '\0' || strchr("+-0123456789", value[0]) != NULL ||
+        strlen(value) >= sizeof variables->settings.time_zone) {
+        return NULL;
+    }
+    snprintf(variables->settings.time_zone, sizeof variables->settings.time_zone, "%s", value);
+    return value;
+}
+
+static const char *statement_timeout(sk_variables *variables, const char *value) {
+    static const struct {
+        const char *name;
+        double milliseconds;
+    } UNITS[] = {{"", 1}, {"us", 1e-3}, {"ms", 1}, {"s", 1e3}, {"min", 6e4}, {"h", 3.6e6}, {"d", 8.64e7}};
+    char *unit;
+    double number = strtod(value, &unit);
+    for (size_t i = 0; unit != value && i < SK_COUNT(UNITS); i++) {
+        double milliseconds = ceil(number * UNITS[i].milliseconds);
+        if (strcmp(unit + strspn(unit, " "), UNITS[i].name) == 0 && number >= 0 &&
+            milliseconds <= INT32_MAX) {
+            variables->timeout_milliseconds = (uint64_t)milliseconds;
+            return value;
+        }
+    }
+    return NULL;
+}
+
+static const char *isolation(sk_variables *variables, const char *value) {
+    (void)variables;
+    return ONE_OF(value, "read committed", "read uncommitted", "repeatable read", "serializable") ? value
+                                                                                                  : NULL;
+}
+
+#define IGNORED "Accepted for drivers; has no effect."
+
+/* Without a checker, a variable can only be set to the value that it has. */
+static const struct {
+    const char *name;
+    const char *initial;
+    checker check;
+    bool reported;
+    const char *description;
+} VARIABLES[] = {
+    {"application_name", "", any_text, true, "The client's name for itself."},
+    {"bytea_output", "hex", NULL, false, "Always hex."},
+    {"client_encoding", "UTF8", encoding, true, "Always UTF8."},
+    {"client_min_messages", "notice", any_text, false, IGNORED},
+    {"DateStyle", "ISO, MDY", date_style, true, "Always ISO."},
+    {"default_transaction_isolation", "read committed", isolation, false, IGNORED},
+    {"default_transaction_read_only", "off", on_or_off, true, "With on, writes are refused."},
+    {"extra_float_digits", "1", any_text, false, IGNORED},
+    {"idle_in_transaction_session_timeout", "0", any_text, false, IGNORED},
+    {"in_hot_standby", "off", NULL, true, "Always off."},
+    {"integer_datetimes", "on", NULL, true, "Always on."},
+    {"IntervalStyle", "postgres", NULL, true, "Always postgres."},
+    {"is_superuser", "off", NULL, true, "Always off."},
+    {"lock_timeout", "0", any_text, false, IGNORED},
+    {"max_identifier_length", "255", NULL, false, "A guide for tools; longer names work."},
+    {"max_index_keys", "32", NULL, false, "A guide for tools; there are no indexes."},
+    {"search_path", "public", any_text, false, IGNORED},
+    {"server_encoding", "UTF8", NULL, true, "Always UTF8."},
+    {"server_version", SK_SERVER_VERSION, NULL, true, "The PostgreSQL release whose protocol is spoken."},
+    {"server_version_num", "150000", NULL, false, "The same, as a number."},
+    {"standard_conforming_strings", "on", NULL, true, "Always on."},
+    {"statement_timeout", "0", statement_timeout, false,
+     "A time such as 500ms, 30s or 5min; 0 for no limit."},
+    {"TimeZone", "UTC", time_zone, true, "A name such as UTC or Europe/Paris."},
+    {"transaction_isolation", "read committed", isolation, false, IGNORED},
+    {"transaction_read_only", "off", on_or_off, false, "With on, writes are refused."},
+};
+_Static_assert(SK_COUNT(VARIABLES) <= SK_VARIABLE_SLOTS, "sk_variables needs more slots");
+
+static bool find(const char *name, size_t *index) {
+    for (*index = 0; *index < SK_COUNT(VARIABLES); ++*index) {
+        if (strcasecmp(VARIABLES[*index].name, name) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void store(char slot[SK_VARIABLE_SIZE], const char *value) {
+    size_t length = strnlen(value, SK_VARIABLE_SIZE - 1);
+    while (length > 0 && (value[length] & 0xC0) == 0x80) {
+        length--;
+    }
+    memcpy(slot, value, length);
+    slot[length] = '\0';
+}
+
+sk_variables sk_variables_defaults(void) {
+    sk_variables variables = {.settings = sk_settings_defaults()};
+    for (size_t i = 0; i < SK_COUNT(VARIABLES); i++) {
+        store(variables.values[i], VARIABLES[i].initial);
+    }
+    return variables;
+}
+
+static bool hint_if_unknown(const char *name, sk_error *error) {
+    return sk_variable_spelling(name) == NULL &&
+           sk_hint(error, "SHOW ALL lists the settings. The engine's own settings cannot be changed.");
+}
+
+bool sk_variables_set(sk_variables *variables, const char *name, const char *value, sk_error *error) {
+    size_t i;
+    if (!find(name, &i)) {
+        return sk_settings_set(&variables->settings, name, value, error) || hint_if_unknown(name, error);
+    }
+    if (VARIABLES[i].check == NULL) {
+        return strcasecmp(value, VARIABLES[i].initial) == 0 ||
+               sk_fail(error, "55P02", "parameter \"%s\" cannot be changed", VARIABLES[i].name);
+    }
+    const char *checked = VARIABLES[i].check(variables, value);
+    if (checked == NULL) {
+        sk_fail(error, SK_STATE_BAD_VALUE, "invalid value for parameter \"%s\": \"%s\"", VARIABLES[i].name,
+                value);
+        return sk_hint(error, "%s", VARIABLES[i].description);
+    }
+    store(variables->values[i], checked);
+    return true;
+}
+
+const char *sk_variables_show(const sk_variables *variables, sk_arena *arena, const char *name,
+                              sk_error *error) {
+    size_t i;
+    if (find(name, &i)) {
+        return sk_arena_text(arena, variables->values[i]);
+    }
+    sk_buffer value = {0};
+    if (!sk_settings_show(&variables->settings, name, &value, error)) {
+        hint_if_unknown(name, error);
+        return NULL;
+    }
+    return sk_buffer_finish(&value, arena);
+}
+
+bool sk_variables_reset(sk_variables *variables, const sk_variables *defaults, const char *name,
+                        sk_error *error) {
+    sk_arena *arena = sk_arena_create();
+    const char *value = sk_variables_show(defaults, arena, name, error);
+    bool ok = value != NULL && sk_variables_set(variables, name, value, error);
+    sk_arena_destroy(arena);
+    return ok;
+}
+
+static bool is_on(const sk_variables *variables, const char *name) {
+    size_t i;
+    return find(name, &i) && strcmp(variables->values[i], "on") == 0;
+}
+
+bool sk_variables_read_only(const sk_variables *variables) {
+    return is_on(variables, "transaction_read_only") || is_on(variables, "default_transaction_read_only");
+}
+
+const char *sk_variable_name(size_t index) {
+    return index < SK_COUNT(VARIABLES) ? VARIABLES[index].name
+                                       : sk_settings_name(index - SK_COUNT(VARIABLES));
+}
+
+const char *sk_variable_description(size_t index) {
+    return index < SK_COUNT(VARIABLES) ? VARIABLES[index].description
+                                       : sk_settings_description(index - SK_COUNT(VARIABLES));
+}
+
+const char *sk_variable_spelling(const char *name) {
+    size_t i = 0;
+    while (sk_variable_name(i) != NULL && strcasecmp(sk_variable_name(i), name) != 0) {
+        i++;
+    }
+    return sk_variable_name(i);
+}
+
+void sk_variables_report(struct evbuffer *out, const sk_variables *variables, const sk_variables *reported) {
+    for (size_t i = 0; i < SK_COUNT(VARIABLES); i++) {
+        if (VARIABLES[i].reported &&
+            (reported == NULL || strcmp(variables->values[i], reported->values[i]) != 0)) {
+            sk_buffer body = {0};
+            sk_add_string(&body, VARIABLES[i].name);
+            sk_add_string(&body, variables->values[i]);
+            sk_send(out, 'S', &body);
+        }
+    }
+}

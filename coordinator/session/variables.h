@@ -1,0 +1,44 @@
+/* What SET, SHOW and RESET work on: the skein.* settings, and those of PostgreSQL's that drivers use. */
+#ifndef SKEIN_SESSION_VARIABLES_H
+#define SKEIN_SESSION_VARIABLES_H
+
+#include "skein/settings.h"
+
+struct evbuffer;
+
+#define SK_SERVER_VERSION "15.0"
+
+enum {
+    SK_VARIABLE_SLOTS = 32,
+    SK_VARIABLE_SIZE = 64
+};
+
+/* Copied by value, which is how a transaction undoes SET. */
+typedef struct {
+    sk_settings settings;
+    uint64_t timeout_milliseconds; /* statement_timeout; 0 for none */
+    char values[SK_VARIABLE_SLOTS][SK_VARIABLE_SIZE];
+} sk_variables;
+
+sk_variables sk_variables_defaults(void);
+/* Checks all but whether a time zone exists, which only the engine knows. */
+bool sk_variables_set(sk_variables *variables, const char *name, const char *value,
+                      sk_error *error) SK_CHECKED;
+bool sk_variables_reset(sk_variables *variables, const sk_variables *defaults, const char *name,
+                        sk_error *error) SK_CHECKED;
+/* Returns NULL for an unknown name. */
+const char *sk_variables_show(const sk_variables *variables, sk_arena *arena, const char *name,
+                              sk_error *error);
+bool sk_variables_read_only(const sk_variables *variables);
+
+/* For listing them all: these return NULL past the last. */
+const char *sk_variable_name(size_t index);
+const char *sk_variable_description(size_t index);
+/* The name as SHOW spells it, or NULL. */
+const char *sk_variable_spelling(const char *name);
+
+/* Sends ParameterStatus for what clients track and differs from `reported`; for all of it, if that is NULL.
+ */
+void sk_variables_report(struct evbuffer *out, const sk_variables *variables, const sk_variables *reported);
+
+#endif

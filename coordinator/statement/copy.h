@@ -1,0 +1,26 @@
+/* COPY ... TO STDOUT: its options, and its CSV and text forms of a row. */
+#ifndef SKEIN_STATEMENT_COPY_H
+#define SKEIN_STATEMENT_COPY_H
+
+#include "coordinator/session/message.h"
+#include "skein/lexer.h"
+
+typedef struct {
+    bool csv;
+    bool header;
+    bool force_quote;
+    char delimiter;
+    char quote;
+    char escape;
+    const char *null;
+} sk_copy_options;
+
+/* Reads all that follows STDOUT, in today's syntax or in the older one without parentheses. */
+bool sk_copy_parse(sk_arena *arena, sk_tokens tokens, sk_copy_options *options, sk_error *error) SK_CHECKED;
+
+/* CopyOutResponse, and the header line if one is wanted. */
+void sk_copy_begin(struct evbuffer *out, const sk_copy_options *options, sk_fields fields);
+/* Appends a CopyData message for the body of a DataRow in text format. */
+void sk_copy_row(sk_buffer *out, const sk_copy_options *options, sk_reader row);
+
+#endif

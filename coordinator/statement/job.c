@@ -1,0 +1,269 @@
+#include "coordinator/statement/job.h"
+
+#include "coordinator/catalog/catalog.h"
+#include "coordinator/postgres/inference.h"
+#include "coordinator/postgres/system.h"
+
+#include <event2/event.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* A result is held whole, since a thread of the pool must never wait for a client. */
+enum {
+    SMALL_RESULT = 4 << 20,
+    LARGEST_RESULT = 64 << 20,
+    TICK_MICROSECONDS = 50000,
+    PATIENT_TICKS = 10
+};
+
+struct sk_job {
+    sk_coordinator *coordinator;
+    sk_arena *arena;
+    sk_job_kind kind;
+    const char *sql;
+    sk_bytes formats;
+    sk_numbers parameter_types;
+    sk_system_state system;
+    sk_job_result result;
+    sk_error error;
+
+    /* The loop's. */
+    sk_session *session; /* NULL once released */
+    struct event *ticker;
+    unsigned ticks;
+    bool refreshed;
+    bool finished;
+
+    pthread_mutex_t lock; /* guards the rest */
+    duckdb_connection running;
+    bool cancelled;
+    bool movable; /* the workers could run it instead */
+    bool moved;
+};
+
+static bool is_wanted(sk_job *job) {
+    pthread_mutex_lock(&job->lock);
+    bool wanted = !job->cancelled && !job->moved;
+    pthread_mutex_unlock(&job->lock);
+    return wanted;
+}
+
+static void set_running(sk_job *job, duckdb_connection connection, bool movable) {
+    pthread_mutex_lock(&job->lock);
+    job->running = connection;
+    job->movable = movable;
+    pthread_mutex_unlock(&job->lock);
+}
+
+/* DuckDB forgets an interrupt when a statement starts, so it is repeated until the work has stopped. */
+static void on_tick(evutil_socket_t descriptor, short what, void *context) {
+    (void)descriptor;
+    (void)what;
+    sk_job *job = context;
+    pthread_mutex_lock(&job->lock);
+    job->moved |= job->movable && ++job->ticks > PATIENT_TICKS;
+    if (job->running != NULL && (job->cancelled || job->moved)) {
+        duckdb_interrupt(job->running);
+    }
+    pthread_mutex_unlock(&job->lock);
+}
+
+static bool collect_rows(sk_job *job, sk_row_encoder *encoder, duckdb_result *result, size_t limit) {
+    bool ok = true;
+    for (duckdb_data_chunk chunk; ok && (chunk = duckdb_fetch_chunk(*result)) != NULL;) {
+        job->result.count += duckdb_data_chunk_get_size(chunk);
+        ok = sk_rows_encode(encoder, chunk, &job->result.rows, &job->error) &&
+             (job->result.rows.size <= limit ||
+              sk_fail(&job->error, SK_STATE_LIMIT,
+                      "a result that the coordinator computes is limited to %zu MB", limit >> 20));
+        duckdb_destroy_data_chunk(&chunk);
+    }
+    return ok &&
+           (duckdb_result_error(result) == NULL || sk_fail_engine(&job->error, duckdb_result_error(result)));
+}
+
+static bool execute(sk_job *job, duckdb_connection connection, size_t limit) {
+    duckdb_prepared_statement statement = NULL;
+    sk_row_encoder *encoder = sk_rows_prepare(connection, job->sql, job->formats, &statement,
+                                              job->result.bound.arena, &job->result.fields, &job->error);
+    if (encoder == NULL) {
+        return false;
+    }
+    duckdb_result result;
+    bool ok = duckdb_execute_prepared_streaming(statement, &result) == DuckDBSuccess
+                  ? collect_rows(job, encoder, &result, limit)
+                  : sk_fail_engine(&job->error, duckdb_result_error(&result));
+    duckdb_destroy_result(&result);
+    duckdb_destroy_prepare(&statement);
+    sk_row_encoder_destroy(encoder);
+    return ok;
+}
+
+static bool workers_could_run(const sk_job *job, const sk_statement *statement) {
+    bool usable = false;
+    SK_EACH (worker, job->result.bound.snapshot->workers) {
+        usable |= worker->usable;
+    }
+    return usable && !statement->local &&
+           (statement->unsupported == NULL || job->system.variables.settings.fallback == SK_FALLBACK_ALLOW);
+}
+
+static void run_here(sk_job *job, duckdb_connection connection, const sk_statement *statement) {
+    bool movable = workers_could_run(job, statement);
+    set_running(job, connection, movable);
+    job->result.ran = execute(job, connection, movable ? SMALL_RESULT : LARGEST_RESULT);
+    if (!job->result.ran) {
+        sk_buffer_free(&job->result.rows);
+        bool too_much =
+            strcmp(job->error.sqlstate, SK_STATE_LIMIT) == 0 || strcmp(job->error.sqlstate, "53200") == 0;
+        if (movable && (too_much || !is_wanted(job))) {
+            job->error = (sk_error){0};
+        }
+    }
+}
+
+static void infer_types(sk_job *job, sk_binding *binding) {
+    sk_job_result *result = &job->result;
+    result->parameter_types = SK_CLONE(job->arena, job->parameter_types);
+    if (sk_infer_types(binding, job->arena, job->sql, result->parameter_types, &result->fields,
+                       &job->error)) {
+        job->error = (sk_error){0};
+    }
+}
+
+static void bind_statement(sk_job *job, sk_binding *binding) {
+    sk_bound *bound = &job->result.bound;
+    bound->statement = sk_binding_bind(binding, bound->arena, job->sql, &job->error);
+    if (bound->statement == NULL) {
+        return;
+    }
+    job->error = (sk_error){0};
+    job->result.fields = bound->statement->fields;
+    if (job->kind == SK_JOB_RUN && (bound->statement->local || bound->statement->constant)) {
+        run_here(job, sk_binding_connection(binding), bound->statement);
+    }
+}
+
+static void work(void *context) {
+    sk_job *job = context;
+    const char *zone = job->system.variables.settings.time_zone;
+    sk_binding *binding =
+        is_wanted(job) ? sk_binding_begin(job->coordinator->binder, job->system.cluster, zone, &job->error)
+                       : NULL;
+    if (binding == NULL) {
+        return;
+    }
+    sk_system_use(&job->system, sk_binding_connection(binding));
+    set_running(job, sk_binding_connection(binding), false);
+    if (job->kind == SK_JOB_BIND || job->kind == SK_JOB_RUN) {
+        bind_statement(job, binding);
+    } else if (job->kind == SK_JOB_INFER) {
+        infer_types(job, binding);
+    }
+    set_running(job, NULL, false);
+    sk_system_use(NULL, NULL);
+    sk_binding_end(binding);
+}
+
+static void clear_result(sk_job *job) {
+    if (job->result.bound.arena != NULL) {
+        sk_arena_destroy(job->result.bound.arena);
+        sk_snapshot_release(job->result.bound.snapshot);
+    }
+    sk_buffer_free(&job->result.rows);
+    job->result = (sk_job_result){0};
+    job->error = (sk_error){0};
+}
+
+static void destroy(sk_job *job) {
+    clear_result(job);
+    json_decref(job->system.queries);
+    event_free(job->ticker);
+    pthread_mutex_destroy(&job->lock);
+    sk_arena_destroy(job->arena);
+}
+
+/* A file that was saved or mended a moment ago may not have been reported yet. */
+static bool may_be_outdated(const sk_job *job) {
+    bool broken = false;
+    SK_EACH (table, job->system.cluster->tables) {
+        broken |= table->problem != NULL && strcmp(job->error.sqlstate, SK_STATE_DATA) == 0 &&
+                  strncmp(table->problem, job->error.message, strlen(job->error.message)) == 0;
+    }
+    return broken || strcmp(job->error.sqlstate, SK_STATE_NO_TABLE) == 0;
+}
+
+static void submit(void *context);
+
+static void on_done(void *context) {
+    sk_job *job = context;
+    evtimer_del(job->ticker);
+    if (job->session == NULL) {
+        destroy(job);
+    } else if (!job->refreshed && may_be_outdated(job)) {
+        job->refreshed = true;
+        clear_result(job);
+        sk_catalog_refresh(job->coordinator->catalog, submit, job);
+    } else {
+        job->finished = true;
+        sk_session_wake(job->session);
+    }
+}
+
+static void submit(void *context) {
+    sk_job *job = context;
+    if (job->session == NULL) {
+        destroy(job);
+        return;
+    }
+    job->system.cluster = sk_catalog_snapshot(job->coordinator->catalog);
+    job->result.bound = (sk_bound){sk_arena_create(), job->system.cluster, NULL};
+    evtimer_add(job->ticker, &(struct timeval){.tv_usec = TICK_MICROSECONDS});
+    sk_pool_submit(job->coordinator->pool, work, on_done, job);
+}
+
+sk_job *sk_job_start(sk_session *session, sk_job_request request) {
+    sk_arena *arena = sk_arena_create();
+    sk_job *job = SK_NEW(arena, sk_job);
+    job->coordinator = session->coordinator;
+    job->arena = arena;
+    job->kind = request.kind;
+    job->sql = sk_arena_text(arena, request.sql);
+    job->formats = request.formats;
+    job->formats.data = sk_arena_copy(arena, request.formats.data, request.formats.size);
+    job->parameter_types = SK_CLONE(arena, request.parameter_types);
+    job->system = sk_system_capture(arena, session, request.sql);
+    job->system.variables = *request.variables;
+    job->session = session;
+    job->ticker = event_new(sk_loop_base(job->coordinator->loop), -1, EV_PERSIST, on_tick, job);
+    pthread_mutex_init(&job->lock, NULL);
+    submit(job);
+    return job;
+}
+
+sk_progress sk_job_wait(const sk_job *job, sk_error *error) {
+    if (!job->finished) {
+        return SK_WAITING;
+    }
+    *error = job->error;
+    return sk_done_if(error->kind == SK_ERROR_NONE);
+}
+
+sk_job_result *sk_job_result_of(sk_job *job) {
+    return &job->result;
+}
+
+void sk_job_release(sk_job **owner) {
+    sk_job *job = *owner;
+    *owner = NULL;
+    if (job != NULL && job->finished) {
+        destroy(job);
+    } else if (job != NULL) {
+        job->session = NULL;
+        pthread_mutex_lock(&job->lock);
+        job->cancelled = true;
+        pthread_mutex_unlock(&job->lock);
+        on_tick(-1, 0, job);
+    }
+}

@@ -1,0 +1,43 @@
+/* A session's use of the binding database, on the pool. */
+#ifndef SKEIN_STATEMENT_JOB_H
+#define SKEIN_STATEMENT_JOB_H
+
+#include "coordinator/scheduler/query.h"
+#include "coordinator/session/session.h"
+
+typedef struct sk_job sk_job;
+
+typedef enum {
+    SK_JOB_CHECK_ZONE,
+    SK_JOB_INFER, /* see inference.h */
+    SK_JOB_BIND,
+    SK_JOB_RUN, /* bind; and run a statement that needs no worker, unless it turns out large or slow */
+} sk_job_kind;
+
+typedef struct {
+    sk_bound bound; /* whoever takes it over zeroes this */
+    sk_fields fields;
+    sk_numbers parameter_types;
+    bool ran;
+    sk_buffer rows;
+    uint64_t count;
+} sk_job_result;
+
+typedef struct {
+    sk_job_kind kind;
+    const sk_variables *variables;
+    const char *sql;
+    sk_bytes formats;           /* SK_JOB_RUN */
+    sk_numbers parameter_types; /* SK_JOB_INFER */
+} sk_job_request;
+
+/* Copies the request, and wakes the session when it has finished. An unknown table is looked for once more.
+ */
+sk_job *sk_job_start(sk_session *session, sk_job_request request);
+sk_progress sk_job_wait(const sk_job *job, sk_error *error);
+/* Of a job that is done. It lives as long as the job, and the fields as long as `bound`. */
+sk_job_result *sk_job_result_of(sk_job *job);
+/* Stops it if it is still running, and clears the pointer. Takes NULL. */
+void sk_job_release(sk_job **owner);
+
+#endif

@@ -1,0 +1,132 @@
+#include "coordinator/statement/portal.h"
+
+#include "coordinator/postgres/dialect.h"
+
+#include <string.h>
+
+enum {
+    MOST_PORTALS = 100
+};
+
+uint32_t sk_count_characters(const char *text, size_t size) {
+    uint32_t count = 0;
+    for (size_t i = 0; i < size && text[i] != '\0'; i++) {
+        count += (text[i] & 0xC0) != 0x80;
+    }
+    return count;
+}
+
+bool sk_portal_locate(const sk_portal *portal, sk_error *error) {
+    if (error->position > 0) {
+        error->position =
+            portal->characters + sk_count_characters(portal->tokens.text, error->position - 1) + 1;
+    }
+    return false;
+}
+
+sk_portal *sk_portal_find(const sk_session *session, const char *name) {
+    sk_portal *portal = LIST_FIRST(&session->portals);
+    while (portal != NULL && strcmp(portal->name, name) != 0) {
+        portal = LIST_NEXT(portal, link);
+    }
+    return portal;
+}
+
+static bool make_room(sk_session *session, const char *name, sk_error *error) {
+    sk_portal *old = sk_portal_find(session, name);
+    if (old != NULL && name[0] != '\0') {
+        return sk_fail(error, "42P03", "cursor \"%s\" already exists", name);
+    }
+    if (old != NULL) {
+        sk_portal_close(old);
+    }
+    return name[0] == '\0' || session->portal_count <= MOST_PORTALS ||
+           sk_fail(error, SK_STATE_LIMIT, "a session can have at most %d open cursors", MOST_PORTALS);
+}
+
+sk_portal *sk_portal_create(sk_session *session, const char *name, const char *sql, size_t length,
+                            uint32_t characters, sk_error *error) {
+    if (!sk_check_statement_size(length, error) || (name != NULL && !make_room(session, name, error))) {
+        return NULL;
+    }
+    sk_arena *arena = sk_arena_create();
+    sk_portal *portal = SK_NEW(arena, sk_portal);
+    portal->session = session;
+    portal->arena = arena;
+    portal->name =
+        sk_arena_text(arena, name != NULL ? name : "\xff"); /* not UTF-8, so no client can say it */
+    portal->tokens = sk_tokenize(arena, sk_arena_text_n(arena, sql, length));
+    portal->characters = characters;
+    LIST_INSERT_HEAD(&session->portals, portal, link);
+    session->portal_count++;
+    if (!sk_command_parse(arena, portal->tokens, &portal->command, error)) {
+        sk_portal_locate(portal, error);
+        sk_portal_close(portal);
+        return NULL;
+    }
+    return portal;
+}
+
+void sk_portal_close(sk_portal *portal) {
+    sk_session *session = portal->session;
+    if (session->current.portal == portal) {
+        session->current.portal = NULL;
+    }
+    LIST_REMOVE(portal, link);
+    session->portal_count--;
+    sk_row_stream_close(&portal->stream);
+    sk_arena_destroy(portal->arena);
+}
+
+static bool reads_cursor(const sk_portal *portal) {
+    return portal->command.kind == SK_COMMAND_FETCH || portal->command.kind == SK_COMMAND_MOVE;
+}
+
+void sk_portal_abandon(sk_portal *portal) {
+    sk_portal *cursor = reads_cursor(portal) && portal->step > 0
+                            ? sk_portal_find(portal->session, portal->command.name)
+                            : NULL;
+    if (cursor != NULL && cursor != portal) {
+        sk_portal_close(cursor);
+    }
+    sk_portal_close(portal);
+}
+
+void sk_portals_end(sk_session *session, sk_portal_ending ending) {
+    for (sk_portal *portal = LIST_FIRST(&session->portals), *next; portal != NULL; portal = next) {
+        next = LIST_NEXT(portal, link);
+        portal->committed |= portal->held && ending == SK_CLOSE_AT_COMMIT;
+        if (portal != session->current.portal && (!portal->committed || ending == SK_CLOSE_ALL)) {
+            sk_portal_close(portal);
+        }
+    }
+}
+
+const char *sk_portal_sql(sk_portal *portal, sk_error *error) {
+    const sk_session *session = portal->session;
+    sk_identity identity = {session->user, session->database, session->cancel_key >> 32, &session->variables};
+    if (!portal->translated) {
+        sk_dialect_translate(portal->arena, portal->command.query, &identity);
+        portal->translated = true;
+    }
+    const char *sql = sk_render(portal->arena, portal->command.query, SK_LONGEST_STATEMENT);
+    return sk_check_statement_size(sql == NULL ? SIZE_MAX : strlen(sql), error) ? sql : NULL;
+}
+
+sk_progress sk_portal_bind(sk_portal *portal, sk_error *error) {
+    if (portal->stream == NULL) {
+        const char *sql = sk_portal_sql(portal, error);
+        if (sql == NULL) {
+            return SK_FAILED;
+        }
+        bool query = portal->command.kind == SK_COMMAND_QUERY;
+        bool lazy = portal->lazy || (!query && portal->command.kind != SK_COMMAND_COPY);
+        portal->stream = sk_row_stream_open(portal->session, sql, &portal->command,
+                                            query ? portal->formats : (sk_bytes){0}, lazy);
+    }
+    sk_progress progress = sk_row_stream_bind(portal->stream, error);
+    if (progress == SK_FAILED && error->position > 0) {
+        error->position = sk_original_position(portal->command.query, error->position);
+    }
+    return progress;
+}

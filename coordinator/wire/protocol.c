@@ -1,0 +1,357 @@
+/* The messages that carry statements: the simple query, and the extended protocol with its prepared
+ * statements. */
+#include "coordinator/postgres/parameters.h"
+#include "coordinator/statement/portal.h"
+
+#include <string.h>
+
+enum {
+    PREPARED_BYTES = 64 << 20,
+    PREPARED_OVERHEAD = 8 << 10
+};
+
+/* Only text and types. Each Bind makes a statement of its own, which is bound against the tables of that
+ * moment. */
+typedef struct sk_prepared {
+    LIST_ENTRY(sk_prepared) link;
+    sk_arena *arena;
+    const char *name;
+    const char *sql;
+    uint32_t characters; /* see sk_portal */
+    size_t cost;
+    sk_numbers parameter_types;
+    sk_numbers result_types; /* as the client was last told */
+} sk_prepared;
+
+static sk_progress begin_next_statement(sk_session *session, const char *script, bool *found,
+                                        sk_error *error) {
+    uint32_t start = 0;
+    uint32_t end = session->current.offset;
+    *found = sk_next_statement(script, &start, &end);
+    if (!*found && session->current.offset == 0) {
+        sk_send_empty(session->out, 'I');
+    }
+    if (!*found) {
+        return SK_DONE;
+    }
+    if (!sk_session_has_room(session)) {
+        return SK_WAITING;
+    }
+    uint32_t before = session->current.characters +
+                      sk_count_characters(script + session->current.offset, start - session->current.offset);
+    session->current.offset = end;
+    session->current.characters = before + sk_count_characters(script + start, end - start);
+    session->current.step = 0;
+    sk_portal *portal = session->current.portal =
+        sk_portal_create(session, "", script + start, end - start, before, error);
+    sk_session_begin_statement(session);
+    return sk_done_if(portal != NULL &&
+                      (sk_parameters_substitute(portal->arena, portal->tokens, NULL, 0, error) ||
+                       sk_portal_locate(portal, error)));
+}
+
+static sk_progress run_simple_statement(sk_session *session, sk_portal *portal, sk_error *error) {
+    if (session->current.step == 0) {
+        const sk_fields *fields;
+        sk_progress progress = sk_portal_describe(portal, &fields, error);
+        if (progress != SK_DONE) {
+            return progress;
+        }
+        if (fields != NULL) {
+            sk_send_fields(session->out, *fields, portal->formats);
+        }
+        session->current.step = 1;
+    }
+    sk_progress progress = sk_portal_execute(portal, UINT64_MAX, error);
+    if (progress == SK_DONE) {
+        sk_portal_close(portal);
+    }
+    return progress;
+}
+
+sk_progress sk_handle_query(sk_session *session, sk_reader message, sk_error *error) {
+    const char *script = (const char *)message.next;
+    if (session->current.offset == 0) {
+        sk_read_text(&message);
+        if (!sk_read_end(&message, error)) {
+            return SK_FAILED;
+        }
+    }
+    sk_progress progress = SK_DONE;
+    for (bool more = true; more && progress == SK_DONE;) {
+        progress = session->current.portal == NULL
+                       ? begin_next_statement(session, script, &more, error)
+                       : run_simple_statement(session, session->current.portal, error);
+    }
+    return progress;
+}
+
+static sk_prepared *find_prepared(const sk_session *session, const char *name, sk_error *error) {
+    sk_prepared *prepared = LIST_FIRST(&session->prepared);
+    while (prepared != NULL && strcmp(prepared->name, name) != 0) {
+        prepared = LIST_NEXT(prepared, link);
+    }
+    if (prepared == NULL) {
+        sk_fail(error, "26000", "prepared statement \"%s\" does not exist", name);
+    }
+    return prepared;
+}
+
+bool sk_prepared_close(sk_session *session, const char *name) {
+    bool found = false;
+    for (sk_prepared *prepared = LIST_FIRST(&session->prepared), *next; prepared != NULL; prepared = next) {
+        next = LIST_NEXT(prepared, link);
+        if (name == NULL ? prepared->name[0] != '\0' : strcmp(prepared->name, name) == 0) {
+            LIST_REMOVE(prepared, link);
+            session->prepared_bytes -= prepared->cost;
+            sk_arena_destroy(prepared->arena);
+            found = true;
+        }
+    }
+    return found;
+}
+
+static sk_portal *open_portal(sk_session *session, const sk_prepared *prepared, const char *name,
+                              sk_error *error) {
+    sk_portal *portal =
+        sk_portal_create(session, name, prepared->sql, strlen(prepared->sql), prepared->characters, error);
+    if (portal != NULL) {
+        portal->statement = sk_arena_text(portal->arena, prepared->name);
+    }
+    return session->current.portal = portal;
+}
+
+/* Checks the command's syntax, and gives every $n a type, if only the unknown one. */
+static bool count_parameters(sk_session *session, sk_prepared *prepared, sk_error *error) {
+    sk_portal *portal = open_portal(session, prepared, NULL, error);
+    size_t count = 0;
+    if (portal == NULL ||
+        !(sk_parameters_count(portal->tokens, &count, error) || sk_portal_locate(portal, error))) {
+        return false;
+    }
+    sk_portal_close(portal);
+    while (prepared->parameter_types.count < count) {
+        SK_PUSH(prepared->arena, prepared->parameter_types, 0);
+    }
+    return true;
+}
+
+static bool read_statement(sk_session *session, sk_reader *message, sk_prepared *prepared, sk_error *error) {
+    prepared->name = sk_arena_text(prepared->arena, sk_read_text(message));
+    const char *text = sk_read_text(message);
+    for (size_t count = sk_read_count(message); count > 0 && !message->broken; count--) {
+        uint32_t type = (uint32_t)sk_read_integer(message, 4);
+        SK_PUSH(prepared->arena, prepared->parameter_types, type == SK_OID_UNKNOWN ? 0 : type);
+    }
+    if (!sk_read_end(message, error)) {
+        return false;
+    }
+    if (prepared->name[0] == '\0') {
+        sk_prepared_close(session, "");
+    } else if (find_prepared(session, prepared->name, error) != NULL) {
+        return sk_fail(error, "42P05", "prepared statement \"%s\" already exists", prepared->name);
+    }
+    uint32_t start = 0;
+    uint32_t end = 0;
+    sk_next_statement(text, &start, &end);
+    prepared->sql = sk_arena_text_n(prepared->arena, text + start, end - start);
+    prepared->characters = sk_count_characters(text, start);
+    if (sk_next_statement(text, &start, &end)) {
+        return sk_fail(error, SK_STATE_SYNTAX, "cannot insert multiple commands into a prepared statement");
+    }
+    return count_parameters(session, prepared, error);
+}
+
+sk_progress sk_handle_parse(sk_session *session, sk_reader message, sk_error *error) {
+    sk_arena *arena = sk_arena_create();
+    sk_prepared *prepared = SK_NEW(arena, sk_prepared);
+    prepared->arena = arena;
+    prepared->cost = message.left + PREPARED_OVERHEAD;
+    bool ok = read_statement(session, &message, prepared, error);
+    prepared->cost += prepared->parameter_types.capacity * 2 * sizeof(uint32_t);
+    if (ok && prepared->name[0] != '\0' && session->prepared_bytes + prepared->cost > PREPARED_BYTES) {
+        ok = sk_fail(error, SK_STATE_LIMIT, "a session's prepared statements can take at most %d MB",
+                     PREPARED_BYTES >> 20);
+    }
+    if (!ok) {
+        sk_arena_destroy(arena);
+        return SK_FAILED;
+    }
+    LIST_INSERT_HEAD(&session->prepared, prepared, link);
+    session->prepared_bytes += prepared->cost;
+    sk_send_empty(session->out, '1');
+    return SK_DONE;
+}
+
+static sk_bytes read_formats(sk_arena *arena, sk_reader *message) {
+    size_t count = sk_read_count(message);
+    uint8_t *formats = sk_arena_allocate(arena, count);
+    for (size_t i = 0; i < count; i++) {
+        size_t format = sk_read_count(message);
+        message->broken |= format > 1;
+        formats[i] = (uint8_t)format;
+    }
+    return (sk_bytes){formats, count};
+}
+
+static bool read_parameters(sk_portal *portal, sk_numbers types, sk_reader *message, sk_error *error) {
+    sk_bytes formats = read_formats(portal->arena, message);
+    size_t count = sk_read_count(message);
+    if (!message->broken && (count != types.count || (formats.size > 1 && formats.size != count))) {
+        return sk_fail(error, SK_STATE_PROTOCOL,
+                       "Bind has %zu parameters and %zu formats, but the statement takes %zu", count,
+                       formats.size, types.count);
+    }
+    sk_parameter *parameters = SK_NEW_ARRAY(portal->arena, sk_parameter, count);
+    for (size_t i = 0; i < count && !message->broken; i++) {
+        int64_t size = sk_read_integer(message, 4);
+        parameters[i].type = types.items[i];
+        parameters[i].binary = formats.size > 0 && formats.data[formats.size == 1 ? 0 : i];
+        parameters[i].value = size == -1 ? (sk_bytes){0} : sk_read_bytes(message, (size_t)size);
+    }
+    portal->formats = read_formats(portal->arena, message);
+    return sk_read_end(message, error) &&
+           sk_parameters_substitute(portal->arena, portal->tokens, parameters, count, error);
+}
+
+sk_progress sk_handle_bind(sk_session *session, sk_reader message, sk_error *error) {
+    const char *name = sk_read_text(&message);
+    const sk_prepared *prepared = find_prepared(session, sk_read_text(&message), error);
+    sk_portal *portal = prepared == NULL ? NULL : open_portal(session, prepared, name, error);
+    if (portal == NULL || !read_parameters(portal, prepared->parameter_types, &message, error)) {
+        return SK_FAILED;
+    }
+    portal->promised = SK_CLONE(portal->arena, prepared->result_types);
+    sk_send_empty(session->out, '2');
+    return SK_DONE;
+}
+
+static void send_description(sk_session *session, sk_prepared *prepared, const sk_fields *fields,
+                             sk_bytes formats) {
+    if (fields == NULL) {
+        sk_send_empty(session->out, 'n');
+        return;
+    }
+    sk_send_fields(session->out, *fields, formats);
+    if (prepared != NULL) {
+        prepared->result_types.count = 0;
+        SK_EACH (field, *fields) {
+            SK_PUSH(prepared->arena, prepared->result_types, field->type_oid);
+        }
+    }
+}
+
+static sk_progress infer_types(sk_prepared *prepared, sk_portal *portal, const sk_fields **fields,
+                               sk_error *error) {
+    static sk_field plan_field = {"QUERY PLAN", SK_OID_TEXT, -1, -1};
+    static const sk_fields PLAN = {&plan_field, 1, 1};
+    sk_session *session = portal->session;
+    if (session->current.job == NULL) {
+        sk_job_request request = {SK_JOB_INFER, &session->variables, sk_portal_sql(portal, error),
+                                  .parameter_types = prepared->parameter_types};
+        if (request.sql == NULL) {
+            return SK_FAILED;
+        }
+        session->current.job = sk_job_start(session, request);
+    }
+    sk_progress progress = sk_job_wait(session->current.job, error);
+    if (progress == SK_FAILED && error->position > 0) {
+        error->position = sk_original_position(portal->command.query, error->position);
+        sk_portal_locate(portal, error);
+    }
+    if (progress == SK_DONE) {
+        const sk_job_result *result = sk_job_result_of(session->current.job);
+        memcpy(prepared->parameter_types.items, result->parameter_types.items,
+               result->parameter_types.count * sizeof(uint32_t));
+        sk_command_kind kind = portal->command.kind;
+        *fields = kind == SK_COMMAND_QUERY ? &result->fields : kind == SK_COMMAND_EXPLAIN ? &PLAN : NULL;
+    }
+    return progress;
+}
+
+static sk_progress describe_statement(sk_session *session, const char *name, sk_error *error) {
+    sk_prepared *prepared = find_prepared(session, name, error);
+    sk_portal *portal = session->current.portal;
+    if (prepared == NULL ||
+        (portal == NULL && (portal = open_portal(session, prepared, NULL, error)) == NULL)) {
+        return SK_FAILED;
+    }
+    const sk_fields *fields = NULL;
+    bool infer = prepared->parameter_types.count > 0 && portal->command.query.text != NULL;
+    portal->lazy = true;
+    sk_progress progress =
+        infer ? infer_types(prepared, portal, &fields, error) : sk_portal_describe(portal, &fields, error);
+    if (progress != SK_DONE) {
+        return progress;
+    }
+    sk_buffer body = {0};
+    sk_wire_add(&body, prepared->parameter_types.count, 2);
+    SK_EACH (type, prepared->parameter_types) {
+        sk_wire_add(&body, *type == 0 ? SK_OID_TEXT : *type, 4);
+    }
+    sk_send(session->out, 't', &body);
+    send_description(session, prepared, fields, (sk_bytes){0});
+    sk_portal_close(portal);
+    return SK_DONE;
+}
+
+static sk_portal *use_portal(sk_session *session, const char *name, sk_error *error) {
+    session->current.portal = sk_portal_find(session, name);
+    if (session->current.portal == NULL) {
+        sk_fail(error, "34000", "portal \"%s\" does not exist", name);
+    }
+    return session->current.portal;
+}
+
+static sk_progress describe_portal(sk_session *session, const char *name, sk_error *error) {
+    sk_portal *portal = use_portal(session, name, error);
+    const sk_fields *fields = NULL;
+    sk_progress progress = portal == NULL ? SK_FAILED : sk_portal_describe(portal, &fields, error);
+    if (progress == SK_DONE) {
+        sk_prepared *prepared =
+            portal->statement == NULL ? NULL : find_prepared(session, portal->statement, error);
+        send_description(session, prepared, fields, portal->formats);
+        portal->promised.count = 0;
+    }
+    return progress;
+}
+
+/* Describe and Close both name a statement or a portal. */
+static bool read_target(sk_reader *message, bool *statement, const char **name, sk_error *error) {
+    int64_t kind = sk_read_integer(message, 1);
+    *statement = kind == 'S';
+    *name = sk_read_text(message);
+    message->broken |= kind != 'S' && kind != 'P';
+    return sk_read_end(message, error);
+}
+
+sk_progress sk_handle_describe(sk_session *session, sk_reader message, sk_error *error) {
+    bool statement;
+    const char *name;
+    return !read_target(&message, &statement, &name, error) ? SK_FAILED
+           : statement                                      ? describe_statement(session, name, error)
+                                                            : describe_portal(session, name, error);
+}
+
+sk_progress sk_handle_execute(sk_session *session, sk_reader message, sk_error *error) {
+    const char *name = sk_read_text(&message);
+    int64_t limit = sk_read_integer(&message, 4);
+    sk_portal *portal = sk_read_end(&message, error) ? use_portal(session, name, error) : NULL;
+    return portal == NULL ? SK_FAILED
+                          : sk_portal_execute(portal, limit > 0 ? (uint64_t)limit : UINT64_MAX, error);
+}
+
+sk_progress sk_handle_close(sk_session *session, sk_reader message, sk_error *error) {
+    bool statement;
+    const char *name;
+    if (!read_target(&message, &statement, &name, error)) {
+        return SK_FAILED;
+    }
+    if (statement) {
+        sk_prepared_close(session, name);
+    } else if (sk_portal_find(session, name) != NULL) {
+        sk_portal_close(sk_portal_find(session, name));
+    }
+    sk_send_empty(session->out, '3');
+    return SK_DONE;
+}
