@@ -10,8 +10,10 @@ test_programs = [
 
 executable('sketch_error', 'measure/sketch_error.c', dependencies: skein, build_by_default: false)
 
-subdir('unit')
-alias_target('test-programs', test_programs)
+if get_option('tests')
+  subdir('unit')
+  alias_target('test-programs', test_programs)
+endif
 
 if get_option('fuzz')
   subdir('fuzz')

@@ -20,7 +20,7 @@ support_sources = files(
   'planning.c',
 )
 
-cmocka = dependency('cmocka', required: false, disabler: true)
+cmocka = dependency('cmocka')
 support = static_library('support', support_sources, dependencies: [skein, cmocka], build_by_default: false)
 
 foreach name : unit_tests
