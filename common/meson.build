@@ -15,3 +15,4 @@ common_sources = files(
 subdir('block')
 subdir('rpc')
 subdir('rows')
+subdir('type')

@@ -8,7 +8,6 @@ coordinator_sources += files(
   'splits.c',
   'state.c',
   'sweep.c',
-  'types.c',
   'update.c',
   'views.c',
   'writes.c',

@@ -1,12 +1,12 @@
 /* One schema for all the parts of a table: columns match by name, and their types widen. */
 #include "coordinator/catalog/draft.h"
-#include "coordinator/catalog/types.h"
+#include "skein/type.h"
 
 #include <string.h>
 
 /* A column as one shape has it, with the first part of that shape. */
 typedef struct {
-    const char *type;
+    const sk_type *type;
     const json_t *column;
     const sk_replicas *part;
 } sighting;
@@ -39,8 +39,11 @@ static column_drafts collect_columns(sk_draft *draft) {
                 SK_PUSH(draft->scratch, columns, (column_draft){sk_member_text(column, "name")});
             }
             column_draft *known = &columns.items[sk_member_count(positions, key)];
-            const char *type = sk_member_text(column, "type");
-            if (strcmp(type, SK_TYPE_UNKNOWN) != 0)
+            sk_error error;
+            const sk_type *type = sk_type_parse(sk_member_text(column, "type"), &error);
+            if (!type)
+                sk_draft_fail(draft, "%s in %s", error.message, mention(draft, part));
+            else if (type->kind != SK_KIND_UNKNOWN)
                 SK_PUSH(draft->scratch, known->sightings, (sighting){type, column, part});
         }
     }
@@ -53,7 +56,7 @@ static column_drafts collect_columns(sk_draft *draft) {
  * What a column is when its types do not widen, or NULL. Text that looks like numbers in one file is still
  * text if another file has words there, as it would be had the two been one file.
  */
-static const char *type_of_last_resort(const column_draft *column) {
+static const sk_type *type_of_last_resort(const column_draft *column) {
     bool all_loose = true;
     bool all_folders = true;
     bool has_json = false;
@@ -61,30 +64,30 @@ static const char *type_of_last_resort(const column_draft *column) {
     bool can_be_text = true;
     SK_EACH (seen, column->sightings) {
         bool loose = sk_member_flag(seen->column, "loose");
-        bool is_text = strcmp(seen->type, "VARCHAR") == 0;
+        bool is_text = seen->type->kind == SK_KIND_VARCHAR;
         all_loose &= loose;
         all_folders &= sk_member_flag(seen->column, "folder");
-        has_json |= strstr(seen->type, "JSON") != NULL;
+        has_json |= sk_type_contains(seen->type, SK_KIND_JSON);
         has_text |= is_text;
-        can_be_text &= is_text || (loose && !sk_is_nested_type(seen->type));
+        can_be_text &= is_text || (loose && !sk_kind_is_nested(seen->type->kind));
     }
     if (all_loose && has_json)
-        return "JSON";
-    return all_folders || (has_text && can_be_text) ? "VARCHAR" : NULL;
+        return sk_type_plain(SK_KIND_JSON);
+    return all_folders || (has_text && can_be_text) ? sk_type_plain(SK_KIND_VARCHAR) : NULL;
 }
 
 static void fail_conflict(sk_draft *draft, const column_draft *column, const sighting *later) {
     const sighting *earlier = column->sightings.items;
-    while (earlier + 1 != later && sk_widen_types(draft->scratch, earlier->type, later->type))
+    while (earlier + 1 != later && sk_type_merge(earlier->type, later->type))
         earlier++;
-    sk_draft_fail(draft, "column \"%s\" is %s in %s, but %s in %s", column->name, earlier->type,
-                  mention(draft, earlier->part), later->type, mention(draft, later->part));
+    sk_draft_fail(draft, "column \"%s\" is %s in %s, but %s in %s", column->name, earlier->type->sql,
+                  mention(draft, earlier->part), later->type->sql, mention(draft, later->part));
 }
 
 static const char *agree_type(sk_draft *draft, const column_draft *column) {
-    const char *type = SK_TYPE_UNKNOWN;
+    const sk_type *type = sk_type_plain(SK_KIND_UNKNOWN);
     SK_EACH (seen, column->sightings) {
-        type = sk_widen_types(draft->scratch, type, seen->type);
+        type = sk_type_merge(type, seen->type);
         if (type)
             continue;
         type = type_of_last_resort(column);
@@ -92,9 +95,8 @@ static const char *agree_type(sk_draft *draft, const column_draft *column) {
             fail_conflict(draft, column, seen);
         break;
     }
-    if (type && strcmp(type, SK_TYPE_UNKNOWN "[]") == 0)
-        return "VARCHAR[]";
-    return type && column->sightings.count ? type : "VARCHAR";
+    const sk_type *text = sk_type_plain(SK_KIND_VARCHAR);
+    return (type ? sk_type_replace(type, SK_KIND_UNKNOWN, text) : text)->sql;
 }
 
 static const char *date_member(const sk_replicas *part, const char *key) {

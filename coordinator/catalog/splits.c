@@ -1,6 +1,6 @@
 /* The splits of a table, with their locators, bounds and constants. */
 #include "coordinator/catalog/draft.h"
-#include "coordinator/catalog/types.h"
+#include "skein/type.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -36,8 +36,10 @@ static shape_match match_shape(const sk_draft *draft, const json_t *shape) {
         const json_t *position = json_object_get(positions, sk_fold_name(draft->scratch, column->name));
         index = (size_t)json_integer_value(position);
         own = position ? json_array_get(shape, index) : NULL;
+        sk_error ignored;
+        const sk_type *type = sk_type_parse(column->type, &ignored);
         match.columns[i] = (column_match){
-            own, index, own && (sk_is_integer_type(column->type) || strcmp(column->type, "DATE") == 0)};
+            own, index, own && type && (sk_kind_is_integer(type->kind) || type->kind == SK_KIND_DATE)};
         if (!own || sk_member_flag(own, "loose") || strcmp(sk_member_text(own, "name"), column->name) != 0 ||
             strcmp(sk_member_text(own, "type"), column->type) != 0)
             json_object_set(match.differs, column->name, own ? own : json_null());

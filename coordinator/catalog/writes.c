@@ -3,7 +3,7 @@
  * then lists them all at once. Until that moment a crash leaves only files for the sweep.
  */
 #include "coordinator/catalog/internal.h"
-#include "coordinator/catalog/types.h"
+#include "skein/type.h"
 
 #include <string.h>
 #include <strings.h>
@@ -51,7 +51,10 @@ static bool begin_create(sk_catalog *catalog, sk_open_write *open, sk_columns co
         return false;
     open->write.needless = open->change->notice != NULL;
     SK_EACH (column, columns) {
-        if (!open->write.needless && sk_has_unnamed_struct(column->type))
+        const sk_type *type = sk_type_parse(column->type, error);
+        if (!type)
+            return false;
+        if (!open->write.needless && sk_type_has_unnamed_struct(type))
             return sk_fail(error, SK_STATE_UNSUPPORTED,
                            "column \"%s\" cannot be stored: it holds a struct whose fields have no names",
                            column->name);

@@ -9,7 +9,7 @@ unit_tests = [
   'sketch',
   'transport',
   'link',
-  'widening',
+  'type',
   'planner',
   'counts',
   'adapt',

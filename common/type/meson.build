@@ -1,0 +1,6 @@
+common_sources += files(
+  'merge.c',
+  'names.c',
+  'parse.c',
+  'type.c',
+)
