@@ -3,6 +3,7 @@
 
 #include "coordinator/catalog/catalog.h"
 #include "coordinator/cluster/membership.h"
+#include "coordinator/postgres/setup.h"
 #include "coordinator/scheduler/query.h"
 #include "coordinator/status/status.h"
 #include "coordinator/wire/clients.h"
@@ -47,13 +48,15 @@ static void raise_descriptor_limit(void) {
 
 static bool build(sk_coordinator *self, sk_error *error) {
     self->scheduler = sk_scheduler_create(self);
-    self->binder = sk_binder_create(sk_system_tables_setup, self, error);
+    self->binder = sk_binder_create(sk_system_tables_setup, NULL, error);
     self->catalog = self->binder ? sk_catalog_create(self, error) : NULL;
     self->membership = self->catalog ? sk_membership_create(self, error) : NULL;
-    self->clients = self->membership ? sk_clients_create(self, error) : NULL;
+    self->backend = (sk_backend){self->options, self->loop,       self->pool,     self->binder,
+                                 self->catalog, self->membership, self->scheduler};
+    self->clients = self->membership ? sk_clients_create(&self->backend, error) : NULL;
     if (!self->clients || !self->options->http)
         return self->clients != NULL;
-    self->status = sk_status_create(self, error);
+    self->status = sk_status_create(&self->backend, sk_clients_access(self->clients), error);
     return self->status != NULL;
 }
 

@@ -3,9 +3,7 @@
 #ifndef SKEIN_COORDINATOR_COORDINATOR_H
 #define SKEIN_COORDINATOR_COORDINATOR_H
 
-#include "skein/binder.h"
-#include "skein/loop.h"
-#include "skein/services.h"
+#include "coordinator/session/backend.h"
 
 typedef struct {
     const sk_coordinator_options *options;
@@ -17,6 +15,7 @@ typedef struct {
     struct sk_scheduler *scheduler;   /* scheduler/query.h */
     struct sk_clients *clients;       /* wire/clients.h */
     struct sk_status *status;         /* status/status.h */
+    sk_backend backend;
 } sk_coordinator;
 
 #endif

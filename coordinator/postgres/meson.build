@@ -4,6 +4,7 @@ coordinator_sources += files(
   'inference.c',
   'parameters.c',
   'pg_catalog.c',
+  'setup.c',
   'system.c',
   'system_rows.c',
 )

@@ -19,13 +19,13 @@ sk_system_state sk_system_capture(sk_arena *arena, const sk_session *session, co
     if (strcasestr(sql, "skein") == NULL) {
         return state;
     }
-    state.workers = sk_membership_list(session->coordinator->membership, arena);
+    state.workers = sk_membership_list(session->backend->membership, arena);
     SK_EACH (worker, state.workers) {
         worker->name = sk_arena_text(arena, worker->name);
         worker->address = sk_arena_text(arena, worker->address);
     }
     if (strcasestr(sql, "queries") != NULL) {
-        json_t *shared = sk_scheduler_queries(session->coordinator->scheduler);
+        json_t *shared = sk_scheduler_queries(session->backend->scheduler);
         state.queries = json_deep_copy(shared);
         json_decref(shared);
     }
@@ -131,7 +131,7 @@ static void scan_table(duckdb_function_info info, duckdb_data_chunk chunk) {
     duckdb_data_chunk_set_size(chunk, count);
 }
 
-static bool register_function(duckdb_connection connection, sk_error *error) {
+bool sk_system_register(duckdb_connection connection, sk_error *error) {
     duckdb_table_function function = duckdb_create_table_function();
     duckdb_logical_type text = duckdb_create_logical_type(DUCKDB_TYPE_VARCHAR);
     duckdb_table_function_set_name(function, "skein_system");
@@ -169,17 +169,4 @@ bool sk_system_define_view(duckdb_connection connection, const char *name, const
     sk_buffer_format(&sql, " FROM skein_system('%s')%s", base == NULL ? sk_base_table_at(0)->name : base,
                      base == NULL ? " WHERE false" : "");
     return sk_system_define(connection, &sql, error);
-}
-
-bool sk_system_tables_setup(duckdb_connection connection, void *context, sk_error *error) {
-    (void)context;
-    sk_buffer sql = {0};
-    sk_buffer_add_text(&sql, "CREATE SCHEMA skein; CREATE SCHEMA " SK_CATALOG_SCHEMA
-                             "; CREATE SCHEMA " SK_INFORMATION_SCHEMA);
-    bool ok = sk_system_define(connection, &sql, error) && register_function(connection, error);
-    const sk_base_table *table;
-    for (size_t i = 0; ok && (table = sk_base_table_at(i)) != NULL; i++) {
-        ok = sk_system_define_view(connection, table->name, table->columns, table->name, error);
-    }
-    return ok && sk_pg_catalog_create(connection, error);
 }

@@ -52,6 +52,8 @@ bool sk_pg_catalog_create(duckdb_connection connection, sk_error *error) SK_CHEC
 bool sk_pg_catalog_has_table(const char *schema, const char *name);
 bool sk_pg_catalog_has_function(const char *name);
 
+/* Adds the table function. */
+bool sk_system_register(duckdb_connection connection, sk_error *error) SK_CHECKED;
 /* Runs the statement in a buffer, and frees the buffer. */
 bool sk_system_define(duckdb_connection connection, sk_buffer *sql, sk_error *error) SK_CHECKED;
 /* Defines a view with these columns over a base table; or one with no rows, if that is NULL. */

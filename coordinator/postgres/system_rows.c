@@ -162,8 +162,8 @@ static void fill_relations(const sk_system_state *state, sk_system_rows *rows) {
     }
 }
 
-static void add_column(sk_system_rows *rows, uint32_t relation, size_t index, const char *name,
-                       sk_field field) {
+static void sk_parse_add_column(sk_system_rows *rows, uint32_t relation, size_t index, const char *name,
+                                sk_field field) {
     add_text(rows, name);
     ADD_COUNTS(rows, relation, index + 1, field.type_oid);
     add_number(rows, field.type_size);
@@ -174,15 +174,15 @@ static void fill_columns(const sk_system_state *state, sk_system_rows *rows) {
     const uint32_t *oid = assign_oids(rows->arena, state->cluster);
     SK_EACH (table, state->cluster->tables) {
         for (size_t i = 0; i < table->columns.count; i++) {
-            add_column(rows, *oid, i, table->columns.items[i].name,
-                       sk_field_of_sql(table->columns.items[i].type));
+            sk_parse_add_column(rows, *oid, i, table->columns.items[i].name,
+                                sk_field_of_sql(table->columns.items[i].type));
         }
         oid++;
     }
     for (size_t view = 0; state->view_fields != NULL && view < state->cluster->views.count; view++) {
         sk_fields fields = state->view_fields[view];
         for (size_t i = 0; i < fields.count; i++) {
-            add_column(rows, oid[view], i, fields.items[i].name, fields.items[i]);
+            sk_parse_add_column(rows, oid[view], i, fields.items[i].name, fields.items[i]);
         }
     }
 }

@@ -1,4 +1,5 @@
 coordinator_sources += files(
   'message.c',
+  'session.c',
   'variables.c',
 )

@@ -1,38 +1,20 @@
-/* Tells what kind of statement a client sent, and parses those that are not simply queries for the engine. */
+/* A parsed statement, and the form in which each file of this folder offers its kinds of statement. */
 #ifndef SKEIN_STATEMENT_COMMAND_H
 #define SKEIN_STATEMENT_COMMAND_H
 
 #include "coordinator/catalog/saved.h"
-#include "coordinator/statement/copy.h"
+#include "coordinator/session/session.h"
+#include "coordinator/statement/copy_format.h"
 
+/* What code outside a statement's own file must tell apart. */
 typedef enum {
+    SK_COMMAND_OTHER,
     SK_COMMAND_EMPTY,
     SK_COMMAND_QUERY,
     SK_COMMAND_EXPLAIN,
     SK_COMMAND_COPY,
-    SK_COMMAND_SET,
-    SK_COMMAND_SHOW,
-    SK_COMMAND_BEGIN,
-    SK_COMMAND_COMMIT,
-    SK_COMMAND_ROLLBACK,
-    SK_COMMAND_SAVEPOINT,
-    SK_COMMAND_RELEASE,
-    SK_COMMAND_ROLLBACK_TO,
-    SK_COMMAND_DEALLOCATE,
-    SK_COMMAND_DISCARD,
-    SK_COMMAND_NOTHING, /* has nothing to act on here, as DISCARD PLANS */
-    SK_COMMAND_DECLARE,
-    SK_COMMAND_FETCH,
-    SK_COMMAND_MOVE,
-    SK_COMMAND_CLOSE,
-    SK_COMMAND_CREATE_VIEW,
-    SK_COMMAND_DROP_VIEW,
-    SK_COMMAND_CREATE_TABLE,
-    SK_COMMAND_INSERT,
-    SK_COMMAND_DROP_TABLE,
-    SK_COMMAND_DRAIN,
-    SK_COMMAND_RESUME,
-    SK_COMMAND_FORGET,
+    SK_COMMAND_FETCH,  /* or MOVE */
+    SK_COMMAND_ENDING, /* COMMIT and ROLLBACK, which a failed transaction still takes */
 } sk_command_kind;
 
 typedef enum {
@@ -41,9 +23,19 @@ typedef enum {
     SK_EXPLAIN_DOT,
 } sk_explain_format;
 
+struct sk_row_stream;
+
+/* Runs a command. It may change the command's tag, and leaves CommandComplete to its caller. */
+typedef sk_progress sk_runner(sk_portal *portal, sk_error *error);
+/* For a command that returns rows: done once `stream` knows its columns. It is done before the runner is
+ * called. */
+typedef sk_progress sk_describer(sk_portal *portal, struct sk_row_stream **stream, sk_error *error);
+
 /* Each kind uses the few fields that concern it. */
 typedef struct {
     sk_command_kind kind;
+    sk_runner *run; /* NULL if there is nothing to do */
+    sk_describer *describe;
     const char *tag;   /* for CommandComplete */
     const char *name;  /* of the setting, cursor, table and so on; NULL for ALL */
     sk_tokens query;   /* `text` is NULL if there is none */
@@ -61,10 +53,7 @@ typedef struct {
     bool if_exists;
 } sk_command;
 
-/* Parses one statement. What is in the command lives in the arena, or points into the tokens. */
-bool sk_command_parse(sk_arena *arena, sk_tokens tokens, sk_command *command, sk_error *error) SK_CHECKED;
-
-/* The grammar, which command.c picks from. Each reads what follows the words that chose it. */
+/* What it puts in the command lives in the arena, or points into the tokens. */
 typedef struct {
     sk_arena *arena;
     sk_tokens tokens;
@@ -72,15 +61,14 @@ typedef struct {
     sk_error *error;
 } sk_parser;
 
-bool sk_parse_query(sk_parser *parser);
-bool sk_parse_set(sk_parser *parser);
-bool sk_parse_reset(sk_parser *parser);
-bool sk_parse_show(sk_parser *parser);
-bool sk_parse_begin(sk_parser *parser);
-bool sk_parse_end(sk_parser *parser);
-bool sk_parse_name(sk_parser *parser);
-bool sk_parse_name_or_all(sk_parser *parser);
-bool sk_parse_declare(sk_parser *parser);
-bool sk_parse_fetch(sk_parser *parser);
+/* One kind of statement. A list of them ends with one that has no words. */
+typedef struct {
+    const char *words; /* that it begins with; see sk_accept */
+    const char *tag;
+    bool (*parse)(sk_parser *parser); /* reads what follows the words, and may change the rest; can be NULL */
+    sk_runner *run;
+    sk_describer *describe;
+    sk_command_kind kind;
+} sk_syntax;
 
 #endif

@@ -1,210 +1,61 @@
-/* Describes and runs a portal, by the kind of its command. */
-#include "coordinator/statement/portal.h"
+#include "coordinator/statement/execute.h"
 
-#include "coordinator/cluster/membership.h"
+#include "coordinator/statement/kinds.h"
+#include "coordinator/statement/select.h"
 
 #include <inttypes.h>
 
-static sk_progress describe_query(sk_portal *portal, sk_row_stream **stream, sk_error *error) {
-    sk_progress progress = sk_portal_bind(portal, error);
-    *stream = portal->stream;
-    return progress == SK_DONE ? sk_row_stream_describe(portal->stream, error) : progress;
-}
+/* The first whose words match is taken, so SET TRANSACTION comes before SET. Anything else is a query. */
+static const sk_syntax *const KINDS[] = {
+    sk_transaction_syntax, sk_set_syntax,  sk_explain_syntax, sk_copy_syntax,   sk_cursor_syntax,
+    sk_prepare_syntax,     sk_view_syntax, sk_table_syntax,   sk_worker_syntax,
+};
 
-static sk_progress describe_show(sk_portal *portal, sk_row_stream **stream, sk_error *error) {
-    static const char *const LISTING[] = {"name", "setting", "description"};
-    const sk_variables *variables = &portal->session->variables;
-    const char *name = portal->command.name;
-    if (portal->stream == NULL && name != NULL) {
-        const char *value = sk_variables_show(variables, portal->arena, name, error);
-        if (value == NULL) {
-            return SK_FAILED;
-        }
-        portal->stream =
-            sk_row_stream_of_text(portal->session, (const char *[]){sk_variable_spelling(name)}, 1);
-        sk_row_stream_add(portal->stream, &value);
-    } else if (portal->stream == NULL) {
-        portal->stream = sk_row_stream_of_text(portal->session, LISTING, SK_COUNT(LISTING));
-        for (size_t i = 0; (name = sk_variable_name(i)) != NULL; i++) {
-            const char *value = sk_variables_show(variables, portal->arena, name, error);
-            sk_row_stream_add(portal->stream, (const char *[]){name, value, sk_variable_description(i)});
+static bool parse(sk_parser *parser) {
+    if (sk_at_end(&parser->tokens)) {
+        *parser->command = (sk_command){SK_COMMAND_EMPTY};
+        return true;
+    }
+    for (size_t i = 0; i < SK_COUNT(KINDS); i++) {
+        for (const sk_syntax *syntax = KINDS[i]; syntax->words != NULL; syntax++) {
+            if (sk_accept(&parser->tokens, syntax->words)) {
+                *parser->command = (sk_command){syntax->kind, syntax->run, syntax->describe, syntax->tag};
+                return (syntax->parse == NULL || syntax->parse(parser)) &&
+                       sk_expect_end(&parser->tokens, parser->error);
+            }
         }
     }
-    *stream = portal->stream;
-    return SK_DONE;
+    *parser->command = sk_select_command();
+    return sk_parse_query(parser);
 }
 
-static sk_portal *find_cursor(const sk_portal *portal, sk_error *error) {
-    sk_portal *cursor = sk_portal_find(portal->session, portal->command.name);
-    if (cursor == NULL || cursor == portal) {
-        sk_fail(error, "34000", "cursor \"%s\" does not exist", portal->command.name);
+sk_portal *sk_portal_open(sk_session *session, const char *name, const char *sql, size_t length,
+                          uint32_t characters, sk_error *error) {
+    sk_portal *portal = sk_portal_create(session, name, sql, length, characters, error);
+    if (portal != NULL && !parse(&(sk_parser){portal->arena, portal->tokens, &portal->command, error})) {
+        sk_portal_locate(portal, error);
+        sk_portal_close(portal);
         return NULL;
     }
-    return cursor;
+    return portal;
 }
-
-static sk_progress describe_fetch(sk_portal *portal, sk_row_stream **stream, sk_error *error) {
-    sk_portal *cursor = find_cursor(portal, error);
-    if (cursor == NULL) {
-        return SK_FAILED;
-    }
-    if (cursor->command.kind != SK_COMMAND_QUERY) {
-        return sk_done_if(sk_fail(error, "55000", "portal \"%s\" is not a query", cursor->name));
-    }
-    if (portal->statement == NULL) {
-        portal->formats = cursor->formats; /* a simple query has no formats of its own */
-    }
-    sk_progress progress = describe_query(cursor, stream, error);
-    error->position = 0;
-    return progress;
-}
-
-static sk_progress run_rows(sk_portal *portal, sk_error *error) {
-    sk_progress progress = sk_row_stream_deliver(portal->stream, &portal->delivery, error);
-    if (progress == SK_DONE && portal->command.kind == SK_COMMAND_QUERY) {
-        portal->counted = true;
-    }
-    return progress;
-}
-
-static sk_progress run_fetch(sk_portal *portal, sk_error *error) {
-    sk_row_stream *stream = NULL;
-    sk_progress progress = describe_fetch(portal, &stream, error);
-    if (progress != SK_DONE) {
-        return progress;
-    }
-    sk_delivery *delivery = &portal->delivery;
-    delivery->discard = portal->command.kind == SK_COMMAND_MOVE;
-    if (!delivery->discard && !sk_row_stream_set_formats(stream, portal->formats, error)) {
-        return SK_FAILED;
-    }
-    portal->step = 1;
-    /* Both FETCH and Execute have a limit. Only Execute's suspends the portal. */
-    sk_delivery part = *delivery;
-    part.limit = delivery->discard ? portal->command.count : SK_MIN(delivery->limit, portal->command.count);
-    progress = sk_row_stream_deliver(stream, &part, error);
-    delivery->count = part.count;
-    if (progress == SK_DONE) {
-        portal->command.count -= part.count;
-        portal->counted = true;
-    }
-    return progress;
-}
-
-static sk_progress run_copy(sk_portal *portal, sk_error *error) {
-    sk_row_stream *stream = NULL;
-    sk_progress progress = describe_query(portal, &stream, error);
-    if (progress != SK_DONE) {
-        return progress;
-    }
-    if (portal->step++ == 0) {
-        sk_copy_begin(portal->session->out, &portal->command.copy, stream->fields);
-    }
-    portal->delivery.limit = UINT64_MAX;
-    portal->delivery.copy = &portal->command.copy;
-    progress = sk_row_stream_deliver(stream, &portal->delivery, error);
-    if (progress == SK_DONE) {
-        sk_send_empty(portal->session->out, 'c');
-        portal->counted = true;
-    }
-    return progress;
-}
-
-static sk_progress run_declare(sk_portal *portal, sk_error *error) {
-    sk_session *session = portal->session;
-    if (session->status == SK_IDLE && !portal->command.hold) {
-        return sk_done_if(sk_fail(error, "25P01", "DECLARE CURSOR needs a transaction, or WITH HOLD"));
-    }
-    sk_progress progress = sk_portal_bind(portal, error);
-    sk_portal *cursor =
-        progress == SK_DONE ? sk_portal_create(session, portal->command.name, "", 0, 0, error) : NULL;
-    if (cursor == NULL) {
-        return progress == SK_WAITING ? SK_WAITING : SK_FAILED;
-    }
-    cursor->command = (sk_command){.kind = SK_COMMAND_QUERY, .tag = "SELECT", .query = cursor->tokens};
-    cursor->formats = (sk_bytes){(const uint8_t *)"\1", portal->command.binary};
-    cursor->held = portal->command.hold;
-    cursor->committed = cursor->held && session->status == SK_IDLE;
-    cursor->stream = portal->stream;
-    portal->stream = NULL;
-    return sk_done_if(sk_row_stream_set_formats(cursor->stream, cursor->formats, error));
-}
-
-static sk_progress run_close(sk_portal *portal, sk_error *error) {
-    if (portal->command.name == NULL) {
-        sk_portals_end(portal->session, SK_CLOSE_ALL);
-        return SK_DONE;
-    }
-    sk_portal *cursor = find_cursor(portal, error);
-    if (cursor != NULL) {
-        sk_portal_close(cursor);
-    }
-    return sk_done_if(cursor != NULL);
-}
-
-static sk_progress run_deallocate(sk_portal *portal, sk_error *error) {
-    const char *name = portal->command.name;
-    return sk_done_if(sk_prepared_close(portal->session, name) || name == NULL ||
-                      sk_fail(error, "26000", "prepared statement \"%s\" does not exist", name));
-}
-
-static sk_progress run_membership(sk_portal *portal, sk_error *error) {
-    sk_membership *membership = portal->session->coordinator->membership;
-    const sk_command *command = &portal->command;
-    return sk_done_if(
-        command->kind == SK_COMMAND_FORGET
-            ? sk_membership_forget(membership, command->name, error)
-            : sk_membership_drain(membership, command->name, command->kind == SK_COMMAND_DRAIN, error));
-}
-
-/* Those that return rows have `describe`, which is done before `run` is called. */
-static const struct {
-    sk_runner *run;
-    sk_progress (*describe)(sk_portal *portal, sk_row_stream **stream, sk_error *error);
-} COMMANDS[] = {
-    [SK_COMMAND_QUERY] = {run_rows, describe_query},
-    [SK_COMMAND_EXPLAIN] = {run_rows, describe_query},
-    [SK_COMMAND_SHOW] = {run_rows, describe_show},
-    [SK_COMMAND_FETCH] = {run_fetch, describe_fetch},
-    [SK_COMMAND_MOVE] = {run_fetch},
-    [SK_COMMAND_COPY] = {run_copy},
-    [SK_COMMAND_SET] = {sk_run_set},
-    [SK_COMMAND_BEGIN] = {sk_run_begin},
-    [SK_COMMAND_COMMIT] = {sk_run_commit},
-    [SK_COMMAND_ROLLBACK] = {sk_run_rollback},
-    [SK_COMMAND_SAVEPOINT] = {sk_run_savepoint},
-    [SK_COMMAND_RELEASE] = {sk_run_release},
-    [SK_COMMAND_ROLLBACK_TO] = {sk_run_rollback_to},
-    [SK_COMMAND_DEALLOCATE] = {run_deallocate},
-    [SK_COMMAND_DISCARD] = {sk_run_discard},
-    [SK_COMMAND_DECLARE] = {run_declare},
-    [SK_COMMAND_CLOSE] = {run_close},
-    [SK_COMMAND_CREATE_VIEW] = {sk_run_create_view},
-    [SK_COMMAND_DROP_VIEW] = {sk_run_drop},
-    [SK_COMMAND_CREATE_TABLE] = {sk_run_write},
-    [SK_COMMAND_INSERT] = {sk_run_write},
-    [SK_COMMAND_DROP_TABLE] = {sk_run_drop},
-    [SK_COMMAND_DRAIN] = {run_membership},
-    [SK_COMMAND_RESUME] = {run_membership},
-    [SK_COMMAND_FORGET] = {run_membership},
-};
 
 static bool may_run(const sk_portal *portal, sk_error *error) {
     sk_command_kind kind = portal->command.kind;
     return portal->session->status != SK_IN_FAILED_TRANSACTION || kind == SK_COMMAND_EMPTY ||
-           kind == SK_COMMAND_COMMIT || kind == SK_COMMAND_ROLLBACK || kind == SK_COMMAND_ROLLBACK_TO ||
+           kind == SK_COMMAND_ENDING ||
            sk_fail(error, "25P02",
                    "current transaction is aborted, commands ignored until end of transaction block");
 }
 
 sk_progress sk_portal_describe(sk_portal *portal, const sk_fields **fields, sk_error *error) {
     *fields = NULL;
-    if (COMMANDS[portal->command.kind].describe == NULL) {
+    if (portal->command.describe == NULL) {
         return SK_DONE;
     }
     sk_row_stream *stream = NULL;
     sk_progress progress =
-        may_run(portal, error) ? COMMANDS[portal->command.kind].describe(portal, &stream, error) : SK_FAILED;
+        may_run(portal, error) ? portal->command.describe(portal, &stream, error) : SK_FAILED;
     if (progress != SK_DONE) {
         return progress == SK_WAITING ? SK_WAITING : sk_done_if(sk_portal_locate(portal, error));
     }
@@ -254,7 +105,7 @@ sk_progress sk_portal_execute(sk_portal *portal, uint64_t limit, sk_error *error
         return progress == SK_WAITING ? SK_WAITING : SK_FAILED;
     }
     portal->delivery.limit = limit;
-    sk_runner *run = COMMANDS[portal->command.kind].run;
+    sk_runner *run = portal->command.run;
     progress = run == NULL ? SK_DONE : run(portal, error);
     if (progress == SK_DONE) {
         send_ending(portal, fields != NULL);

@@ -17,8 +17,8 @@ enum {
     PATIENT_TICKS = 10
 };
 
-struct sk_job {
-    sk_coordinator *coordinator;
+struct sk_bind_job {
+    const sk_backend *backend;
     sk_arena *arena;
     sk_job_kind kind;
     const char *sql;
@@ -42,14 +42,14 @@ struct sk_job {
     bool moved;
 };
 
-static bool is_wanted(sk_job *job) {
+static bool is_wanted(sk_bind_job *job) {
     pthread_mutex_lock(&job->lock);
     bool wanted = !job->cancelled && !job->moved;
     pthread_mutex_unlock(&job->lock);
     return wanted;
 }
 
-static void set_running(sk_job *job, duckdb_connection connection, bool movable) {
+static void set_running(sk_bind_job *job, duckdb_connection connection, bool movable) {
     pthread_mutex_lock(&job->lock);
     job->running = connection;
     job->movable = movable;
@@ -60,7 +60,7 @@ static void set_running(sk_job *job, duckdb_connection connection, bool movable)
 static void on_tick(evutil_socket_t descriptor, short what, void *context) {
     (void)descriptor;
     (void)what;
-    sk_job *job = context;
+    sk_bind_job *job = context;
     pthread_mutex_lock(&job->lock);
     job->moved |= job->movable && ++job->ticks > PATIENT_TICKS;
     if (job->running != NULL && (job->cancelled || job->moved)) {
@@ -69,7 +69,7 @@ static void on_tick(evutil_socket_t descriptor, short what, void *context) {
     pthread_mutex_unlock(&job->lock);
 }
 
-static bool collect_rows(sk_job *job, sk_row_encoder *encoder, duckdb_result *result, size_t limit) {
+static bool collect_rows(sk_bind_job *job, sk_row_encoder *encoder, duckdb_result *result, size_t limit) {
     bool ok = true;
     for (duckdb_data_chunk chunk; ok && (chunk = duckdb_fetch_chunk(*result)) != NULL;) {
         job->result.count += duckdb_data_chunk_get_size(chunk);
@@ -83,7 +83,7 @@ static bool collect_rows(sk_job *job, sk_row_encoder *encoder, duckdb_result *re
            (duckdb_result_error(result) == NULL || sk_fail_engine(&job->error, duckdb_result_error(result)));
 }
 
-static bool execute(sk_job *job, duckdb_connection connection, size_t limit) {
+static bool execute(sk_bind_job *job, duckdb_connection connection, size_t limit) {
     duckdb_prepared_statement statement = NULL;
     sk_row_encoder *encoder = sk_rows_prepare(connection, job->sql, job->formats, &statement,
                                               job->result.bound.arena, &job->result.fields, &job->error);
@@ -100,7 +100,7 @@ static bool execute(sk_job *job, duckdb_connection connection, size_t limit) {
     return ok;
 }
 
-static bool workers_could_run(const sk_job *job, const sk_statement *statement) {
+static bool workers_could_run(const sk_bind_job *job, const sk_statement *statement) {
     bool usable = false;
     SK_EACH (worker, job->result.bound.snapshot->workers) {
         usable |= worker->usable;
@@ -109,7 +109,7 @@ static bool workers_could_run(const sk_job *job, const sk_statement *statement) 
            (statement->unsupported == NULL || job->system.variables.settings.fallback == SK_FALLBACK_ALLOW);
 }
 
-static void run_here(sk_job *job, duckdb_connection connection, const sk_statement *statement) {
+static void run_here(sk_bind_job *job, duckdb_connection connection, const sk_statement *statement) {
     bool movable = workers_could_run(job, statement);
     set_running(job, connection, movable);
     job->result.ran = execute(job, connection, movable ? SMALL_RESULT : LARGEST_RESULT);
@@ -123,7 +123,7 @@ static void run_here(sk_job *job, duckdb_connection connection, const sk_stateme
     }
 }
 
-static void infer_types(sk_job *job, sk_binding *binding) {
+static void infer_types(sk_bind_job *job, sk_binding *binding) {
     sk_job_result *result = &job->result;
     result->parameter_types = SK_CLONE(job->arena, job->parameter_types);
     if (sk_infer_types(binding, job->arena, job->sql, result->parameter_types, &result->fields,
@@ -132,7 +132,7 @@ static void infer_types(sk_job *job, sk_binding *binding) {
     }
 }
 
-static void bind_statement(sk_job *job, sk_binding *binding) {
+static void bind_statement(sk_bind_job *job, sk_binding *binding) {
     sk_bound *bound = &job->result.bound;
     bound->statement = sk_binding_bind(binding, bound->arena, job->sql, &job->error);
     if (bound->statement == NULL) {
@@ -146,11 +146,11 @@ static void bind_statement(sk_job *job, sk_binding *binding) {
 }
 
 static void work(void *context) {
-    sk_job *job = context;
+    sk_bind_job *job = context;
     const char *zone = job->system.variables.settings.time_zone;
-    sk_binding *binding =
-        is_wanted(job) ? sk_binding_begin(job->coordinator->binder, job->system.cluster, zone, &job->error)
-                       : NULL;
+    sk_binding *binding = is_wanted(job)
+                              ? sk_binding_begin(job->backend->binder, job->system.cluster, zone, &job->error)
+                              : NULL;
     if (binding == NULL) {
         return;
     }
@@ -166,7 +166,7 @@ static void work(void *context) {
     sk_binding_end(binding);
 }
 
-static void clear_result(sk_job *job) {
+static void clear_result(sk_bind_job *job) {
     if (job->result.bound.arena != NULL) {
         sk_arena_destroy(job->result.bound.arena);
         sk_snapshot_release(job->result.bound.snapshot);
@@ -176,7 +176,7 @@ static void clear_result(sk_job *job) {
     job->error = (sk_error){0};
 }
 
-static void destroy(sk_job *job) {
+static void destroy(sk_bind_job *job) {
     clear_result(job);
     json_decref(job->system.queries);
     event_free(job->ticker);
@@ -185,7 +185,7 @@ static void destroy(sk_job *job) {
 }
 
 /* A file that was saved or mended a moment ago may not have been reported yet. */
-static bool may_be_outdated(const sk_job *job) {
+static bool may_be_outdated(const sk_bind_job *job) {
     bool broken = false;
     SK_EACH (table, job->system.cluster->tables) {
         broken |= table->problem != NULL && strcmp(job->error.sqlstate, SK_STATE_DATA) == 0 &&
@@ -197,14 +197,14 @@ static bool may_be_outdated(const sk_job *job) {
 static void submit(void *context);
 
 static void on_done(void *context) {
-    sk_job *job = context;
+    sk_bind_job *job = context;
     evtimer_del(job->ticker);
     if (job->session == NULL) {
         destroy(job);
     } else if (!job->refreshed && may_be_outdated(job)) {
         job->refreshed = true;
         clear_result(job);
-        sk_catalog_refresh(job->coordinator->catalog, submit, job);
+        sk_catalog_refresh(job->backend->catalog, submit, job);
     } else {
         job->finished = true;
         sk_session_wake(job->session);
@@ -212,21 +212,21 @@ static void on_done(void *context) {
 }
 
 static void submit(void *context) {
-    sk_job *job = context;
+    sk_bind_job *job = context;
     if (job->session == NULL) {
         destroy(job);
         return;
     }
-    job->system.cluster = sk_catalog_snapshot(job->coordinator->catalog);
+    job->system.cluster = sk_catalog_snapshot(job->backend->catalog);
     job->result.bound = (sk_bound){sk_arena_create(), job->system.cluster, NULL};
     evtimer_add(job->ticker, &(struct timeval){.tv_usec = TICK_MICROSECONDS});
-    sk_pool_submit(job->coordinator->pool, work, on_done, job);
+    sk_pool_submit(job->backend->pool, work, on_done, job);
 }
 
-sk_job *sk_job_start(sk_session *session, sk_job_request request) {
+sk_bind_job *sk_job_start(sk_session *session, sk_job_request request) {
     sk_arena *arena = sk_arena_create();
-    sk_job *job = SK_NEW(arena, sk_job);
-    job->coordinator = session->coordinator;
+    sk_bind_job *job = SK_NEW(arena, sk_bind_job);
+    job->backend = session->backend;
     job->arena = arena;
     job->kind = request.kind;
     job->sql = sk_arena_text(arena, request.sql);
@@ -236,13 +236,13 @@ sk_job *sk_job_start(sk_session *session, sk_job_request request) {
     job->system = sk_system_capture(arena, session, request.sql);
     job->system.variables = *request.variables;
     job->session = session;
-    job->ticker = event_new(sk_loop_base(job->coordinator->loop), -1, EV_PERSIST, on_tick, job);
+    job->ticker = event_new(sk_loop_base(job->backend->loop), -1, EV_PERSIST, on_tick, job);
     pthread_mutex_init(&job->lock, NULL);
     submit(job);
     return job;
 }
 
-sk_progress sk_job_wait(const sk_job *job, sk_error *error) {
+sk_progress sk_job_wait(const sk_bind_job *job, sk_error *error) {
     if (!job->finished) {
         return SK_WAITING;
     }
@@ -250,12 +250,12 @@ sk_progress sk_job_wait(const sk_job *job, sk_error *error) {
     return sk_done_if(error->kind == SK_ERROR_NONE);
 }
 
-sk_job_result *sk_job_result_of(sk_job *job) {
+sk_job_result *sk_job_result_of(sk_bind_job *job) {
     return &job->result;
 }
 
-void sk_job_release(sk_job **owner) {
-    sk_job *job = *owner;
+void sk_job_release(sk_bind_job **owner) {
+    sk_bind_job *job = *owner;
     *owner = NULL;
     if (job != NULL && job->finished) {
         destroy(job);

@@ -5,7 +5,7 @@
 #include "coordinator/scheduler/query.h"
 #include "coordinator/session/session.h"
 
-typedef struct sk_job sk_job;
+typedef struct sk_bind_job sk_bind_job;
 
 typedef enum {
     SK_JOB_CHECK_ZONE,
@@ -33,11 +33,11 @@ typedef struct {
 
 /* Copies the request, and wakes the session when it has finished. An unknown table is looked for once more.
  */
-sk_job *sk_job_start(sk_session *session, sk_job_request request);
-sk_progress sk_job_wait(const sk_job *job, sk_error *error);
+sk_bind_job *sk_job_start(sk_session *session, sk_job_request request);
+sk_progress sk_job_wait(const sk_bind_job *job, sk_error *error);
 /* Of a job that is done. It lives as long as the job, and the fields as long as `bound`. */
-sk_job_result *sk_job_result_of(sk_job *job);
+sk_job_result *sk_job_result_of(sk_bind_job *job);
 /* Stops it if it is still running, and clears the pointer. Takes NULL. */
-void sk_job_release(sk_job **owner);
+void sk_job_release(sk_bind_job **owner);
 
 #endif

@@ -59,11 +59,6 @@ sk_portal *sk_portal_create(sk_session *session, const char *name, const char *s
     portal->characters = characters;
     LIST_INSERT_HEAD(&session->portals, portal, link);
     session->portal_count++;
-    if (!sk_command_parse(arena, portal->tokens, &portal->command, error)) {
-        sk_portal_locate(portal, error);
-        sk_portal_close(portal);
-        return NULL;
-    }
     return portal;
 }
 
@@ -78,12 +73,8 @@ void sk_portal_close(sk_portal *portal) {
     sk_arena_destroy(portal->arena);
 }
 
-static bool reads_cursor(const sk_portal *portal) {
-    return portal->command.kind == SK_COMMAND_FETCH || portal->command.kind == SK_COMMAND_MOVE;
-}
-
 void sk_portal_abandon(sk_portal *portal) {
-    sk_portal *cursor = reads_cursor(portal) && portal->step > 0
+    sk_portal *cursor = portal->command.kind == SK_COMMAND_FETCH && portal->step > 0
                             ? sk_portal_find(portal->session, portal->command.name)
                             : NULL;
     if (cursor != NULL && cursor != portal) {
@@ -104,7 +95,7 @@ void sk_portals_end(sk_session *session, sk_portal_ending ending) {
 
 const char *sk_portal_sql(sk_portal *portal, sk_error *error) {
     const sk_session *session = portal->session;
-    sk_identity identity = {session->user, session->database, session->cancel_key >> 32, &session->variables};
+    sk_identity identity = {session->user, session->database, session->process, &session->variables};
     if (!portal->translated) {
         sk_dialect_translate(portal->arena, portal->command.query, &identity);
         portal->translated = true;

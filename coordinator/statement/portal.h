@@ -28,7 +28,7 @@ struct sk_portal {
     bool committed; /* ... whose transaction has ended well */
 };
 
-/* Copies and parses one statement. The empty name replaces its portal; with NULL, no client can name it. */
+/* Copies one statement. The empty name replaces its portal; with NULL, no client can name it. */
 sk_portal *sk_portal_create(sk_session *session, const char *name, const char *sql, size_t length,
                             uint32_t characters, sk_error *error);
 sk_portal *sk_portal_find(const sk_session *session, const char *name);
@@ -45,10 +45,6 @@ typedef enum {
 /* Closes the portals that end with a transaction, or all of them; but never the one that is running. */
 void sk_portals_end(sk_session *session, sk_portal_ending ending);
 
-/* Gives the columns of its rows, or NULL if it returns none. */
-sk_progress sk_portal_describe(sk_portal *portal, const sk_fields **fields, sk_error *error);
-/* Runs it, or goes on with it, and ends with CommandComplete or, at the limit, PortalSuspended. */
-sk_progress sk_portal_execute(sk_portal *portal, uint64_t limit, sk_error *error);
 /* Turns a position in the portal's bytes into one in the client's characters. Returns false. */
 bool sk_portal_locate(const sk_portal *portal, sk_error *error);
 uint32_t sk_count_characters(const char *text, size_t size);
@@ -59,19 +55,5 @@ uint32_t sk_count_characters(const char *text, size_t size);
 const char *sk_portal_sql(sk_portal *portal, sk_error *error);
 /* Opens the portal's stream on that query, unless it has one, and waits for it to be bound. */
 sk_progress sk_portal_bind(sk_portal *portal, sk_error *error);
-
-/* Each runs one kind of command. It may change the command's tag, and leaves CommandComplete to its caller.
- */
-typedef sk_progress sk_runner(sk_portal *portal, sk_error *error);
-
-/* transaction.c */
-sk_runner sk_run_set, sk_run_begin, sk_run_commit, sk_run_rollback, sk_run_savepoint, sk_run_release,
-    sk_run_rollback_to, sk_run_discard;
-void sk_savepoints_clear(sk_session *session);
-
-/* save.c */
-sk_runner sk_run_create_view, sk_run_drop, sk_run_write;
-/* Lets a change finish with nobody to tell, and clears the pointer. Takes NULL. */
-void sk_change_release(struct sk_change **change);
 
 #endif

@@ -217,7 +217,7 @@ static sk_progress start(sk_row_stream *stream, sk_error *error) {
                     stream->write != NULL ? "saved" : "explained"));
     }
     stream->query =
-        sk_query_start(stream->session->coordinator->scheduler, *bound, &stream->request, &HANDLERS, stream);
+        sk_query_start(stream->session->backend->scheduler, *bound, &stream->request, &HANDLERS, stream);
     stream->started = true;
     *bound = (sk_bound){0};
     sk_job_release(&stream->job);
@@ -236,7 +236,7 @@ sk_progress sk_row_stream_describe(sk_row_stream *stream, sk_error *error) {
 
 void sk_row_stream_write_to(sk_row_stream *stream, sk_write *write) {
     stream->write = write;
-    stream->catalog = stream->session->coordinator->catalog;
+    stream->catalog = stream->session->backend->catalog;
     stream->request.destination = write->destination;
     stream->request.destination_columns = write->columns;
 }

@@ -7,7 +7,7 @@
 
 /* Holds a bounded number of bytes: the query is paused until they are taken. Others only read these fields.
  */
-typedef struct {
+typedef struct sk_row_stream {
     sk_arena *arena;
     sk_session *session; /* NULL once closed, while the query winds down */
     const char *sql;
@@ -17,7 +17,7 @@ typedef struct {
     sk_write *write; /* aborted with the stream, unless its owner takes it and clears this */
     sk_catalog *catalog;
 
-    sk_job *job;
+    sk_bind_job *job;
     bool ran_here; /* or tried to */
     bool bound;
     bool described;

@@ -1,5 +1,8 @@
-/* Transactions, savepoints and SET. Settings and cursors are all that a transaction holds. */
-#include "coordinator/statement/portal.h"
+/* Transactions and savepoints. Settings and cursors are all that a transaction holds. */
+#include "coordinator/statement/transaction.h"
+
+#include "coordinator/statement/kinds.h"
+#include "coordinator/statement/set.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -73,7 +76,7 @@ static sk_progress end_transaction(sk_session *session, sk_portal_ending ending)
     return SK_DONE;
 }
 
-sk_progress sk_run_begin(sk_portal *portal, sk_error *error) {
+static sk_progress run_begin(sk_portal *portal, sk_error *error) {
     sk_session *session = portal->session;
     if (session->status != SK_IDLE) {
         sk_session_notice(session, "WARNING", "25001", "there is already a transaction in progress");
@@ -86,7 +89,7 @@ sk_progress sk_run_begin(sk_portal *portal, sk_error *error) {
                       sk_variables_set(&session->variables, "transaction_read_only", read_only, error));
 }
 
-sk_progress sk_run_rollback(sk_portal *portal, sk_error *error) {
+static sk_progress run_rollback(sk_portal *portal, sk_error *error) {
     savepoint *start = find(portal->session, "", error);
     if (start != NULL) {
         return_to(portal->session, start);
@@ -95,13 +98,13 @@ sk_progress sk_run_rollback(sk_portal *portal, sk_error *error) {
     return end_transaction(portal->session, SK_CLOSE_AT_ROLLBACK);
 }
 
-sk_progress sk_run_commit(sk_portal *portal, sk_error *error) {
+static sk_progress run_commit(sk_portal *portal, sk_error *error) {
     return portal->session->status == SK_IN_FAILED_TRANSACTION
-               ? sk_run_rollback(portal, error)
+               ? run_rollback(portal, error)
                : end_transaction(portal->session, SK_CLOSE_AT_COMMIT);
 }
 
-sk_progress sk_run_savepoint(sk_portal *portal, sk_error *error) {
+static sk_progress run_savepoint(sk_portal *portal, sk_error *error) {
     sk_session *session = portal->session;
     if (session->status == SK_IDLE) {
         return sk_done_if(sk_fail(error, "25P01", "SAVEPOINT can only be used in a transaction"));
@@ -114,7 +117,7 @@ sk_progress sk_run_savepoint(sk_portal *portal, sk_error *error) {
     return SK_DONE;
 }
 
-sk_progress sk_run_release(sk_portal *portal, sk_error *error) {
+static sk_progress run_release(sk_portal *portal, sk_error *error) {
     savepoint *point = find(portal->session, portal->command.name, error);
     if (point != NULL) {
         pop_until(portal->session, SLIST_NEXT(point, link));
@@ -122,7 +125,7 @@ sk_progress sk_run_release(sk_portal *portal, sk_error *error) {
     return sk_done_if(point != NULL);
 }
 
-sk_progress sk_run_rollback_to(sk_portal *portal, sk_error *error) {
+static sk_progress run_rollback_to(sk_portal *portal, sk_error *error) {
     savepoint *point = find(portal->session, portal->command.name, error);
     if (point != NULL) {
         return_to(portal->session, point);
@@ -131,40 +134,66 @@ sk_progress sk_run_rollback_to(sk_portal *portal, sk_error *error) {
     return sk_done_if(point != NULL);
 }
 
-sk_progress sk_run_discard(sk_portal *portal, sk_error *error) {
-    sk_session *session = portal->session;
-    if (session->status != SK_IDLE) {
-        return sk_done_if(sk_fail(error, "25001", "DISCARD ALL cannot run inside a transaction"));
+static bool parse_modes(sk_parser *parser) {
+    sk_tokens *tokens = &parser->tokens;
+    for (; !sk_at_end(tokens); sk_accept(tokens, ",")) {
+        if (sk_accept(tokens, "read only")) {
+            parser->command->value = "on";
+        } else if (sk_accept(tokens, "read write")) {
+            parser->command->value = "off";
+        } else if (!SK_ACCEPT_ANY(tokens, "deferrable", "not deferrable") &&
+                   !(sk_accept(tokens, "isolation level") &&
+                     SK_ACCEPT_ANY(tokens, "serializable", "repeatable read", "read committed",
+                                   "read uncommitted"))) {
+            return sk_parse_fail(parser);
+        }
     }
-    session->variables = session->lasting = session->defaults;
-    sk_prepared_close(session, NULL);
-    sk_portals_end(session, SK_CLOSE_ALL);
-    return SK_DONE;
+    return true;
 }
 
-static bool assign(const sk_portal *portal, sk_variables *variables, sk_error *error) {
-    const sk_command *command = &portal->command;
-    if (command->name == NULL) {
-        *variables = portal->session->defaults;
-        return true;
-    }
-    return command->value == NULL
-               ? sk_variables_reset(variables, &portal->session->defaults, command->name, error)
-               : sk_variables_set(variables, command->name, command->value, error);
+static bool parse_set_modes(sk_parser *parser, const char *variable, bool local) {
+    sk_command *command = parser->command;
+    command->name = variable;
+    command->local = local;
+    bool ok = parse_modes(parser);
+    command->run = command->value == NULL ? NULL : sk_run_set;
+    return ok;
 }
 
-sk_progress sk_run_set(sk_portal *portal, sk_error *error) {
-    sk_session *session = portal->session;
-    sk_variables changed = session->variables;
-    sk_progress progress =
-        assign(portal, &changed, error) ? sk_session_check_zone(session, &changed, error) : SK_FAILED;
-    if (progress != SK_DONE) {
-        return progress;
-    }
-    if (portal->command.local && session->status == SK_IDLE) {
-        sk_session_notice(session, "WARNING", "25P01", "outside a transaction, this setting has no effect");
-        return SK_DONE;
-    }
-    session->variables = changed;
-    return sk_done_if(portal->command.local || assign(portal, &session->lasting, error));
+static bool parse_set_transaction(sk_parser *parser) {
+    return parse_set_modes(parser, "transaction_read_only", true);
 }
+
+static bool parse_set_characteristics(sk_parser *parser) {
+    return parse_set_modes(parser, "default_transaction_read_only", false);
+}
+
+static bool parse_begin(sk_parser *parser) {
+    SK_ACCEPT_ANY(&parser->tokens, "work", "transaction");
+    return parse_modes(parser);
+}
+
+static bool parse_end(sk_parser *parser) {
+    SK_ACCEPT_ANY(&parser->tokens, "work", "transaction");
+    if (parser->command->run == run_rollback && SK_ACCEPT_ANY(&parser->tokens, "to savepoint", "to")) {
+        parser->command->run = run_rollback_to;
+        return sk_parse_name(parser);
+    }
+    sk_accept(&parser->tokens, "and no chain");
+    return true;
+}
+
+const sk_syntax sk_transaction_syntax[] = {
+    {"begin", "BEGIN", parse_begin, run_begin},
+    {"start transaction", "START TRANSACTION", parse_begin, run_begin},
+    {"commit", "COMMIT", parse_end, run_commit, .kind = SK_COMMAND_ENDING},
+    {"end", "COMMIT", parse_end, run_commit, .kind = SK_COMMAND_ENDING},
+    {"rollback", "ROLLBACK", parse_end, run_rollback, .kind = SK_COMMAND_ENDING},
+    {"abort", "ROLLBACK", parse_end, run_rollback, .kind = SK_COMMAND_ENDING},
+    {"savepoint", "SAVEPOINT", sk_parse_name, run_savepoint},
+    {"release savepoint", "RELEASE", sk_parse_name, run_release},
+    {"release", "RELEASE", sk_parse_name, run_release},
+    {"set transaction", "SET", parse_set_transaction},
+    {"set session characteristics as transaction", "SET", parse_set_characteristics},
+    {0},
+};

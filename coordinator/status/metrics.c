@@ -83,11 +83,11 @@ static void write_workers(sk_worker_statuses workers, sk_buffer *text) {
     }
 }
 
-void sk_metrics_write(sk_coordinator *coordinator, sk_buffer *text) {
+void sk_metrics_write(const sk_backend *backend, sk_buffer *text) {
     begin_metric(text, "build_info", "The coordinator's version");
     sk_buffer_add_text(text, "skein_build_info{version=\"" SKEIN_VERSION "\"} 1\n");
-    write_queries(sk_scheduler_count(coordinator->scheduler), text);
+    write_queries(sk_scheduler_count(backend->scheduler), text);
     sk_arena *arena = sk_arena_create();
-    write_workers(sk_membership_list(coordinator->membership, arena), text);
+    write_workers(sk_membership_list(backend->membership, arena), text);
     sk_arena_destroy(arena);
 }

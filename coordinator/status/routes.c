@@ -35,30 +35,30 @@ void sk_reply_error(sk_reply *reply, int code, const char *message) {
     reply_json(reply, json_pack("{ss}", "error", message));
 }
 
-static void answer_html(sk_coordinator *coordinator, uint64_t query, sk_reply *reply) {
-    (void)coordinator, (void)query;
+static void answer_html(const sk_backend *backend, uint64_t query, sk_reply *reply) {
+    (void)backend, (void)query;
     reply_text(reply, "text/html; charset=utf-8", sk_page_html);
 }
 
-static void answer_style(sk_coordinator *coordinator, uint64_t query, sk_reply *reply) {
-    (void)coordinator, (void)query;
+static void answer_style(const sk_backend *backend, uint64_t query, sk_reply *reply) {
+    (void)backend, (void)query;
     reply_text(reply, "text/css; charset=utf-8", sk_page_css);
 }
 
-static void answer_script(sk_coordinator *coordinator, uint64_t query, sk_reply *reply) {
-    (void)coordinator, (void)query;
+static void answer_script(const sk_backend *backend, uint64_t query, sk_reply *reply) {
+    (void)backend, (void)query;
     reply_text(reply, "text/javascript; charset=utf-8", sk_page_js);
 }
 
-static void answer_health(sk_coordinator *coordinator, uint64_t query, sk_reply *reply) {
-    (void)coordinator, (void)query;
+static void answer_health(const sk_backend *backend, uint64_t query, sk_reply *reply) {
+    (void)backend, (void)query;
     reply_text(reply, "text/plain", "ok\n");
 }
 
-static void answer_readiness(sk_coordinator *coordinator, uint64_t query, sk_reply *reply) {
+static void answer_readiness(const sk_backend *backend, uint64_t query, sk_reply *reply) {
     (void)query;
     sk_arena *arena = sk_arena_create();
-    sk_worker_statuses workers = sk_membership_list(coordinator->membership, arena);
+    sk_worker_statuses workers = sk_membership_list(backend->membership, arena);
     bool ready = false;
     SK_EACH (worker, workers)
         ready = ready || strcmp(worker->state, "up") == 0;
@@ -67,16 +67,16 @@ static void answer_readiness(sk_coordinator *coordinator, uint64_t query, sk_rep
     reply_text(reply, "text/plain", ready ? "ok\n" : "no worker is up\n");
 }
 
-static void answer_metrics(sk_coordinator *coordinator, uint64_t query, sk_reply *reply) {
+static void answer_metrics(const sk_backend *backend, uint64_t query, sk_reply *reply) {
     (void)query;
     reply->type = "text/plain; version=0.0.4; charset=utf-8";
-    sk_metrics_write(coordinator, &reply->body);
+    sk_metrics_write(backend, &reply->body);
 }
 
-static void answer_workers(sk_coordinator *coordinator, uint64_t query, sk_reply *reply) {
+static void answer_workers(const sk_backend *backend, uint64_t query, sk_reply *reply) {
     (void)query;
     sk_arena *arena = sk_arena_create();
-    sk_worker_statuses workers = sk_membership_list(coordinator->membership, arena);
+    sk_worker_statuses workers = sk_membership_list(backend->membership, arena);
     json_t *list = json_array();
     SK_EACH (worker, workers) {
         const sk_usage *usage = &worker->usage;
@@ -105,9 +105,9 @@ static json_t *describe_table(const sk_table *table) {
                      (json_int_t)table->splits.count, "problem", table->problem);
 }
 
-static void answer_tables(sk_coordinator *coordinator, uint64_t query, sk_reply *reply) {
+static void answer_tables(const sk_backend *backend, uint64_t query, sk_reply *reply) {
     (void)query;
-    const sk_cluster *snapshot = sk_catalog_snapshot(coordinator->catalog);
+    const sk_cluster *snapshot = sk_catalog_snapshot(backend->catalog);
     json_t *list = json_array();
     SK_EACH (table, snapshot->tables)
         json_array_append_new(list, describe_table(table));
@@ -115,23 +115,23 @@ static void answer_tables(sk_coordinator *coordinator, uint64_t query, sk_reply 
     reply_json(reply, list);
 }
 
-static void answer_queries(sk_coordinator *coordinator, uint64_t query, sk_reply *reply) {
+static void answer_queries(const sk_backend *backend, uint64_t query, sk_reply *reply) {
     (void)query;
-    reply_json(reply, sk_scheduler_queries(coordinator->scheduler));
+    reply_json(reply, sk_scheduler_queries(backend->scheduler));
 }
 
-static void answer_query(sk_coordinator *coordinator, uint64_t query, sk_reply *reply) {
-    json_t *found = sk_scheduler_query(coordinator->scheduler, query);
+static void answer_query(const sk_backend *backend, uint64_t query, sk_reply *reply) {
+    json_t *found = sk_scheduler_query(backend->scheduler, query);
     if (found)
         reply_json(reply, found);
     else
         sk_reply_error(reply, 404, "no running or recent query has this id");
 }
 
-static void answer_cancel(sk_coordinator *coordinator, uint64_t query, sk_reply *reply) {
+static void answer_cancel(const sk_backend *backend, uint64_t query, sk_reply *reply) {
     sk_error reason = {0};
     sk_fail(&reason, SK_STATE_CANCELLED, "canceling statement due to a request on the status page");
-    if (sk_scheduler_cancel(coordinator->scheduler, query, &reason))
+    if (sk_scheduler_cancel(backend->scheduler, query, &reason))
         reply_json(reply, json_pack("{sb}", "cancelled", true));
     else
         sk_reply_error(reply, 404, "no queued or running query has this id");

@@ -2,7 +2,7 @@
 #ifndef SKEIN_COORDINATOR_STATUS_ROUTES_H
 #define SKEIN_COORDINATOR_STATUS_ROUTES_H
 
-#include "coordinator/coordinator.h"
+#include "coordinator/session/backend.h"
 
 typedef struct {
     int code;
@@ -12,7 +12,7 @@ typedef struct {
 
 typedef struct {
     const char *path; /* a # stands for a query's id */
-    void (*answer)(sk_coordinator *coordinator, uint64_t query, sk_reply *reply);
+    void (*answer)(const sk_backend *backend, uint64_t query, sk_reply *reply);
     bool changes; /* it takes POST instead of GET */
     bool open;    /* it tells nothing worth a password */
 } sk_route;
@@ -24,6 +24,6 @@ const sk_route *sk_route_find(const char *path, uint64_t *query);
 void sk_reply_error(sk_reply *reply, int code, const char *message);
 
 /* Appends every metric, in Prometheus's text format. */
-void sk_metrics_write(sk_coordinator *coordinator, sk_buffer *text);
+void sk_metrics_write(const sk_backend *backend, sk_buffer *text);
 
 #endif

@@ -2,7 +2,6 @@
 #include "coordinator/status/status.h"
 
 #include "coordinator/status/routes.h"
-#include "coordinator/wire/clients.h"
 #include "skein/rpc.h"
 
 #include <arpa/inet.h>
@@ -25,7 +24,8 @@ enum {
 };
 
 struct sk_status {
-    sk_coordinator *coordinator;
+    const sk_backend *backend;
+    const sk_access *access;
     struct evhttp *server;
     sk_port port;
     unsigned password_checks; /* on the pool now */
@@ -76,7 +76,7 @@ static void refuse(struct evhttp_request *request, int code, const char *message
 
 static void answer(const routed_request *routed) {
     sk_reply reply = {.code = 200};
-    routed->route->answer(routed->status->coordinator, routed->query, &reply);
+    routed->route->answer(routed->status->backend, routed->query, &reply);
     send_reply(routed->request, &reply);
 }
 
@@ -94,7 +94,7 @@ static char *host_of(const char *address) {
  */
 static bool is_own_host(const sk_status *status, const char *address) {
     char *host = host_of(address);
-    char *configured = host_of(status->coordinator->options->http);
+    char *configured = host_of(status->backend->options->http);
     char machine[256] = "";
     struct in6_addr number;
     bool own = inet_pton(AF_INET, host, &number) == 1 || inet_pton(AF_INET6, host, &number) == 1 ||
@@ -114,12 +114,12 @@ static bool is_deliberate(struct evhttp_request *request) {
 /* ---- Passwords ---- */
 
 static bool is_exposed(const sk_status *status) {
-    return !status->port.loopback && !status->coordinator->options->security.allow_insecure;
+    return !status->port.loopback && !status->backend->options->security.allow_insecure;
 }
 
 /* This port may face the network while the SQL port does not, and removing the last user must not open it. */
 static bool needs_password(const sk_status *status) {
-    return is_exposed(status) || sk_clients_need_password(status->coordinator->clients);
+    return is_exposed(status) || sk_access_needs_password(status->access);
 }
 
 static char *basic_credentials(struct evhttp_request *request) {
@@ -140,7 +140,7 @@ static void check_password(void *context) {
     routed_request *routed = context;
     char *password = routed->credentials;
     const char *user = strsep(&password, ":");
-    routed->admitted = sk_clients_check_password(routed->status->coordinator->clients, user, password);
+    routed->admitted = sk_access_check_password(routed->status->access, user, password);
 }
 
 /* If the client has left meanwhile, libevent has kept the request, and frees it on any reply. */
@@ -168,7 +168,7 @@ static void answer_if_known(routed_request routed) {
     routed_request *waiting = sk_allocate(sizeof *waiting);
     *waiting = routed;
     routed.status->password_checks++;
-    sk_pool_submit(routed.status->coordinator->pool, check_password, password_checked, waiting);
+    sk_pool_submit(routed.status->backend->pool, check_password, password_checked, waiting);
 }
 
 static void on_request(struct evhttp_request *request, void *context) {
@@ -202,9 +202,7 @@ static struct bufferevent *accept_tls(struct event_base *base, void *context) {
 }
 
 static bool check_exposure(const sk_status *status, sk_error *error) {
-    const sk_coordinator *coordinator = status->coordinator;
-    if (!is_exposed(status) ||
-        (sk_clients_tls(coordinator->clients) && sk_clients_need_password(coordinator->clients)))
+    if (!is_exposed(status) || (status->access->tls && sk_access_needs_password(status->access)))
         return true;
     sk_fail(error, SK_STATE_FORBIDDEN,
             "refusing to serve the status page on %s, beyond loopback, without TLS and users",
@@ -214,7 +212,7 @@ static bool check_exposure(const sk_status *status, sk_error *error) {
 }
 
 static bool start_server(sk_status *status, sk_error *error) {
-    status->server = evhttp_new(sk_loop_base(status->coordinator->loop));
+    status->server = evhttp_new(sk_loop_base(status->backend->loop));
     if (!status->server || evhttp_accept_socket(status->server, status->port.descriptor) != 0)
         return sk_fail_system(error, "cannot serve HTTP on %s", status->port.address);
     evhttp_set_timeout(status->server, IDLE_SECONDS);
@@ -222,16 +220,17 @@ static bool start_server(sk_status *status, sk_error *error) {
     evhttp_set_max_body_size(status->server, LARGEST_BODY);
     evhttp_set_allowed_methods(status->server, EVHTTP_REQ_GET | EVHTTP_REQ_HEAD | EVHTTP_REQ_POST);
     evhttp_set_gencb(status->server, on_request, status);
-    SSL_CTX *tls = sk_clients_tls(status->coordinator->clients);
+    SSL_CTX *tls = status->access->tls;
     if (tls)
         evhttp_set_bevcb(status->server, accept_tls, tls);
     return true;
 }
 
-sk_status *sk_status_create(sk_coordinator *coordinator, sk_error *error) {
+sk_status *sk_status_create(const sk_backend *backend, const sk_access *access, sk_error *error) {
     sk_status *status = sk_allocate(sizeof *status);
-    status->coordinator = coordinator;
-    if (sk_port_open(&status->port, coordinator->options->http, error)) {
+    status->backend = backend;
+    status->access = access;
+    if (sk_port_open(&status->port, backend->options->http, error)) {
         if (check_exposure(status, error) && start_server(status, error))
             return status;
         close(status->port.descriptor);

@@ -2,11 +2,12 @@
 #ifndef SKEIN_COORDINATOR_STATUS_H
 #define SKEIN_COORDINATOR_STATUS_H
 
-#include "coordinator/coordinator.h"
+#include "coordinator/session/backend.h"
+#include "coordinator/wire/access.h"
 
 typedef struct sk_status sk_status;
 
-sk_status *sk_status_create(sk_coordinator *coordinator, sk_error *error);
+sk_status *sk_status_create(const sk_backend *backend, const sk_access *access, sk_error *error);
 const char *sk_status_address(const sk_status *status);
 /* From here on every request is refused, so none starts work on the pool. */
 void sk_status_stop(sk_status *status);

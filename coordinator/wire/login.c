@@ -1,8 +1,6 @@
-/* From the first packet to the first ReadyForQuery: TLS, cancel requests, the password and the first
- * settings. */
-#include "coordinator/session/session.h"
+#include "coordinator/wire/login.h"
 
-#include "coordinator/wire/users.h"
+#include "coordinator/statement/set.h"
 
 #include <event2/buffer.h>
 #include <event2/bufferevent.h>
@@ -91,15 +89,15 @@ static void send_authentication(sk_session *session, uint32_t code, const char *
 }
 
 /* The answer is one bare byte, and must have left before TLS takes the socket over. */
-static bool answer_encryption(sk_session *session, int64_t request, sk_error *error) {
-    if (session->encrypted || evbuffer_get_length(bufferevent_get_input(session->socket)) > 0) {
+static bool answer_encryption(sk_connection *connection, int64_t request, sk_error *error) {
+    if (connection->encrypted || evbuffer_get_length(bufferevent_get_input(connection->socket)) > 0) {
         return sk_fail(error, SK_STATE_PROTOCOL, "unexpected data around a request for encryption");
     }
-    bool tls = request == TLS_REQUEST && sk_clients_tls(session->clients) != NULL;
-    if (send(bufferevent_getfd(session->socket), tls ? "S" : "N", 1, MSG_NOSIGNAL) != 1) {
+    bool tls = request == TLS_REQUEST && connection->all->access.tls != NULL;
+    if (send(bufferevent_getfd(connection->socket), tls ? "S" : "N", 1, MSG_NOSIGNAL) != 1) {
         return sk_fail_system(error, "cannot answer a request for encryption");
     }
-    return !tls || sk_session_start_tls(session, error);
+    return !tls || sk_connection_start_tls(connection, error);
 }
 
 /* Splits at spaces, except after a backslash. Returns NULL at the end. */
@@ -143,8 +141,9 @@ static void decline_extensions(sk_session *session, sk_texts extensions) {
     sk_send(session->out, 'v', &body);
 }
 
-static bool read_parameters(sk_session *session, sk_reader *packet, bool newer, sk_error *error) {
-    sk_login *login = session->login;
+static bool read_parameters(sk_connection *connection, sk_reader *packet, bool newer, sk_error *error) {
+    sk_session *session = &connection->session;
+    sk_login *login = connection->login;
     const char *database = "";
     sk_texts extensions = {0};
     for (const char *name; (name = sk_read_text(packet))[0] != '\0';) {
@@ -178,15 +177,15 @@ static bool read_parameters(sk_session *session, sk_reader *packet, bool newer, 
     return true;
 }
 
-static bool read_first_packet(sk_session *session, sk_reader packet, sk_error *error) {
-    sk_login *login = session->login;
+static bool read_first_packet(sk_connection *connection, sk_reader packet, sk_error *error) {
+    sk_login *login = connection->login;
     int64_t code = sk_read_integer(&packet, 4);
     if (code == TLS_REQUEST || code == GSS_REQUEST) {
-        return sk_read_end(&packet, error) && answer_encryption(session, code, error);
+        return sk_read_end(&packet, error) && answer_encryption(connection, code, error);
     }
     if (code == CANCEL_REQUEST) {
-        sk_clients_cancel(session->clients, (uint64_t)sk_read_integer(&packet, 8));
-        sk_session_close(session, NULL);
+        sk_connections_cancel(connection->all, (uint64_t)sk_read_integer(&packet, 8));
+        sk_connection_close(connection, NULL);
         return true;
     }
     if (code >> 16 != PROTOCOL_MAJOR) {
@@ -194,89 +193,92 @@ static bool read_first_packet(sk_session *session, sk_reader packet, sk_error *e
                        "unsupported protocol %u.%u: this port speaks PostgreSQL's 3.0",
                        (uint16_t)(code >> 16), (uint16_t)code);
     }
-    if (!session->encrypted && sk_clients_need_tls(session->clients)) {
+    if (!connection->encrypted && sk_access_needs_tls(&connection->all->access)) {
         sk_fail(error, "28000", "this coordinator accepts only connections with TLS");
         return sk_hint(error, "Connect with sslmode=require or sslmode=verify-full.");
     }
-    if (!read_parameters(session, &packet, (uint16_t)code != 0, error)) {
+    if (!read_parameters(connection, &packet, (uint16_t)code != 0, error)) {
         return false;
     }
-    login->phase = sk_clients_need_password(session->clients) ? FINDING_USER : TRUSTED;
+    login->phase = sk_access_needs_password(&connection->all->access) ? FINDING_USER : TRUSTED;
     if (login->phase == FINDING_USER) {
-        login->session = session;
-        login->users = sk_clients_users(session->clients);
-        sk_pool_submit(session->coordinator->pool, find_user, found_user, login);
+        login->session = &connection->session;
+        login->users = &connection->all->access.users;
+        sk_pool_submit(connection->session.backend->pool, find_user, found_user, login);
     }
     return true;
 }
 
-static const char *read_sasl_data(sk_session *session, sk_reader *message, size_t size, sk_error *error) {
+static const char *read_sasl_data(sk_connection *connection, sk_reader *message, size_t size,
+                                  sk_error *error) {
     sk_bytes data = sk_read_bytes(message, size);
-    message->broken |= session->current.type != 'p' || memchr(data.data, '\0', data.size) != NULL;
+    message->broken |= connection->message.type != 'p' || memchr(data.data, '\0', data.size) != NULL;
     return sk_read_end(message, error)
-               ? sk_arena_text_n(session->login->arena, (const char *)data.data, data.size)
+               ? sk_arena_text_n(connection->login->arena, (const char *)data.data, data.size)
                : NULL;
 }
 
-static bool read_nonce(sk_session *session, sk_reader message, sk_error *error) {
-    sk_login *login = session->login;
+static bool read_nonce(sk_connection *connection, sk_reader message, sk_error *error) {
+    sk_login *login = connection->login;
     if (strcmp(sk_read_text(&message), MECHANISM) != 0) {
         return sk_fail(error, SK_STATE_PROTOCOL, "the client must authenticate with %s", MECHANISM);
     }
-    const char *data = read_sasl_data(session, &message, (size_t)sk_read_integer(&message, 4), error);
+    const char *data = read_sasl_data(connection, &message, (size_t)sk_read_integer(&message, 4), error);
     const char *challenge =
         data == NULL ? NULL : sk_scram_challenge(&login->scram, login->arena, data, error);
     if (challenge != NULL) {
-        send_authentication(session, SASL_CHALLENGE, challenge, strlen(challenge));
+        send_authentication(&connection->session, SASL_CHALLENGE, challenge, strlen(challenge));
         login->phase = AWAITING_PROOF;
     }
     return challenge != NULL;
 }
 
-static bool read_proof(sk_session *session, sk_reader message, sk_error *error) {
-    sk_login *login = session->login;
-    const char *data = read_sasl_data(session, &message, message.left, error);
+static bool read_proof(sk_connection *connection, sk_reader message, sk_error *error) {
+    sk_login *login = connection->login;
+    const char *data = read_sasl_data(connection, &message, message.left, error);
     const char *outcome = data == NULL ? NULL : sk_scram_verify(&login->scram, login->arena, data);
     if (outcome == NULL) {
         return sk_fail(error, "28P01", "password authentication failed for user \"%s\"", login->user);
     }
-    send_authentication(session, SASL_OUTCOME, outcome, strlen(outcome));
+    send_authentication(&connection->session, SASL_OUTCOME, outcome, strlen(outcome));
     login->phase = TRUSTED;
     return true;
 }
 
-static sk_progress let_in(sk_session *session, sk_error *error) {
-    sk_progress progress = sk_session_check_zone(session, &session->login->variables, error);
-    if (progress != SK_DONE || !sk_clients_admit(session->clients, session, error)) {
+static sk_progress let_in(sk_connection *connection, sk_error *error) {
+    sk_session *session = &connection->session;
+    sk_progress progress = sk_session_check_zone(session, &connection->login->variables, error);
+    if (progress != SK_DONE || !sk_connection_admit(connection, error)) {
         return progress == SK_WAITING ? SK_WAITING : SK_FAILED;
     }
-    session->variables = session->lasting = session->defaults = session->reported = session->login->variables;
-    sk_login_destroy(session->login);
-    session->login = NULL;
+    session->variables = session->lasting = session->defaults = session->reported =
+        connection->login->variables;
+    sk_login_destroy(connection->login);
+    connection->login = NULL;
     send_authentication(session, AUTHENTICATED, "", 0);
     sk_variables_report(session->out, &session->variables, NULL);
     sk_buffer key = {0};
-    sk_wire_add(&key, session->cancel_key, 8);
+    sk_wire_add(&key, connection->cancel_key, 8);
     sk_send(session->out, 'K', &key);
-    sk_session_send_ready(session);
+    sk_connection_send_ready(connection);
     return SK_DONE;
 }
 
-sk_progress sk_handle_login(sk_session *session, sk_reader message, sk_error *error) {
-    sk_login *login = session->login;
-    if (session->current.step++ == 0) {
-        bool ok = login->phase == AWAITING_STARTUP ? read_first_packet(session, message, error)
-                  : login->phase == AWAITING_NONCE ? read_nonce(session, message, error)
-                                                   : read_proof(session, message, error);
+sk_progress sk_handle_login(sk_connection *connection, sk_reader message, sk_error *error) {
+    sk_login *login = connection->login;
+    if (connection->message.step++ == 0) {
+        bool ok = login->phase == AWAITING_STARTUP ? read_first_packet(connection, message, error)
+                  : login->phase == AWAITING_NONCE ? read_nonce(connection, message, error)
+                                                   : read_proof(connection, message, error);
         if (!ok) {
             return SK_FAILED;
         }
     }
     if (login->phase == FOUND_USER) {
-        send_authentication(session, SASL_OFFER, MECHANISM, sizeof MECHANISM);
+        send_authentication(&connection->session, SASL_OFFER, MECHANISM, sizeof MECHANISM);
         login->phase = AWAITING_NONCE;
     }
-    return login->phase == TRUSTED        ? let_in(session, error)
+    return login->phase == TRUSTED        ? let_in(connection, error)
            : login->phase == FINDING_USER ? SK_WAITING
                                           : SK_DONE;
 }

@@ -1,8 +1,11 @@
 coordinator_sources += files(
+  'access.c',
   'clients.c',
   'connection.c',
+  'dispatch.c',
+  'extended.c',
   'login.c',
-  'protocol.c',
   'scram.c',
+  'simple.c',
   'users.c',
 )

@@ -3,8 +3,9 @@
  * The coordinator is real but for its jobs, which are answered here, so that the time is not spent in DuckDB.
  */
 #include "coordinator/cluster/membership.h"
+#include "coordinator/coordinator.h"
 #include "coordinator/statement/portal.h"
-#include "coordinator/wire/users.h"
+#include "coordinator/wire/clients.h"
 #include "skein/log.h"
 
 #include <event2/event.h>
@@ -16,24 +17,24 @@
 int LLVMFuzzerInitialize(int *count, char ***arguments);
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
-struct sk_job {
+struct sk_bind_job {
     sk_job_result result;
     sk_error error;
 };
 
-sk_job *sk_job_start(sk_session *session, sk_job_request request) {
+sk_bind_job *sk_job_start(sk_session *session, sk_job_request request) {
     static sk_field field = {"a", SK_OID_TEXT, -1, -1};
     static sk_column column = {"a", "VARCHAR"};
     static const sk_statement statement = {
         .fields = {&field, 1, 1}, .columns = {&column, 1, 1}, .local = true};
     static uint32_t type = SK_OID_INT4;
     static const char ROWS[] = "D\0\0\0\x0e\0\1\0\0\0\4a,\"\nD\0\0\0\x0a\0\1\xff\xff\xff\xff";
-    sk_job *job = sk_allocate(sizeof *job);
+    sk_bind_job *job = sk_allocate(sizeof *job);
     job->result = (sk_job_result){.bound.statement = &statement, .fields = statement.fields};
     job->result.parameter_types = (sk_numbers){&type, request.kind == SK_JOB_INFER};
     const sk_portal *portal = session->current.portal;
     if (strchr(request.sql, '!') != NULL ||
-        (portal != NULL && portal->command.kind == SK_COMMAND_CREATE_VIEW)) {
+        (portal != NULL && portal->command.tag != NULL && strcmp(portal->command.tag, "CREATE VIEW") == 0)) {
         sk_fail(&job->error, SK_STATE_SYNTAX, "refused");
         job->error.position = (uint32_t)strcspn(request.sql, "!") + 1;
     } else if (request.kind == SK_JOB_RUN) {
@@ -44,16 +45,16 @@ sk_job *sk_job_start(sk_session *session, sk_job_request request) {
     return job;
 }
 
-sk_progress sk_job_wait(const sk_job *job, sk_error *error) {
+sk_progress sk_job_wait(const sk_bind_job *job, sk_error *error) {
     *error = job->error;
     return sk_done_if(error->kind == SK_ERROR_NONE);
 }
 
-sk_job_result *sk_job_result_of(sk_job *job) {
+sk_job_result *sk_job_result_of(sk_bind_job *job) {
     return &job->result;
 }
 
-void sk_job_release(sk_job **owner) {
+void sk_job_release(sk_bind_job **owner) {
     if (*owner != NULL) {
         sk_buffer_free(&(*owner)->result.rows);
         free(*owner);
@@ -74,9 +75,18 @@ int LLVMFuzzerInitialize(int *count, char ***arguments) {
     coordinator.scheduler = sk_scheduler_create(&coordinator);
     if ((coordinator.binder = sk_binder_create(NULL, NULL, &error)) == NULL ||
         (coordinator.catalog = sk_catalog_create(&coordinator, &error)) == NULL ||
-        (coordinator.membership = sk_membership_create(&coordinator, &error)) == NULL ||
-        (coordinator.clients = sk_clients_create(&coordinator, &error)) == NULL) {
+        (coordinator.membership = sk_membership_create(&coordinator, &error)) == NULL) {
         sk_log(SK_LOG_ERROR, 0, "%s", error.message);
+        abort();
+    }
+    coordinator.backend = (sk_backend){&options,
+                                       coordinator.loop,
+                                       coordinator.pool,
+                                       coordinator.binder,
+                                       coordinator.catalog,
+                                       coordinator.membership,
+                                       coordinator.scheduler};
+    if ((coordinator.clients = sk_clients_create(&coordinator.backend, &error)) == NULL) {
         abort();
     }
     return 0;

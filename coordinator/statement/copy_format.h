@@ -1,6 +1,6 @@
 /* COPY ... TO STDOUT: its options, and its CSV and text forms of a row. */
-#ifndef SKEIN_STATEMENT_COPY_H
-#define SKEIN_STATEMENT_COPY_H
+#ifndef SKEIN_STATEMENT_COPY_FORMAT_H
+#define SKEIN_STATEMENT_COPY_FORMAT_H
 
 #include "coordinator/session/message.h"
 #include "skein/lexer.h"

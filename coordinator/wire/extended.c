@@ -1,120 +1,16 @@
-/* The messages that carry statements: the simple query, and the extended protocol with its prepared
- * statements. */
+/* The extended protocol: Parse, Bind, Describe, Execute and Close. */
+#include "coordinator/wire/protocol.h"
+
 #include "coordinator/postgres/parameters.h"
-#include "coordinator/statement/portal.h"
+#include "coordinator/statement/execute.h"
+#include "coordinator/statement/prepared.h"
 
 #include <string.h>
-
-enum {
-    PREPARED_BYTES = 64 << 20,
-    PREPARED_OVERHEAD = 8 << 10
-};
-
-/* Only text and types. Each Bind makes a statement of its own, which is bound against the tables of that
- * moment. */
-typedef struct sk_prepared {
-    LIST_ENTRY(sk_prepared) link;
-    sk_arena *arena;
-    const char *name;
-    const char *sql;
-    uint32_t characters; /* see sk_portal */
-    size_t cost;
-    sk_numbers parameter_types;
-    sk_numbers result_types; /* as the client was last told */
-} sk_prepared;
-
-static sk_progress begin_next_statement(sk_session *session, const char *script, bool *found,
-                                        sk_error *error) {
-    uint32_t start = 0;
-    uint32_t end = session->current.offset;
-    *found = sk_next_statement(script, &start, &end);
-    if (!*found && session->current.offset == 0) {
-        sk_send_empty(session->out, 'I');
-    }
-    if (!*found) {
-        return SK_DONE;
-    }
-    if (!sk_session_has_room(session)) {
-        return SK_WAITING;
-    }
-    uint32_t before = session->current.characters +
-                      sk_count_characters(script + session->current.offset, start - session->current.offset);
-    session->current.offset = end;
-    session->current.characters = before + sk_count_characters(script + start, end - start);
-    session->current.step = 0;
-    sk_portal *portal = session->current.portal =
-        sk_portal_create(session, "", script + start, end - start, before, error);
-    sk_session_begin_statement(session);
-    return sk_done_if(portal != NULL &&
-                      (sk_parameters_substitute(portal->arena, portal->tokens, NULL, 0, error) ||
-                       sk_portal_locate(portal, error)));
-}
-
-static sk_progress run_simple_statement(sk_session *session, sk_portal *portal, sk_error *error) {
-    if (session->current.step == 0) {
-        const sk_fields *fields;
-        sk_progress progress = sk_portal_describe(portal, &fields, error);
-        if (progress != SK_DONE) {
-            return progress;
-        }
-        if (fields != NULL) {
-            sk_send_fields(session->out, *fields, portal->formats);
-        }
-        session->current.step = 1;
-    }
-    sk_progress progress = sk_portal_execute(portal, UINT64_MAX, error);
-    if (progress == SK_DONE) {
-        sk_portal_close(portal);
-    }
-    return progress;
-}
-
-sk_progress sk_handle_query(sk_session *session, sk_reader message, sk_error *error) {
-    const char *script = (const char *)message.next;
-    if (session->current.offset == 0) {
-        sk_read_text(&message);
-        if (!sk_read_end(&message, error)) {
-            return SK_FAILED;
-        }
-    }
-    sk_progress progress = SK_DONE;
-    for (bool more = true; more && progress == SK_DONE;) {
-        progress = session->current.portal == NULL
-                       ? begin_next_statement(session, script, &more, error)
-                       : run_simple_statement(session, session->current.portal, error);
-    }
-    return progress;
-}
-
-static sk_prepared *find_prepared(const sk_session *session, const char *name, sk_error *error) {
-    sk_prepared *prepared = LIST_FIRST(&session->prepared);
-    while (prepared != NULL && strcmp(prepared->name, name) != 0) {
-        prepared = LIST_NEXT(prepared, link);
-    }
-    if (prepared == NULL) {
-        sk_fail(error, "26000", "prepared statement \"%s\" does not exist", name);
-    }
-    return prepared;
-}
-
-bool sk_prepared_close(sk_session *session, const char *name) {
-    bool found = false;
-    for (sk_prepared *prepared = LIST_FIRST(&session->prepared), *next; prepared != NULL; prepared = next) {
-        next = LIST_NEXT(prepared, link);
-        if (name == NULL ? prepared->name[0] != '\0' : strcmp(prepared->name, name) == 0) {
-            LIST_REMOVE(prepared, link);
-            session->prepared_bytes -= prepared->cost;
-            sk_arena_destroy(prepared->arena);
-            found = true;
-        }
-    }
-    return found;
-}
 
 static sk_portal *open_portal(sk_session *session, const sk_prepared *prepared, const char *name,
                               sk_error *error) {
     sk_portal *portal =
-        sk_portal_create(session, name, prepared->sql, strlen(prepared->sql), prepared->characters, error);
+        sk_portal_open(session, name, prepared->sql, strlen(prepared->sql), prepared->characters, error);
     if (portal != NULL) {
         portal->statement = sk_arena_text(portal->arena, prepared->name);
     }
@@ -143,13 +39,8 @@ static bool read_statement(sk_session *session, sk_reader *message, sk_prepared 
         uint32_t type = (uint32_t)sk_read_integer(message, 4);
         SK_PUSH(prepared->arena, prepared->parameter_types, type == SK_OID_UNKNOWN ? 0 : type);
     }
-    if (!sk_read_end(message, error)) {
+    if (!sk_read_end(message, error) || !sk_prepared_make_room(session, prepared->name, error)) {
         return false;
-    }
-    if (prepared->name[0] == '\0') {
-        sk_prepared_close(session, "");
-    } else if (find_prepared(session, prepared->name, error) != NULL) {
-        return sk_fail(error, "42P05", "prepared statement \"%s\" already exists", prepared->name);
     }
     uint32_t start = 0;
     uint32_t end = 0;
@@ -162,23 +53,15 @@ static bool read_statement(sk_session *session, sk_reader *message, sk_prepared 
     return count_parameters(session, prepared, error);
 }
 
-sk_progress sk_handle_parse(sk_session *session, sk_reader message, sk_error *error) {
+sk_progress sk_handle_parse(sk_connection *connection, sk_reader message, sk_error *error) {
+    sk_session *session = &connection->session;
     sk_arena *arena = sk_arena_create();
     sk_prepared *prepared = SK_NEW(arena, sk_prepared);
     prepared->arena = arena;
-    prepared->cost = message.left + PREPARED_OVERHEAD;
-    bool ok = read_statement(session, &message, prepared, error);
-    prepared->cost += prepared->parameter_types.capacity * 2 * sizeof(uint32_t);
-    if (ok && prepared->name[0] != '\0' && session->prepared_bytes + prepared->cost > PREPARED_BYTES) {
-        ok = sk_fail(error, SK_STATE_LIMIT, "a session's prepared statements can take at most %d MB",
-                     PREPARED_BYTES >> 20);
-    }
-    if (!ok) {
+    if (!read_statement(session, &message, prepared, error) || !sk_prepared_add(session, prepared, error)) {
         sk_arena_destroy(arena);
         return SK_FAILED;
     }
-    LIST_INSERT_HEAD(&session->prepared, prepared, link);
-    session->prepared_bytes += prepared->cost;
     sk_send_empty(session->out, '1');
     return SK_DONE;
 }
@@ -214,9 +97,10 @@ static bool read_parameters(sk_portal *portal, sk_numbers types, sk_reader *mess
            sk_parameters_substitute(portal->arena, portal->tokens, parameters, count, error);
 }
 
-sk_progress sk_handle_bind(sk_session *session, sk_reader message, sk_error *error) {
+sk_progress sk_handle_bind(sk_connection *connection, sk_reader message, sk_error *error) {
+    sk_session *session = &connection->session;
     const char *name = sk_read_text(&message);
-    const sk_prepared *prepared = find_prepared(session, sk_read_text(&message), error);
+    const sk_prepared *prepared = sk_prepared_find(session, sk_read_text(&message), error);
     sk_portal *portal = prepared == NULL ? NULL : open_portal(session, prepared, name, error);
     if (portal == NULL || !read_parameters(portal, prepared->parameter_types, &message, error)) {
         return SK_FAILED;
@@ -270,7 +154,7 @@ static sk_progress infer_types(sk_prepared *prepared, sk_portal *portal, const s
 }
 
 static sk_progress describe_statement(sk_session *session, const char *name, sk_error *error) {
-    sk_prepared *prepared = find_prepared(session, name, error);
+    sk_prepared *prepared = sk_prepared_find(session, name, error);
     sk_portal *portal = session->current.portal;
     if (prepared == NULL ||
         (portal == NULL && (portal = open_portal(session, prepared, NULL, error)) == NULL)) {
@@ -309,7 +193,7 @@ static sk_progress describe_portal(sk_session *session, const char *name, sk_err
     sk_progress progress = portal == NULL ? SK_FAILED : sk_portal_describe(portal, &fields, error);
     if (progress == SK_DONE) {
         sk_prepared *prepared =
-            portal->statement == NULL ? NULL : find_prepared(session, portal->statement, error);
+            portal->statement == NULL ? NULL : sk_prepared_find(session, portal->statement, error);
         send_description(session, prepared, fields, portal->formats);
         portal->promised.count = 0;
     }
@@ -325,7 +209,8 @@ static bool read_target(sk_reader *message, bool *statement, const char **name, 
     return sk_read_end(message, error);
 }
 
-sk_progress sk_handle_describe(sk_session *session, sk_reader message, sk_error *error) {
+sk_progress sk_handle_describe(sk_connection *connection, sk_reader message, sk_error *error) {
+    sk_session *session = &connection->session;
     bool statement;
     const char *name;
     return !read_target(&message, &statement, &name, error) ? SK_FAILED
@@ -333,7 +218,8 @@ sk_progress sk_handle_describe(sk_session *session, sk_reader message, sk_error 
                                                             : describe_portal(session, name, error);
 }
 
-sk_progress sk_handle_execute(sk_session *session, sk_reader message, sk_error *error) {
+sk_progress sk_handle_execute(sk_connection *connection, sk_reader message, sk_error *error) {
+    sk_session *session = &connection->session;
     const char *name = sk_read_text(&message);
     int64_t limit = sk_read_integer(&message, 4);
     sk_portal *portal = sk_read_end(&message, error) ? use_portal(session, name, error) : NULL;
@@ -341,7 +227,8 @@ sk_progress sk_handle_execute(sk_session *session, sk_reader message, sk_error *
                           : sk_portal_execute(portal, limit > 0 ? (uint64_t)limit : UINT64_MAX, error);
 }
 
-sk_progress sk_handle_close(sk_session *session, sk_reader message, sk_error *error) {
+sk_progress sk_handle_close(sk_connection *connection, sk_reader message, sk_error *error) {
+    sk_session *session = &connection->session;
     bool statement;
     const char *name;
     if (!read_target(&message, &statement, &name, error)) {

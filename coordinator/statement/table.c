@@ -1,90 +1,92 @@
-/* The statements that change saved work: views, and tables that the workers write. */
-#include "coordinator/statement/portal.h"
+/* CREATE TABLE, INSERT and DROP TABLE. The workers write the rows. */
+#include "coordinator/statement/kinds.h"
 
-#include <stdlib.h>
+#include "coordinator/statement/change.h"
+
 #include <string.h>
 #include <strings.h>
 
-/* A change that the catalog has been asked for. It cannot be called back, so it may outlive its session. */
-typedef struct sk_change {
-    sk_session *session;
-    bool finished;
-    sk_error error;
-} sk_change;
-
-static void on_changed(void *context, const char *notice, const sk_error *error) {
-    sk_change *change = context;
-    if (change->session == NULL) {
-        free(change);
-        return;
-    }
-    change->finished = true;
-    if (error != NULL) {
-        change->error = *error;
-    } else if (notice != NULL) {
-        sk_session_notice(change->session, "NOTICE", "00000", notice);
-    }
-    change->session->writes += error == NULL;
-    sk_session_wake(change->session);
-}
-
-static sk_change *begin_change(sk_session *session) {
-    session->current.change = sk_allocate(sizeof(sk_change));
-    session->current.change->session = session;
-    return session->current.change;
-}
-
-void sk_change_release(sk_change **change) {
-    if (*change != NULL && !(*change)->finished) {
-        (*change)->session = NULL;
-    } else {
-        free(*change);
-    }
-    *change = NULL;
-}
-
-static sk_progress await_change(sk_session *session, sk_error *error) {
-    if (!session->current.change->finished) {
-        return SK_WAITING;
-    }
-    *error = session->current.change->error;
-    error->position = 0;
-    sk_change_release(&session->current.change);
-    return sk_done_if(error->kind == SK_ERROR_NONE);
-}
-
-static bool may_write(const sk_session *session, sk_error *error) {
-    return !sk_variables_read_only(&session->variables) ||
-           sk_fail(error, "25006", "tables and views cannot be changed in a read-only transaction");
-}
-
-/* Binding it here first finds a table that is new, and gives an error its position. */
-sk_progress sk_run_create_view(sk_portal *portal, sk_error *error) {
-    sk_session *session = portal->session;
-    if (session->current.change == NULL) {
-        sk_progress progress = may_write(session, error) ? sk_portal_bind(portal, error) : SK_FAILED;
-        if (progress != SK_DONE) {
-            return progress;
+static bool begins_constraint(sk_tokens tokens) {
+    static const char *const WORDS[] = {"not", "null",       "primary",    "unique",  "check",     "default",
+                                        "as",  "references", "constraint", "foreign", "generated", "collate"};
+    for (size_t i = 0; i < SK_COUNT(WORDS); i++) {
+        if (sk_peek(tokens, WORDS[i])) {
+            return true;
         }
-        const sk_command *command = &portal->command;
-        sk_saved_create_view(session->coordinator->catalog, command->name, command->columns,
-                             portal->stream->sql, command->mode, on_changed, begin_change(session));
     }
-    return await_change(session, error);
+    return false;
 }
 
-sk_progress sk_run_drop(sk_portal *portal, sk_error *error) {
-    sk_session *session = portal->session;
-    if (session->current.change == NULL) {
-        if (!may_write(session, error)) {
-            return SK_FAILED;
+/* Reads (a INT, b TEXT) as SELECT CAST(NULL AS INT), CAST(NULL AS TEXT), so that the engine resolves the
+ * types. */
+static bool parse_column_types(sk_parser *parser, sk_tokens list) {
+    sk_command *command = parser->command;
+    command->query = (sk_tokens){list.text, list.next - 1, list.end + 1};
+    command->tag = "CREATE TABLE";
+    command->no_rows = true;
+    list.next[-1].replacement = "SELECT ";
+    do {
+        sk_token *first = list.next;
+        const char *name = begins_constraint(list) ? NULL : sk_accept_name(parser->arena, &list, false);
+        for (sk_tokens group; !sk_at_end(&list) && !sk_peek(list, ",") && !begins_constraint(list);) {
+            list.next += !sk_accept_group(&list, &group);
         }
-        const sk_command *command = &portal->command;
-        (command->kind == SK_COMMAND_DROP_VIEW ? sk_saved_drop_view : sk_saved_drop_table)(
-            session->coordinator->catalog, command->name, command->if_exists, on_changed,
-            begin_change(session));
+        if (begins_constraint(list)) {
+            return sk_parse_refuse(parser, SK_STATE_UNSUPPORTED, "a constraint or a default",
+                                   "Give each column only a name and a type.");
+        }
+        if (name == NULL || list.next == first + 1) {
+            return sk_fail_syntax(&list, parser->error);
+        }
+        if (!sk_parse_add_column(parser, name)) {
+            return false;
+        }
+        first->replacement = "CAST(NULL AS ";
+        list.next->replacement = sk_at_end(&list) ? ")" : "),";
+    } while (sk_accept(&list, ","));
+    return true;
+}
+
+static bool parse_definition(sk_parser *parser) {
+    if (!sk_parse_table_name(parser)) {
+        return false;
     }
-    return await_change(session, error);
+    sk_tokens rest = parser->tokens;
+    sk_tokens list;
+    if (sk_accept_group(&rest, &list) && sk_at_end(&rest)) {
+        parser->tokens = rest;
+        return parse_column_types(parser, list);
+    }
+    return sk_parse_columns_and_query(parser);
+}
+
+static bool parse_create(sk_parser *parser) {
+    parser->command->mode = sk_accept(&parser->tokens, "if not exists") ? SK_SAVE_IF_ABSENT : SK_SAVE_CREATE;
+    return parse_definition(parser);
+}
+
+static bool parse_replace(sk_parser *parser) {
+    parser->command->mode = SK_SAVE_REPLACE;
+    return parse_definition(parser);
+}
+
+static bool parse_insert(sk_parser *parser) {
+    parser->command->mode = SK_SAVE_APPEND;
+    if (!sk_parse_table_name(parser) || !sk_parse_columns(parser)) {
+        return false;
+    }
+    for (sk_tokens rest = parser->tokens; !sk_at_end(&rest); rest.next++) {
+        if (sk_peek(rest, "returning") || sk_peek(rest, "on conflict") || sk_peek(rest, "default values")) {
+            return sk_parse_refuse(parser, SK_STATE_UNSUPPORTED,
+                                   "INSERT with RETURNING, ON CONFLICT or DEFAULT VALUES",
+                                   "Use INSERT INTO t [(columns)] with SELECT or VALUES.");
+        }
+    }
+    if (sk_peek(parser->tokens, "by name")) {
+        return sk_parse_refuse(parser, SK_STATE_UNSUPPORTED, "INSERT BY NAME",
+                               "List the columns after the table's name.");
+    }
+    return sk_parse_query(parser);
 }
 
 static size_t position_of(sk_texts names, const char *name) {
@@ -158,7 +160,7 @@ static bool name_columns(sk_portal *portal, sk_columns *columns, sk_error *error
         sk_fail(error, SK_STATE_UNSUPPORTED, "a query whose columns depend on the data cannot be saved");
         return sk_hint(error, "Give PIVOT an IN list.");
     }
-    if (portal->command.kind == SK_COMMAND_INSERT) {
+    if (portal->command.mode == SK_SAVE_APPEND) {
         return true;
     }
     if (names.count > columns->count) {
@@ -175,10 +177,11 @@ static bool name_columns(sk_portal *portal, sk_columns *columns, sk_error *error
 }
 
 static sk_progress begin_write(sk_portal *portal, sk_error *error) {
-    sk_catalog *catalog = portal->session->coordinator->catalog;
+    sk_catalog *catalog = portal->session->backend->catalog;
     const sk_command *command = &portal->command;
     sk_columns columns;
-    sk_progress progress = may_write(portal->session, error) ? sk_portal_bind(portal, error) : SK_FAILED;
+    sk_progress progress =
+        sk_session_may_write(portal->session, error) ? sk_portal_bind(portal, error) : SK_FAILED;
     if (progress != SK_DONE || !name_columns(portal, &columns, error)) {
         return progress == SK_WAITING ? SK_WAITING : SK_FAILED;
     }
@@ -186,7 +189,7 @@ static sk_progress begin_write(sk_portal *portal, sk_error *error) {
     if (write == NULL) {
         return SK_FAILED;
     }
-    if (command->kind == SK_COMMAND_INSERT && !begin_insert(portal, write, error)) {
+    if (command->mode == SK_SAVE_APPEND && !begin_insert(portal, write, error)) {
         sk_saved_abort(catalog, write);
         return SK_FAILED;
     }
@@ -194,10 +197,10 @@ static sk_progress begin_write(sk_portal *portal, sk_error *error) {
     return SK_DONE;
 }
 
-sk_progress sk_run_write(sk_portal *portal, sk_error *error) {
+static sk_progress run_write(sk_portal *portal, sk_error *error) {
     sk_session *session = portal->session;
     if (session->current.change != NULL) {
-        return await_change(session, error);
+        return sk_pending_await(session, error);
     }
     sk_progress progress =
         portal->stream != NULL && portal->stream->write != NULL ? SK_DONE : begin_write(portal, error);
@@ -221,8 +224,29 @@ sk_progress sk_run_write(sk_portal *portal, sk_error *error) {
         portal->delivery.count = stream->rows_written;
         portal->counted = true;
     }
-    sk_saved_commit(session->coordinator->catalog, stream->write, stream->written, on_changed,
-                    begin_change(session));
+    sk_saved_commit(session->backend->catalog, stream->write, stream->written, sk_pending_finish,
+                    sk_pending_begin(session));
     stream->write = NULL;
     return SK_WAITING;
 }
+
+static sk_progress run_drop(sk_portal *portal, sk_error *error) {
+    sk_session *session = portal->session;
+    if (session->current.change == NULL) {
+        if (!sk_session_may_write(session, error)) {
+            return SK_FAILED;
+        }
+        const sk_command *command = &portal->command;
+        sk_saved_drop_table(session->backend->catalog, command->name, command->if_exists, sk_pending_finish,
+                            sk_pending_begin(session));
+    }
+    return sk_pending_await(session, error);
+}
+
+const sk_syntax sk_table_syntax[] = {
+    {"create table", "SELECT", parse_create, run_write},
+    {"create or replace table", "SELECT", parse_replace, run_write},
+    {"insert into", "INSERT 0", parse_insert, run_write},
+    {"drop table", "DROP TABLE", sk_parse_drop, run_drop},
+    {0},
+};

@@ -1,0 +1,31 @@
+#include "coordinator/session/session.h"
+
+#include <event2/buffer.h>
+#include <event2/event.h>
+
+void sk_session_set_deadline(sk_session *session, uint64_t milliseconds) {
+    struct timeval delay = {(time_t)(milliseconds / 1000), (suseconds_t)(milliseconds % 1000 * 1000)};
+    evtimer_add(session->deadline, &delay);
+}
+
+void sk_session_begin_statement(sk_session *session) {
+    if (session->variables.timeout_milliseconds > 0) {
+        sk_session_set_deadline(session, session->variables.timeout_milliseconds);
+    } else {
+        evtimer_del(session->deadline);
+    }
+}
+
+void sk_session_wake(sk_session *session) {
+    event_active(session->wakeup, 0, 0);
+}
+
+bool sk_session_has_room(const sk_session *session) {
+    return evbuffer_get_length(session->out) < SK_OUTPUT_LIMIT;
+}
+
+void sk_session_notice(sk_session *session, const char *severity, const char *sqlstate, const char *message) {
+    sk_error notice;
+    sk_fail(&notice, sqlstate, "%s", message);
+    sk_send_report(session->out, severity, &notice);
+}

@@ -1,0 +1,182 @@
+/* SET, RESET, SHOW and DISCARD. */
+#include "coordinator/statement/set.h"
+
+#include "coordinator/statement/kinds.h"
+#include "coordinator/statement/prepared.h"
+#include "coordinator/statement/select.h"
+
+#include <string.h>
+
+static bool parse_variable(sk_parser *parser) {
+    sk_command *command = parser->command;
+    if (sk_accept(&parser->tokens, "time zone")) {
+        command->name = "TimeZone";
+        return true;
+    }
+    if (sk_accept(&parser->tokens, "transaction isolation level")) {
+        command->name = "transaction_isolation";
+        return true;
+    }
+    if (!sk_parse_name(parser)) {
+        return false;
+    }
+    const char *prefix = command->name;
+    if (sk_accept(&parser->tokens, ".")) {
+        if (!sk_parse_name(parser)) {
+            return false;
+        }
+        command->name = sk_arena_format(parser->arena, "%s.%s", prefix, command->name);
+    }
+    return true;
+}
+
+/* Joins the tokens, so that 32MB, -1 and `iso, mdy` need no quotes. */
+static bool parse_setting_value(sk_parser *parser) {
+    sk_tokens *tokens = &parser->tokens;
+    if (sk_at_end(tokens)) {
+        return sk_parse_fail(parser);
+    }
+    sk_buffer value = {0};
+    while (!sk_at_end(tokens)) {
+        const char *part = sk_accept(tokens, ",")   ? ", "
+                           : sk_accept(tokens, "-") ? "-"
+                           : sk_accept(tokens, "+") ? ""
+                                                    : sk_accept_value(parser->arena, tokens);
+        if (part == NULL) {
+            sk_buffer_free(&value);
+            return sk_parse_fail(parser);
+        }
+        sk_buffer_add_text(&value, part);
+    }
+    parser->command->value = sk_buffer_finish(&value, parser->arena);
+    return true;
+}
+
+static bool parse_set(sk_parser *parser) {
+    sk_tokens *tokens = &parser->tokens;
+    sk_command *command = parser->command;
+    command->local = sk_accept(tokens, "local");
+    SK_ACCEPT_ANY(tokens, "session", "global");
+    if (sk_peek(*tokens, "variable")) {
+        return sk_fail(parser->error, SK_STATE_UNSUPPORTED, "SET VARIABLE is not supported");
+    }
+    if (sk_accept(tokens, "names")) {
+        command->name = "client_encoding";
+    } else if (sk_accept(tokens, "time zone")) {
+        command->name = "TimeZone";
+    } else if (!parse_variable(parser) || (!SK_ACCEPT_ANY(tokens, "=", "to") && !sk_parse_fail(parser))) {
+        return false;
+    }
+    return SK_ACCEPT_ANY(tokens, "default", "local") || parse_setting_value(parser);
+}
+
+static bool parse_reset(sk_parser *parser) {
+    return sk_accept(&parser->tokens, "all") || parse_variable(parser);
+}
+
+static bool parse_show(sk_parser *parser) {
+    sk_tokens whole = parser->tokens;
+    whole.next--;
+    bool all = sk_accept(&parser->tokens, "all");
+    if ((all || parse_variable(parser)) && sk_at_end(&parser->tokens)) {
+        /* SHOW TABLES is the engine's. Any other single name is taken for a setting, as in PostgreSQL. */
+        if (all || strcmp(parser->command->name, "tables") != 0) {
+            return true;
+        }
+    }
+    *parser->command = sk_select_command();
+    parser->tokens = whole;
+    return sk_parse_query(parser);
+}
+
+sk_progress sk_session_check_zone(sk_session *session, const sk_variables *variables, sk_error *error) {
+    if (strcmp(variables->settings.time_zone, session->variables.settings.time_zone) == 0) {
+        return SK_DONE;
+    }
+    if (session->current.job == NULL) {
+        session->current.job = sk_job_start(session, (sk_job_request){SK_JOB_CHECK_ZONE, variables, ""});
+    }
+    sk_progress progress = sk_job_wait(session->current.job, error);
+    if (progress == SK_FAILED) {
+        sk_fail(error, SK_STATE_BAD_VALUE, "invalid value for parameter \"TimeZone\": \"%s\"",
+                variables->settings.time_zone);
+        sk_hint(error, "Use a name such as UTC or Europe/Paris.");
+    }
+    if (progress != SK_WAITING) {
+        sk_job_release(&session->current.job);
+    }
+    return progress;
+}
+
+static bool assign(const sk_portal *portal, sk_variables *variables, sk_error *error) {
+    const sk_command *command = &portal->command;
+    if (command->name == NULL) {
+        *variables = portal->session->defaults;
+        return true;
+    }
+    return command->value == NULL
+               ? sk_variables_reset(variables, &portal->session->defaults, command->name, error)
+               : sk_variables_set(variables, command->name, command->value, error);
+}
+
+sk_progress sk_run_set(sk_portal *portal, sk_error *error) {
+    sk_session *session = portal->session;
+    sk_variables changed = session->variables;
+    sk_progress progress =
+        assign(portal, &changed, error) ? sk_session_check_zone(session, &changed, error) : SK_FAILED;
+    if (progress != SK_DONE) {
+        return progress;
+    }
+    if (portal->command.local && session->status == SK_IDLE) {
+        sk_session_notice(session, "WARNING", "25P01", "outside a transaction, this setting has no effect");
+        return SK_DONE;
+    }
+    session->variables = changed;
+    return sk_done_if(portal->command.local || assign(portal, &session->lasting, error));
+}
+
+static sk_progress describe_show(sk_portal *portal, sk_row_stream **stream, sk_error *error) {
+    static const char *const LISTING[] = {"name", "setting", "description"};
+    const sk_variables *variables = &portal->session->variables;
+    const char *name = portal->command.name;
+    if (portal->stream == NULL && name != NULL) {
+        const char *value = sk_variables_show(variables, portal->arena, name, error);
+        if (value == NULL) {
+            return SK_FAILED;
+        }
+        portal->stream =
+            sk_row_stream_of_text(portal->session, (const char *[]){sk_variable_spelling(name)}, 1);
+        sk_row_stream_add(portal->stream, &value);
+    } else if (portal->stream == NULL) {
+        portal->stream = sk_row_stream_of_text(portal->session, LISTING, SK_COUNT(LISTING));
+        for (size_t i = 0; (name = sk_variable_name(i)) != NULL; i++) {
+            const char *value = sk_variables_show(variables, portal->arena, name, error);
+            sk_row_stream_add(portal->stream, (const char *[]){name, value, sk_variable_description(i)});
+        }
+    }
+    *stream = portal->stream;
+    return SK_DONE;
+}
+
+static sk_progress run_discard(sk_portal *portal, sk_error *error) {
+    sk_session *session = portal->session;
+    if (session->status != SK_IDLE) {
+        return sk_done_if(sk_fail(error, "25001", "DISCARD ALL cannot run inside a transaction"));
+    }
+    session->variables = session->lasting = session->defaults;
+    sk_prepared_close(session, NULL);
+    sk_portals_end(session, SK_CLOSE_ALL);
+    return SK_DONE;
+}
+
+const sk_syntax sk_set_syntax[] = {
+    {"set", "SET", parse_set, sk_run_set},
+    {"reset", "RESET", parse_reset, sk_run_set},
+    {"show", "SHOW", parse_show, sk_run_rows, describe_show},
+    {"discard all", "DISCARD ALL", NULL, run_discard},
+    {"discard plans", "DISCARD PLANS"},
+    {"discard sequences", "DISCARD SEQUENCES"},
+    {"discard temp", "DISCARD TEMP"},
+    {"unlisten *", "UNLISTEN"},
+    {0},
+};

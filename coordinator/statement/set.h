@@ -1,0 +1,11 @@
+/* What the login and transactions need of SET. */
+#ifndef SKEIN_STATEMENT_SET_H
+#define SKEIN_STATEMENT_SET_H
+
+#include "coordinator/statement/command.h"
+
+sk_runner sk_run_set;
+/* Done once the engine has accepted the time zone in these variables. */
+sk_progress sk_session_check_zone(sk_session *session, const sk_variables *variables, sk_error *error);
+
+#endif
