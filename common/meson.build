@@ -1,4 +1,5 @@
 common_sources = files(
+  'allocation_guard.c',
   'arena.c',
   'buffer.c',
   'error.c',

@@ -3,6 +3,7 @@ worker_sources = files(
   'process.c',
   'queries.c',
   'scratch.c',
+  'state.c',
   'task.c',
   'uplink.c',
   'worker.c',

@@ -1,7 +1,6 @@
 #include "worker/process.h"
 
 #include "common/rpc/address.h"
-#include "skein/file.h"
 
 #include <malloc.h>
 #include <netdb.h>
@@ -10,16 +9,6 @@
 #include <string.h>
 #include <sys/resource.h>
 #include <unistd.h>
-
-uint64_t sk_process_resident_bytes(void) {
-    sk_buffer sizes = {0};
-    sk_error ignored;
-    bool known = sk_file_read("/proc/self/statm", 4096, &sizes, &ignored);
-    const char *second = known ? strchr(sk_buffer_text(&sizes), ' ') : NULL;
-    uint64_t pages = second == NULL ? 0 : strtoull(second, NULL, 10);
-    sk_buffer_free(&sizes);
-    return pages * (uint64_t)sysconf(_SC_PAGESIZE);
-}
 
 void sk_process_tune(void) {
     /* Buffers come and go with every task, and a fresh page costs more than filling it. */

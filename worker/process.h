@@ -1,10 +1,9 @@
-/* What the operating system says about this process, and what it is asked for. */
+/* What a worker asks of the operating system. */
 #ifndef SKEIN_WORKER_PROCESS_H
 #define SKEIN_WORKER_PROCESS_H
 
 #include "skein/error.h"
 
-uint64_t sk_process_resident_bytes(void);
 /* Sets up the allocator and the limits on files for a worker. */
 void sk_process_tune(void);
 /* This machine's numeric host on the route to HOST:PORT, as it goes in an address. Sends nothing. */

@@ -1,5 +1,4 @@
-/* A task's life on the loop. Until all of its inputs are on this worker it holds no thread. */
-#include "worker/worker.h"
+#include "worker/task.h"
 
 #include "skein/fault.h"
 #include "skein/log.h"
@@ -55,7 +54,7 @@ static void end_sink(sk_worker_task *task, sk_store *output) {
 static void tell(const sk_worker_task *task, sk_message message) {
     message.query = task->definition->query;
     message.id = task->definition->id;
-    sk_uplink_send(task->worker->uplink, &message, NULL);
+    sk_worker_tell(task->worker, &message, NULL);
 }
 
 static void report_failure(sk_worker_task *task, const sk_error *error) {
@@ -122,7 +121,7 @@ static void fail(sk_worker_task *task, const sk_error *error, const char *lost_w
 static void on_send(void *context, const sk_message *message, struct evbuffer *payload) {
     const sk_worker_task *task = context;
     if (!task->query->ended)
-        sk_uplink_send(task->worker->uplink, message, payload);
+        sk_worker_tell(task->worker, message, payload);
 }
 
 static void on_done(void *context, const sk_outcome *outcome) {
@@ -206,7 +205,7 @@ static bool request_piece(supply *wanted, const sk_piece *piece, sk_error *error
         wanted->fetch = sk_fetch_start(worker->fetcher, task->query->id, piece, on_fetched, wanted);
         return true;
     }
-    sk_store *store = sk_queries_find_output(worker, task->query->id, piece->task);
+    sk_store *store = sk_worker_find_output(worker, task->query->id, piece->task);
     if (!sk_store_select_piece(store, piece, task->arena, &wanted->blocks, error)) {
         fail(task, error, piece->worker);
         return false;

@@ -1,8 +1,8 @@
-#include "worker/worker.h"
+#include "worker/uplink.h"
 
 #include "skein/log.h"
 #include "skein/units.h"
-#include "worker/process.h"
+#include "worker/queries.h"
 
 #include <event2/buffer.h>
 #include <event2/event.h>
@@ -22,7 +22,6 @@ struct sk_uplink {
     sk_error *refusal;
     uint64_t instance;
     sk_link *link;
-    bool welcomed;
     bool complained;     /* about the present outage */
     struct event *timer; /* for the next heartbeat, or the next try to connect */
     unsigned retry_milliseconds;
@@ -32,22 +31,8 @@ static void set_timer(sk_uplink *uplink, unsigned milliseconds) {
     event_add(uplink->timer, &(struct timeval){milliseconds / 1000, milliseconds % 1000 * 1000});
 }
 
-void sk_uplink_send(sk_uplink *uplink, const sk_message *message, struct evbuffer *payload) {
-    if (uplink != NULL && uplink->welcomed)
-        sk_link_send(uplink->link, message, payload);
-}
-
-void sk_uplink_report_usage(sk_uplink *uplink) {
-    if (uplink == NULL || !uplink->welcomed)
-        return;
-    const sk_worker *worker = uplink->worker;
-    const sk_budget *budget = worker->executor.budget;
-    sk_usage usage = {.tasks = worker->task_count,
-                      .cte_entries = sk_cte_entries(worker->ctes),
-                      .exchange_bytes = budget->stored_bytes,
-                      .spill_bytes = budget->spilled_bytes,
-                      .resident_bytes = sk_process_resident_bytes()};
-    sk_link_send(uplink->link, &(sk_message){.kind = SK_MESSAGE_HEARTBEAT, .usage = usage}, NULL);
+static void beat(sk_uplink *uplink) {
+    sk_worker_send_heartbeat(uplink->worker);
     set_timer(uplink, HEARTBEAT_MILLISECONDS);
 }
 
@@ -55,13 +40,14 @@ static void on_closed(void *context, sk_link *link, const sk_error *error) {
     (void)link;
     sk_uplink *uplink = context;
     sk_worker *worker = uplink->worker;
-    bool refused = error->kind == SK_ERROR_FINAL && !uplink->welcomed;
+    bool welcomed = worker->coordinator != NULL;
+    bool refused = error->kind == SK_ERROR_FINAL && !welcomed;
     if (!refused && !uplink->complained)
-        sk_log(uplink->welcomed ? SK_LOG_WARNING : SK_LOG_INFO, 0, "%s the coordinator at %s: %s",
-               uplink->welcomed ? "lost" : "waiting for", worker->options.coordinator, error->message);
+        sk_log(welcomed ? SK_LOG_WARNING : SK_LOG_INFO, 0, "%s the coordinator at %s: %s",
+               welcomed ? "lost" : "waiting for", worker->options.coordinator, error->message);
     uplink->complained = true;
     uplink->link = NULL;
-    uplink->welcomed = false;
+    worker->coordinator = NULL;
     sk_queries_drop(worker);
     if (refused) {
         *uplink->refusal = *error;
@@ -75,11 +61,11 @@ static void on_closed(void *context, sk_link *link, const sk_error *error) {
 static void welcome(sk_uplink *uplink) {
     const sk_worker_options *options = &uplink->worker->options;
     sk_log(SK_LOG_INFO, 0, "joined the coordinator at %s", options->coordinator);
-    uplink->welcomed = true;
+    uplink->worker->coordinator = uplink->link;
     uplink->complained = false;
     uplink->retry_milliseconds = FIRST_RETRY_MILLISECONDS;
     sk_link_set_timeout(uplink->link, SILENCE_MILLISECONDS);
-    sk_uplink_report_usage(uplink);
+    beat(uplink);
     sk_sources_connected(uplink->worker->executor.sources);
 }
 
@@ -90,7 +76,7 @@ static void on_message(void *context, sk_link *link, const sk_message *message, 
         welcome(uplink);
         break;
     case SK_MESSAGE_REFUSED:
-        uplink->welcomed = false;
+        uplink->worker->coordinator = NULL;
         sk_link_close(link);
         on_closed(uplink, link, &message->failure.error);
         break;
@@ -126,8 +112,8 @@ static void on_timer(evutil_socket_t descriptor, short what, void *context) {
     sk_uplink *uplink = context;
     if (uplink->link == NULL)
         dial(uplink);
-    else
-        sk_uplink_report_usage(uplink);
+    else if (uplink->worker->coordinator != NULL)
+        beat(uplink);
 }
 
 sk_uplink *sk_uplink_create(sk_worker *worker, sk_error *refusal) {
@@ -144,6 +130,7 @@ sk_uplink *sk_uplink_create(sk_worker *worker, sk_error *refusal) {
 void sk_uplink_destroy(sk_uplink *uplink) {
     if (uplink == NULL)
         return;
+    uplink->worker->coordinator = NULL;
     if (uplink->link != NULL)
         sk_link_close(uplink->link);
     event_free(uplink->timer);

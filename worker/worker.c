@@ -1,15 +1,14 @@
 /* Starts a worker's parts, runs its loop, and stops them. */
-#include "worker/worker.h"
-
 #include "skein/file.h"
 #include "skein/log.h"
 #include "skein/machine.h"
 #include "skein/units.h"
 #include "worker/process.h"
+#include "worker/queries.h"
+#include "worker/uplink.h"
 
 #include <event2/buffer.h>
 #include <event2/event.h>
-#include <malloc.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -18,7 +17,6 @@ enum {
     LEAST_MEMORY = 32 << 20,
     ENGINE_PERCENT = 70, /* of --memory; exchanges and CTEs have the rest */
     DISK_THREADS = 2,
-    IDLE_SECONDS = 2,
 };
 
 /* ---- Giving memory back ---- */
@@ -27,7 +25,7 @@ static void trim(void *context) {
     const sk_worker *worker = context;
     sk_budget_trim(worker->executor.budget);
     sk_engine_trim(worker->executor.engine);
-    malloc_trim(0);
+    sk_release_free_pages();
 }
 
 static void on_idle(evutil_socket_t descriptor, short what, void *context) {
@@ -35,13 +33,6 @@ static void on_idle(evutil_socket_t descriptor, short what, void *context) {
     sk_worker *worker = context;
     if (LIST_EMPTY(&worker->queries) && worker->task_count == 0)
         sk_pool_submit(worker->transport.disk, trim, NULL, worker);
-}
-
-void sk_worker_check_idle(sk_worker *worker) {
-    if (!LIST_EMPTY(&worker->queries) || worker->task_count > 0)
-        return;
-    sk_uplink_report_usage(worker->uplink);
-    event_add(worker->idle_timer, &(struct timeval){IDLE_SECONDS, 0});
 }
 
 /* ---- Starting ---- */
@@ -55,7 +46,8 @@ static bool start_engine(sk_worker *worker, sk_error *error) {
     executor->engine = sk_engine_open(&engine, error);
     if (executor->engine == NULL)
         return false;
-    executor->runner = sk_runner_create(executor->loop, options->threads);
+    sk_ceiling_set(&worker->ceiling, options->memory, executor->budget);
+    executor->runner = sk_runner_create(executor->loop, options->threads, &worker->ceiling.guard);
     sk_runner_attach(executor->runner, sk_engine_database(executor->engine));
     return true;
 }
@@ -81,7 +73,7 @@ static bool start_transport(sk_worker *worker, sk_error *error) {
     if (options->listen == NULL && (options->listen = own_address(worker, ":0", error)) == NULL)
         return false;
     worker->server =
-        sk_server_create(&worker->transport, options->listen, sk_queries_find_output, worker, error);
+        sk_server_create(&worker->transport, options->listen, sk_worker_find_output, worker, error);
     if (worker->server == NULL)
         return false;
     const char *bound = sk_server_address(worker->server);
@@ -95,7 +87,7 @@ static void send_note(void *context, sk_bytes note) {
     const sk_worker *worker = context;
     struct evbuffer *payload = evbuffer_new();
     evbuffer_add(payload, note.data, note.size);
-    sk_uplink_send(worker->uplink, &(sk_message){.kind = SK_MESSAGE_NOTE}, payload);
+    sk_worker_tell(worker, &(sk_message){.kind = SK_MESSAGE_NOTE}, payload);
     evbuffer_free(payload);
 }
 
@@ -131,7 +123,6 @@ static bool start(sk_worker *worker, sk_error *error) {
     sk_log(SK_LOG_INFO, 0, "listening on %s with %u %s and %s of memory", sk_server_address(worker->server),
            options->threads, options->threads == 1 ? "thread" : "threads",
            sk_format_size(options->memory).text);
-    worker->uplink = sk_uplink_create(worker, error);
     return true;
 }
 
@@ -139,8 +130,6 @@ static bool start(sk_worker *worker, sk_error *error) {
 
 static void stop(sk_worker *worker) {
     sk_executor *executor = &worker->executor;
-    sk_uplink_destroy(worker->uplink);
-    worker->uplink = NULL;
     sk_queries_drop(worker);
     sk_server_destroy(worker->server);
     sk_runner_destroy(executor->runner);
@@ -173,8 +162,11 @@ bool sk_worker_run(const sk_worker_options *options, sk_error *error) {
         event_add(signals[i], NULL);
 
     *error = (sk_error){0};
-    if (start(&worker, error))
+    if (start(&worker, error)) {
+        sk_uplink *uplink = sk_uplink_create(&worker, error);
         event_base_dispatch(base);
+        sk_uplink_destroy(uplink);
+    }
     stop(&worker);
 
     for (size_t i = 0; i < SK_COUNT(signals); i++)

@@ -54,6 +54,16 @@ def test_queries_that_fit_only_one_by_one_all_succeed(tmp_path):
         wait_until(crowd, "a task to run out of memory beside others")
 
 
+@pytest.mark.parametrize("call", ["median(text)", "mode(text)", "len(range(count(*) * 10))"])
+def test_what_duckdb_does_not_count_fails_before_the_ceiling(tmp_path, call):
+    sql = f"select {call} from (select repeat('-', 100) || k || i as text from t, range(100, 200) r(i))"
+    with Cluster(numbers(tmp_path, 80000, workers=1), worker_flags=["--memory", "256MB"]) as cluster:
+        with pytest.raises(psycopg.errors.OutOfMemory):
+            cluster.rows(sql)
+        assert memory(cluster.workers[0].pid, "VmHWM") <= 1.5 * 256 * MEGABYTE
+        cluster.check("select count(distinct k), median(k::varchar) from t")
+
+
 def test_a_cancelled_query_leaves_no_spill_files(tmp_path):
     sql = "select count(distinct hash(a.k, b.k)) from t a, t b"
     with Cluster(numbers(tmp_path, 30000, workers=1), worker_flags=SMALL) as cluster, cluster.new_session() as session:

@@ -1,6 +1,5 @@
 """--threads is a budget that queries share. Threads are counted by their state, so load does not matter."""
 import contextlib
-import statistics
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -11,6 +10,8 @@ import pytest
 from harness import Cluster, Dataset, wait_until
 
 ENDLESS = "select sum(xor(a.k, b.k)) from t a join t b on a.g = b.g"
+# No row passes the filter, so DuckDB never comes up for air.
+ONE_STEP = "select count(*) from t a, t b where (a.k + b.k)::varchar like '%z%'"
 
 
 @pytest.fixture(scope="module")
@@ -20,21 +21,27 @@ def data(tmp_path_factory):
     return data
 
 
+def cpu_seconds(worker):
+    return time.clock_gettime(~worker.pid << 3 | 2)  # the id that clock_getcpuclockid gives
+
+
 def runnable_threads(worker):
+    """The lower quartile, since on a busy machine a thread stays runnable for a while on its way to a pause."""
+
     def sample():
         time.sleep(0.01)
         states = [path.read_text().rpartition(")")[2].split()[0] for path in Path(tasks).glob("*/stat")]
         return states.count("R")
 
     tasks = f"/proc/{worker.pid}/task"
-    return statistics.median(sample() for _ in range(21))
+    return sorted(sample() for _ in range(21))[5]
 
 
 @contextlib.contextmanager
-def endless_queries(cluster, count):
+def endless_queries(cluster, count, sql):
     sessions = [cluster.new_session() for _ in range(count)]
     with ThreadPoolExecutor(count) as pool:
-        queries = [pool.submit(session.rows, ENDLESS) for session in sessions]
+        queries = [pool.submit(session.rows, sql) for session in sessions]
         try:
             running = "select count(*) from skein.queries where state = 'running'"
             wait_until(lambda: cluster.value(running) >= count, "the queries to run")
@@ -48,17 +55,22 @@ def endless_queries(cluster, count):
     wait_until(lambda: runnable_threads(cluster.workers[0]) == 0, "the work to stop")
 
 
-@pytest.mark.parametrize("threads, queries", [(1, 3), (3, 1), (2, 4)])
-def test_queries_use_all_the_threads_and_no_more(data, threads, queries):
-    with Cluster(data, worker_flags=["--threads", threads]) as cluster, endless_queries(cluster, queries):
+@pytest.mark.parametrize(
+    "threads, queries, sql", [(1, 3, ENDLESS), (3, 1, ENDLESS), (2, 4, ENDLESS), (1, 3, ONE_STEP)], ids=range(4)
+)
+def test_queries_use_all_the_threads_and_no_more(data, threads, queries, sql):
+    with Cluster(data, worker_flags=["--threads", threads]) as cluster, endless_queries(cluster, queries, sql):
         wait_until(lambda: runnable_threads(cluster.workers[0]) >= threads, "every thread to be busy")
-        assert min(runnable_threads(cluster.workers[0]) for _ in range(3)) == threads
+        began, before = time.monotonic(), cpu_seconds(cluster.workers[0])
+        wait_until(lambda: runnable_threads(cluster.workers[0]) == threads, "no more threads to be busy")
+        assert cpu_seconds(cluster.workers[0]) - before < (threads + 0.5) * (time.monotonic() - began)
 
 
 @pytest.mark.sanitize
 @pytest.mark.parametrize("threads", [1, 2])
-def test_long_queries_do_not_starve_a_short_one(data, threads):
-    with Cluster(data, worker_flags=["--threads", threads]) as cluster, endless_queries(cluster, threads):
+@pytest.mark.parametrize("sql", [ENDLESS, ONE_STEP], ids=["in steps", "in one step"])
+def test_long_queries_do_not_starve_a_short_one(data, threads, sql):
+    with Cluster(data, worker_flags=["--threads", threads]) as cluster, endless_queries(cluster, threads + 1, sql):
         wait_until(lambda: runnable_threads(cluster.workers[0]) >= threads, "every thread to be busy")
         cluster.check("select g, count(*) from t where k < 1000 group by g")
 

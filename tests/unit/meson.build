@@ -9,6 +9,7 @@ unit_tests = [
   'sketch',
   'transport',
   'link',
+  'machine',
   'type',
   'planner',
   'counts',

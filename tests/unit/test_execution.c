@@ -17,7 +17,7 @@ enum {
 typedef struct {
     sk_task task;
     sk_stored_blocks input;
-    sk_share share;
+    sk_time_share share;
     sk_execution *execution;
     const sk_outcome *outcome; /* once it is done */
     sk_buffer sent;
@@ -39,7 +39,7 @@ static int set_up(void **state) {
     executor.engine = sk_engine_open(&(sk_engine_options){threads, ROOMY, scratch.path}, &error);
     if (executor.engine == NULL)
         fail_msg("%s", error.message);
-    executor.runner = sk_runner_create(executor.loop, threads);
+    executor.runner = sk_runner_create(executor.loop, threads, NULL);
     sk_runner_attach(executor.runner, sk_engine_database(executor.engine));
     return 0;
 }

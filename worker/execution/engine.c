@@ -242,14 +242,10 @@ duckdb_database sk_engine_database(const sk_engine *engine) {
 
 void sk_engine_trim(sk_engine *engine) {
     disconnect_idle(engine);
-    /* Setting the limit, even to what it was, makes DuckDB's allocator give up its free pages. */
-    char *sql = sk_format("SET enable_external_file_cache = false; SET enable_external_file_cache = true;"
-                          "SET memory_limit = '%" PRIu64 "B'",
-                          engine->options.memory);
+    const char *sql = "SET enable_external_file_cache = false; SET enable_external_file_cache = true";
     sk_error error;
     sk_connection *connection = sk_engine_connect(engine, NULL, &error);
     if (connection == NULL || !sk_connection_run(connection, sql, &error))
         sk_log(SK_LOG_WARNING, 0, "cannot give memory back: %s", error.message);
     sk_connection_release(connection, true);
-    free(sql);
 }

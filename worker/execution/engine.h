@@ -20,7 +20,7 @@ sk_engine *sk_engine_open_sandbox(sk_engine *parent, sk_error *error);
 /* Every connection must have been given back. */
 void sk_engine_close(sk_engine *engine);
 duckdb_database sk_engine_database(const sk_engine *engine);
-/* Empties the caches and gives free memory back to the system. */
+/* Empties the caches. */
 void sk_engine_trim(sk_engine *engine);
 
 /* A NULL or empty time zone is UTC. */

@@ -1,9 +1,10 @@
 /* An execution's steps, from its first statement to its outcome. */
-#include "worker/execution/state.h"
+#include "worker/execution/execution.h"
 
 #include "skein/fault.h"
 #include "skein/log.h"
 #include "skein/units.h"
+#include "worker/execution/open.h"
 
 #include <event2/buffer.h>
 #include <inttypes.h>
@@ -21,7 +22,7 @@ typedef struct {
     sk_execution *execution;
     sk_message message;
     sk_buffer rows;
-} letter;
+} posted_message;
 
 static void free_rows(const void *bytes, size_t size, void *allocation) {
     (void)bytes, (void)size;
@@ -29,7 +30,7 @@ static void free_rows(const void *bytes, size_t size, void *allocation) {
 }
 
 static void deliver(void *context) {
-    letter *posted = context;
+    posted_message *posted = context;
     struct evbuffer *payload = evbuffer_new();
     if (posted->rows.data != NULL)
         evbuffer_add_reference(payload, posted->rows.data, posted->rows.size, free_rows, posted->rows.data);
@@ -40,8 +41,8 @@ static void deliver(void *context) {
 
 /* Takes over the rows. */
 static void post(sk_execution *execution, sk_message message, sk_buffer rows) {
-    letter *posted = sk_allocate(sizeof *posted);
-    *posted = (letter){execution, message, rows};
+    posted_message *posted = sk_allocate(sizeof *posted);
+    *posted = (posted_message){execution, message, rows};
     posted->message.query = execution->task->query;
     posted->message.id = execution->task->id;
     sk_loop_post(execution->executor->loop, deliver, posted);
@@ -73,7 +74,7 @@ static bool finish_file(sk_execution *execution, uint64_t rows, sk_error *error)
 
 static bool finish_counted(sk_execution *execution, sk_error *error) {
     uint64_t counted;
-    if (!sk_statement_fetch_count(&execution->statement, &counted, error))
+    if (!sk_cursor_fetch_count(&execution->cursor, &counted, error))
         return false;
     if (execution->task->output.kind == SK_OUTPUT_FILE)
         return finish_file(execution, counted, error);
@@ -98,7 +99,7 @@ static bool move_rows(sk_execution *execution, bool *ended, sk_error *error) {
     bool moved;
     do {
         duckdb_data_chunk chunk;
-        moved = sk_statement_fetch(&execution->statement, &chunk, error);
+        moved = sk_cursor_fetch(&execution->cursor, &chunk, error);
         *ended = chunk == NULL;
         if (*ended)
             break;
@@ -130,11 +131,11 @@ static sk_step stream(sk_execution *execution, sk_error *error) {
 }
 
 static sk_step drive(sk_execution *execution, sk_error *error) {
-    sk_statement_state state = sk_statement_advance(&execution->statement, error);
-    if (state == SK_STATEMENT_FAILED)
+    sk_cursor_state state = sk_cursor_advance(&execution->cursor, error);
+    if (state == SK_CURSOR_FAILED)
         return SK_STEP_DONE;
-    if (state != SK_STATEMENT_READY)
-        return state == SK_STATEMENT_HELPED ? SK_STEP_HELPED : SK_STEP_AGAIN;
+    if (state != SK_CURSOR_READY)
+        return state == SK_CURSOR_HELPED ? SK_STEP_HELPED : SK_STEP_AGAIN;
     if (execution->fate == SK_ROWS_IGNORED)
         return proceed(execution, error);
     if (execution->fate == SK_ROWS_COUNTED) {
@@ -157,7 +158,7 @@ static sk_step advance(sk_execution *execution, sk_error *error) {
         return !sk_fault_lost("task.start", error) && sk_execution_open(execution, error) ? SK_STEP_AGAIN
                                                                                           : SK_STEP_DONE;
     }
-    return execution->statement.has_result ? stream(execution, error) : drive(execution, error);
+    return execution->cursor.has_result ? stream(execution, error) : drive(execution, error);
 }
 
 /* A file that changed while it was read explains any other error, and spoils any success. */
@@ -216,6 +217,7 @@ static sk_step step(void *context) {
     sk_execution *execution = context;
     sk_bridge_select(&execution->bridge);
     sk_step next = advance(execution, &execution->outcome.error);
+    sk_guard_allocations(NULL); /* closing must not fail */
     if (next == SK_STEP_DONE && deserves_retry(execution, &execution->outcome.error))
         next = retry_alone(execution);
     else if (next == SK_STEP_DONE)
@@ -232,7 +234,7 @@ static void done(void *context) {
 }
 
 sk_execution *sk_execution_start(const sk_executor *executor, const sk_task *task,
-                                 const sk_stored_blocks *inputs, sk_share *share,
+                                 const sk_stored_blocks *inputs, sk_time_share *share,
                                  const sk_execution_handlers *handlers, void *context) {
     sk_arena *arena = sk_arena_create();
     sk_execution *execution = SK_NEW(arena, sk_execution);

@@ -1,9 +1,12 @@
 worker_sources += files(
   'bridge.c',
+  'ceiling.c',
+  'cursor.c',
   'engine.c',
   'execution.c',
+  'gate.c',
   'open.c',
   'runner.c',
   'sql.c',
-  'statement.c',
+  'turns.c',
 )

@@ -1,8 +1,7 @@
-/* Which statements a task runs, and on which engine. */
-#include "worker/execution/sql.h"
-#include "worker/execution/state.h"
+#include "worker/execution/open.h"
 
 #include "skein/log.h"
+#include "worker/execution/sql.h"
 
 #include <stdlib.h>
 
@@ -54,9 +53,9 @@ static bool start_sending(sk_execution *execution, const char *select, sk_error 
     const sk_output *output = &execution->task->output;
     execution->fate = SK_ROWS_SENT;
     execution->encoder = sk_rows_prepare(sk_connection_handle(execution->connection), select, output->formats,
-                                         &execution->statement.prepared, execution->arena,
+                                         &execution->cursor.prepared, execution->arena,
                                          output->describe ? &execution->fields : NULL, error);
-    return execution->encoder != NULL && sk_statement_start(&execution->statement, true, error);
+    return execution->encoder != NULL && sk_cursor_start(&execution->cursor, true, error);
 }
 
 static bool start_storing(sk_execution *execution, const sk_output *output, const char *select,
@@ -73,10 +72,10 @@ static bool start_storing(sk_execution *execution, const sk_output *output, cons
     (streaming ? sk_sql_typed : sk_sql_sunk)(output, select, &sql);
     execution->fate = streaming ? SK_ROWS_STORED : SK_ROWS_COUNTED;
     execution->lane = streaming ? sk_writer_enter(execution->bridge.writer) : NULL;
-    bool prepared = sk_statement_prepare_select(
-        &execution->statement, sk_connection_handle(execution->connection), sk_buffer_text(&sql), error);
+    bool prepared = sk_cursor_prepare_select(&execution->cursor, sk_connection_handle(execution->connection),
+                                             sk_buffer_text(&sql), error);
     sk_buffer_free(&sql);
-    return prepared && sk_statement_start(&execution->statement, streaming, error);
+    return prepared && sk_cursor_start(&execution->cursor, streaming, error);
 }
 
 static bool start_writing(sk_execution *execution, const char *select, sk_error *error) {
@@ -84,10 +83,10 @@ static bool start_writing(sk_execution *execution, const char *select, sk_error 
     sk_buffer sql = {0};
     bool prepared =
         sk_sources_begin_write(execution->executor->sources, execution->task, select, &sql, error) &&
-        sk_statement_prepare(&execution->statement, sk_connection_handle(execution->connection),
-                             sk_buffer_text(&sql), error);
+        sk_cursor_prepare(&execution->cursor, sk_connection_handle(execution->connection),
+                          sk_buffer_text(&sql), error);
     sk_buffer_free(&sql);
-    return prepared && sk_statement_start(&execution->statement, false, error);
+    return prepared && sk_cursor_start(&execution->cursor, false, error);
 }
 
 static bool start_select(sk_execution *execution, const char *select, sk_error *error) {
@@ -131,15 +130,15 @@ static bool extract(sk_execution *execution, const char *sql, sk_error *error) {
 }
 
 static bool continue_preamble(sk_execution *execution, sk_error *error) {
-    sk_statement *statement = &execution->statement;
-    sk_statement_close(statement);
+    sk_cursor *cursor = &execution->cursor;
+    sk_cursor_close(cursor);
     if (execution->preamble_next == execution->preamble_count)
         return start_select(execution, "FROM temp.skein_result", error);
     execution->fate = SK_ROWS_IGNORED;
     if (duckdb_prepare_extracted_statement(sk_connection_handle(execution->connection), execution->preamble,
-                                           execution->preamble_next++, &statement->prepared) != DuckDBSuccess)
-        return sk_fail_engine(error, duckdb_prepare_error(statement->prepared));
-    return sk_statement_start(statement, false, error);
+                                           execution->preamble_next++, &cursor->prepared) != DuckDBSuccess)
+        return sk_fail_engine(error, duckdb_prepare_error(cursor->prepared));
+    return sk_cursor_start(cursor, false, error);
 }
 
 static bool open_fallback(sk_execution *execution, sk_error *error) {
@@ -192,7 +191,7 @@ void sk_execution_close(sk_execution *execution, bool succeeded) {
     sk_connection *connection = swap_connection(execution, NULL);
     if (connection != NULL && !succeeded)
         duckdb_interrupt(sk_connection_handle(connection));
-    sk_statement_close(&execution->statement);
+    sk_cursor_close(&execution->cursor);
     duckdb_destroy_extracted(&execution->preamble);
     if (execution->encoder != NULL)
         sk_row_encoder_destroy(execution->encoder);

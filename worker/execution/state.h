@@ -3,8 +3,8 @@
 #define SKEIN_WORKER_EXECUTION_STATE_H
 
 #include "worker/execution/bridge.h"
-#include "worker/execution/execution.h"
-#include "worker/execution/statement.h"
+#include "worker/execution/cursor.h"
+#include "worker/execution/executor.h"
 
 /* What becomes of the statement's rows. */
 typedef enum {
@@ -30,7 +30,7 @@ struct sk_execution {
     bool opened;
     bool retried;
     sk_bridge bridge;
-    sk_statement statement;
+    sk_cursor cursor;
     sk_row_fate fate;
     sk_lane *lane;
     sk_row_encoder *encoder;
@@ -43,12 +43,5 @@ struct sk_execution {
     size_t preamble_count;
     sk_output staging; /* a sandbox cannot write a file, so its rows are stored first */
 };
-
-/* Connects, and starts the first statement. */
-bool sk_execution_open(sk_execution *execution, sk_error *error) SK_CHECKED;
-/* After a statement whose rows were ignored or staged: starts the next. */
-bool sk_execution_proceed(sk_execution *execution, sk_error *error) SK_CHECKED;
-/* Stops the statement and lets go of all that was opened. */
-void sk_execution_close(sk_execution *execution, bool succeeded);
 
 #endif

@@ -1,0 +1,65 @@
+/*
+ * DuckDB allocates through C++'s operator new and through its own copy of jemalloc, and finds both by name
+ * when it is loaded. The program's definitions come first, so these see each request and pass it on.
+ */
+#include "skein/allocation_guard.h"
+
+#include <dlfcn.h>
+#include <malloc.h>
+#include <stdatomic.h>
+
+enum {
+    BYTES_BETWEEN_QUESTIONS = 1 << 20
+};
+
+static _Thread_local const sk_allocation_guard *guard;
+static _Thread_local size_t unasked_bytes;
+
+void sk_guard_allocations(const sk_allocation_guard *chosen) {
+    guard = chosen;
+}
+
+/*
+ * A refusal throws std::bad_alloc, which would end the process inside a destructor. Since the question goes
+ * by bytes, it falls on the code that is using the memory up, and the unwinding has a megabyte to itself.
+ */
+static void ask(size_t size) {
+    unasked_bytes = 0;
+    if (guard == NULL || guard->allows(guard->context, size))
+        return;
+    void (*throw_bad_alloc)(void) = dlsym(RTLD_DEFAULT, "_ZSt17__throw_bad_allocv");
+    if (throw_bad_alloc != NULL)
+        throw_bad_alloc();
+}
+
+static inline void *admit(size_t size, void *_Atomic *original, const char *name) {
+    unasked_bytes += size;
+    if (unasked_bytes >= BYTES_BETWEEN_QUESTIONS)
+        ask(size);
+    void *function = atomic_load_explicit(original, memory_order_relaxed);
+    if (function == NULL)
+        *original = function = dlsym(RTLD_NEXT, name);
+    return function;
+}
+
+/* Weak, because a sanitizer that is linked in may bring its own. */
+#define GUARDED(function, symbol)                                                                            \
+    void *function(size_t size) __asm__(symbol) __attribute__((weak));                                       \
+    void *function(size_t size) {                                                                            \
+        static void *_Atomic original;                                                                       \
+        return ((void *(*)(size_t))admit(size, &original, symbol))(size);                                    \
+    }
+
+GUARDED(sk_guarded_new, "_Znwm")
+GUARDED(sk_guarded_new_array, "_Znam")
+GUARDED(sk_guarded_jemalloc, "duckdb_je_malloc")
+
+void sk_release_free_pages(void) {
+    /* Not every build of DuckDB has jemalloc. Arena 4096 stands for all of them. */
+    int (*control)(const char *, void *, size_t *, void *, size_t) = dlsym(RTLD_DEFAULT, "duckdb_je_mallctl");
+    if (control != NULL) {
+        control("thread.tcache.flush", NULL, NULL, NULL, 0);
+        control("arena.4096.purge", NULL, NULL, NULL, 0);
+    }
+    malloc_trim(0);
+}

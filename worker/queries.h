@@ -1,0 +1,11 @@
+/* What the coordinator's messages do to the queries of a worker. */
+#ifndef SKEIN_WORKER_QUERIES_H
+#define SKEIN_WORKER_QUERIES_H
+
+#include "worker/state.h"
+
+void sk_queries_receive(sk_worker *worker, const sk_message *message);
+/* Stops and frees all work, as when the coordinator is gone. */
+void sk_queries_drop(sk_worker *worker);
+
+#endif
