@@ -1,8 +1,12 @@
 #include "skein/error.h"
 
 #include <errno.h>
+#include <inttypes.h>
+#include <pthread.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/random.h>
 
 /* The first row whose prefix starts DuckDB's message, and whose phrase is in it, gives the SQLSTATE. */
 static const struct {
@@ -91,9 +95,47 @@ bool sk_fail_system(sk_error *error, const char *format, ...) {
                    error->message, strerror_r(cause, text, sizeof text));
 }
 
+/* Random, so that no text of a user's, such as the argument of error(), is taken for a carried error. */
+static char carried_mark[24];
+
+static void choose_mark(void) {
+    uint64_t number = 0;
+    while (getrandom(&number, sizeof number, 0) < 0 && errno == EINTR)
+        continue;
+    (void)snprintf(carried_mark, sizeof carried_mark, "<%016" PRIx64 ">", number);
+}
+
+static const char *mark(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, choose_mark);
+    return carried_mark;
+}
+
+char *sk_error_for_engine(const sk_error *error) {
+    return sk_format("%s%d%.5s%s%s%s%s", mark(), (int)error->kind, error->sqlstate, error->message, mark(),
+                     error->hint, mark());
+}
+
+static bool restore_carried(sk_error *error, const char *text) {
+    size_t width = strlen(mark());
+    const char *start = strstr(text, mark());
+    const char *hint = start ? strstr(start + width, mark()) : NULL;
+    const char *end = hint ? strstr(hint + width, mark()) : NULL;
+    if (!end)
+        return false;
+    const char *message = start + width + 1 + 5;
+    char sqlstate[6] = {0};
+    memcpy(sqlstate, message - 5, 5);
+    sk_fail_as(error, (sk_error_kind)(start[width] - '0'), sqlstate, "%.*s", (int)(hint - message), message);
+    sk_hint(error, "%.*s", (int)(end - hint - (ptrdiff_t)width), hint + width);
+    return true;
+}
+
 bool sk_fail_engine(sk_error *error, const char *message) {
     if (message == NULL)
         return sk_fail(error, SK_STATE_INTERNAL, "the engine failed without a message");
+    if (restore_carried(error, message))
+        return false;
     const char *quoted = strstr(message, "\n\nLINE ");
     size_t length = quoted == NULL ? strlen(message) : (size_t)(quoted - message);
     size_t row = 0;

@@ -45,6 +45,11 @@ bool sk_fail_as(sk_error *error, sk_error_kind kind, const char *sqlstate, const
 bool sk_fail_system(sk_error *error, const char *format, ...) SK_PRINTF(2, 3);
 /* From one of DuckDB's messages ("Binder Error: ..."): picks the SQLSTATE and drops the quoted SQL. */
 bool sk_fail_engine(sk_error *error, const char *message);
+/*
+ * DuckDB carries only text out of a callback. This gives text, for free(), from which sk_fail_engine in the
+ * same process restores the whole error.
+ */
+char *sk_error_for_engine(const sk_error *error);
 /* Adds a hint to an error that is already filled in. */
 bool sk_hint(sk_error *error, const char *format, ...) SK_PRINTF(2, 3);
 

@@ -104,10 +104,13 @@ static const sk_expression *import_enum(stored_value stored) {
 
 /* The top bit is stored inverted, so that the signed order is the order of the text. */
 static const sk_expression *import_uuid(stored_value stored) {
-    const char *text = sk_arena_format(stored.importer->arena, "%016" PRIx64 "%016" PRIx64,
-                                       sk_json_number(stored.value, "upper") ^ UINT64_C(1) << 63,
-                                       sk_json_number(stored.value, "lower"));
-    return cast_text(stored.importer, stored.type, text, false);
+    sk_arena *arena = stored.importer->arena;
+    const char *hex = sk_arena_format(arena, "%016" PRIx64 "%016" PRIx64,
+                                      sk_json_number(stored.value, "upper") ^ UINT64_C(1) << 63,
+                                      sk_json_number(stored.value, "lower"));
+    return sk_literal(
+        stored.importer, stored.type,
+        sk_arena_format(arena, "%.8s-%.4s-%.4s-%.4s-%s", hex, hex + 8, hex + 12, hex + 16, hex + 20));
 }
 
 /* ---- Dates and times ---- */
@@ -158,6 +161,20 @@ static const sk_expression *import_zoned_time(stored_value stored) {
     return cast_text(stored.importer, stored.type, text, false);
 }
 
+/* What a source filters by: ISO text in UTC. NULL for other units than microseconds, and for distant years.
+ */
+static const char *timestamp_literal(stored_value stored, int64_t ticks) {
+    const int64_t year_1 = INT64_C(-62135596800000000);
+    const int64_t year_10000 = INT64_C(253402300800000000);
+    bool zoned = strcmp(stored.type, "TIMESTAMP WITH TIME ZONE") == 0;
+    if ((!zoned && strcmp(stored.type, "TIMESTAMP") != 0) || ticks < year_1 || ticks >= year_10000)
+        return NULL;
+    duckdb_timestamp_struct at = duckdb_from_timestamp((duckdb_timestamp){ticks});
+    return sk_arena_format(stored.importer->arena, "%04d-%02d-%02d %02d:%02d:%02d.%06d%s", at.date.year,
+                           at.date.month, at.date.day, at.time.hour, at.time.min, at.time.sec, at.time.micros,
+                           zoned ? "+00" : "");
+}
+
 /* Made from the number, since text would be read through the session's time zone and calendar. */
 static const sk_expression *import_timestamp(stored_value stored) {
     static const struct {
@@ -177,7 +194,7 @@ static const sk_expression *import_timestamp(stored_value stored) {
         unit++;
     const char *sql = sk_arena_format(stored.importer->arena, "%s(CAST('%" PRId64 "%s' AS BIGINT))",
                                       units[unit].function, ticks, units[unit].zeros);
-    return cast_sql(stored.importer, stored.type, sql, NULL);
+    return cast_sql(stored.importer, stored.type, sql, timestamp_literal(stored, ticks));
 }
 
 static const sk_expression *import_interval(stored_value stored) {

@@ -111,6 +111,11 @@ ODD_TABLES = '''
     create table awkward as
         select 'NaN'::numeric(5,2) as nan, 1 / 3::numeric as third, array[array[1]]::int[] as square;
     create table nothing (a int);
+    create table hosts (one inet, many inet[], net cidr);
+    insert into hosts values ('10.0.0.1', '{::1,NULL,10.1.0.0/16}', null), ('10.0.0.0/8', null, '10.0.0.1'),
+        (null, '{}', null);
+    create table cased as select 1 as a, 2 as "A", 3 as b, 4 as "É", 5 as "é";
+    create table twin (a int); create table "Twin" (a int);
     create table parted (a int) partition by range (a);
     create table low partition of parted for values from (0) to (250000);
     create table high partition of parted for values from (250000) to (maxvalue);
@@ -149,6 +154,31 @@ def test_columns_and_filters_reach_the_server(shop, server):
     shop.check("select c1 from typed where i = 1234")
     [statement] = [line for line in server.log().splitlines() if "COPY" in line and "\"i\" = '1234'" in line]
     assert '"c1"' in statement and '"c2"' not in statement
+
+
+@pytest.mark.parametrize("type_name, value, sent", [
+    ("timestamp", "2024-01-01 00:00:00.25", "2024-01-01 00:00:00.250000"),
+    ("timestamptz", "2024-06-01 12:00:00+02", "2024-06-01 10:00:00.000000+00"),
+    ("uuid", "FFEEDDCCBBAA99887766554433221100", "ffeeddcc-bbaa-9988-7766-554433221100"),
+])
+def test_timestamp_and_uuid_filters_reach_the_server(shop, server, type_name, value, sent):
+    column = f"c{[own for own, _, _ in TYPES].index(type_name)}"
+    shop.check(f"select count(*) from typed where {column} <= '{value}'::{type_name}")
+    assert f"\"{column}\" <= '{sent}'" in server.log()
+
+
+def test_addresses_read_as_postgresql_prints_them(shop):
+    assert shop.rows("from hosts order by 1") == [("10.0.0.0/8", None, "10.0.0.1/32"),
+                                                  ("10.0.0.1", ["::1", None, "10.1.0.0/16"], None), (None, [], None)]
+
+
+def test_names_that_differ_only_in_case_are_not_merged(shop):
+    assert shop.rows('select b, "É", "é" from cased') == [(3, 4, 5)]
+    for sql in ['select "A" from cased', "select a from cased", "from cased"]:
+        with pytest.raises(psycopg.errors.AmbiguousColumn, match="public.cased"):
+            shop.rows(sql)
+    with pytest.raises(psycopg.Error, match="differ only in case"):
+        shop.rows("from twin")
 
 
 def test_names_schemas_views_and_partitions(shop):
@@ -227,22 +257,44 @@ def test_changes_are_seen_without_a_restart(server, tmp_path):
 def gated(server, tmp_path):
     """A view that stops after many rows have been sent, while the gate is shut."""
     database = Database(server)
-    database.execute(f"""{GATE}; create view slow as
-                         select i + case i when 50000 then gate() else 0 end as i
+    database.execute(f"""{GATE}; create table step as select 1 as size; create view slow as
+                         select i * (table step) + case i when 50000 then gate() else 0 end as i, random() as noise
                          from generate_series(1, 60000) g(i)""")
     with cluster_over(tmp_path, [database.conninfo]) as cluster, ThreadPoolExecutor(1) as pool:
         yield database, cluster, pool
 
 
 @pytest.mark.sanitize
-def test_a_lost_connection_never_shortens_a_result(gated):
+def test_a_lost_connection_is_retried_under_the_same_snapshot(gated):
+    database, cluster, pool = gated
+    with database.stalled() as wait_for_reader:
+        answer = pool.submit(cluster.rows, "select count(i), sum(i) from slow")
+        [lost] = wait_for_reader()
+        database.execute(f"select pg_terminate_backend({lost})")
+        wait_until(lambda: set(database.sessions("wait_event = 'advisory'")) - {lost}, "the reader to come back")
+        database.execute("update step set size = 2")
+    assert answer.result() == [(60000, 60000 * 60001 // 2)]
+
+
+def test_a_lost_snapshot_fails_the_query(gated):
     database, cluster, pool = gated
     with database.stalled() as wait_for_reader:
         answer = pool.submit(cluster.value, "select count(i) from slow")
-        database.execute(f"select pg_terminate_backend({wait_for_reader()[0]})")
-        with pytest.raises(psycopg.Error, match=f"PostgreSQL {database.name}"):
+        [reader] = wait_for_reader()
+        for pid in database.sessions("application_name like 'skein %'") + [reader]:
+            database.execute(f"select pg_terminate_backend({pid}, 60000)")
+        with pytest.raises(psycopg.errors.SerializationFailure, match=f"PostgreSQL {database.name}.*snapshot"):
             answer.result()
     assert cluster.value("select count(i) from slow") == 60000
+
+
+def test_a_retry_that_gives_other_rows_fails_the_query(gated):
+    database, cluster, pool = gated
+    with database.stalled() as wait_for_reader:
+        answer = pool.submit(cluster.value, "select sum(i + noise) from slow")
+        database.execute(f"select pg_terminate_backend({wait_for_reader()[0]})")
+        with pytest.raises(psycopg.Error, match="gave other rows"):
+            answer.result()
 
 
 def test_a_cancel_reaches_a_stalled_server(gated):
@@ -257,16 +309,62 @@ def test_a_cancel_reaches_a_stalled_server(gated):
         wait_until(lambda: not database.sessions("wait_event = 'advisory'"), "the server to stop", seconds=30)
 
 
-def test_a_table_emptied_after_the_snapshot_fails_the_query(server, tmp_path):
+CHANGING = """
+    create table t as select generate_series(1, 100) as a; create table other as select 1 as a;
+    create view over_t as table t; create view over_view as table over_t;
+    create function rows_of_t() returns setof t language plpgsql stable as 'begin return query table t; end';
+    create view through_function as select * from rows_of_t();
+    create table parted (a int) partition by range (a); create view over_parted as table parted;
+    create table low partition of parted for values from (0) to (50); insert into low values (1);
+    create table parent (a int); create table child () inherits (parent); insert into child values (1)
+"""
+RELOAD = "truncate t; insert into t values (1)"
+ATTACH = "alter table parted attach partition other for values from (minvalue) to (0)"
+
+
+@pytest.fixture(scope="module")
+def changing(server, tmp_path_factory):
+    """Runs a query whose snapshot is taken before a change, and whose reader starts after it."""
     database = Database(server)
-    database.execute("create table t as select generate_series(1, 100) as a")
-    with cluster_over(tmp_path, [database.conninfo]) as cluster, ThreadPoolExecutor(1) as pool:
-        with server.connect(database.name) as writer, writer.transaction():
-            writer.execute("truncate t; insert into t values (1)")
-            answer = pool.submit(cluster.value, "select count(*) from t")
-            wait_until(lambda: database.sessions("wait_event = 'relation'"), "a reader to wait for the table")
-        with pytest.raises(psycopg.Error, match="rewritten"):
-            answer.result()
+    database.execute(CHANGING)
+    with cluster_over(tmp_path_factory.mktemp("changing"), [database.conninfo]) as cluster, \
+            ThreadPoolExecutor(1) as pool:
+        def count_during(table, locked, change, undo=""):
+            with server.connect(database.name) as writer, writer.transaction():
+                writer.execute(f"lock table {locked}")
+                answer = pool.submit(cluster.value, f"select count(*) from {table}")
+                wait_until(lambda: database.sessions("wait_event = 'relation'"), "a reader to wait for the table")
+                writer.execute(change)
+            answer.exception()
+            database.execute(undo)
+            return answer.result()
+        yield count_during
+
+
+@pytest.mark.parametrize("table, locked, change, undo", [
+    ("t", "t", RELOAD, ""),
+    ("over_view", "t", RELOAD, ""),
+    ("through_function", "t", RELOAD, ""),
+    ("t", "t", "alter table t rename to old; alter table other rename to t",
+     "alter table t rename to other; alter table old rename to t"),
+    ("parted", "parted", f"update other set a = -1; {ATTACH}", "alter table parted detach partition other"),
+    ("over_parted", "parted", f"update other set a = -1; {ATTACH}", "alter table parted detach partition other"),
+    ("parted", "parted", "alter table parted detach partition low",
+     "alter table parted attach partition low for values from (0) to (50)"),
+    ("parent", "parent", "alter table child no inherit parent", "alter table child inherit parent"),
+])
+def test_a_change_that_no_snapshot_hides_fails_the_query(changing, table, locked, change, undo):
+    with pytest.raises(psycopg.errors.SerializationFailure, match="run it again"):
+        changing(table, locked, change, undo)
+
+
+@pytest.mark.parametrize("change", [
+    "create table high partition of parted for values from (50) to (60)",
+    "create index on parted (a); grant select on parted to public; analyze parted",
+    "savepoint s; alter table parted detach partition low; rollback to s",
+])
+def test_a_harmless_change_fails_nothing(changing, change):
+    assert changing("parted", "parted", change) == 1
 
 
 def test_a_copied_server_is_not_taken_for_a_replica(tmp_path):
@@ -274,9 +372,39 @@ def test_a_copied_server_is_not_taken_for_a_replica(tmp_path):
         original.execute("create table t as select 1 as a")
         with Postgres(copy_of=original) as copy:
             copy.execute("update t set a = 2")
-            with cluster_over(tmp_path, [original.conninfo(), copy.conninfo()]) as cluster:
-                with pytest.raises(psycopg.Error, match="standby or a copy"):
+            together = Cluster(Dataset([], Oracle()))
+            together.add_worker(tmp_path, ["--postgres", original.conninfo(), "--postgres", copy.conninfo()])
+            for cluster in [together, cluster_over(tmp_path, [original.conninfo(), copy.conninfo()])]:
+                with cluster, pytest.raises(psycopg.Error, match="standby or a copy"):
                     cluster.rows("from t")
+
+
+def test_replicas_that_log_in_as_different_roles_do_not_mix_their_rows(server, tmp_path):
+    database = Database(server)
+    database.execute(f"""{ACCOUNTS}; create table plain as select 1 as a;
+        create role even login password 'even'; create role odd login password 'odd';
+        grant select on accounts, plain to even, odd; alter table accounts enable row level security;
+        create policy own on accounts using ((id % 2 = 0) = (current_user = 'even'))""")
+    conninfos = [f"{server.conninfo(database.name, role)} password={role}" for role in ["even", "odd"]]
+    with cluster_over(tmp_path, conninfos) as cluster:
+        assert cluster.rows("from plain") == [(1,)]
+        with pytest.raises(psycopg.Error, match="role"):
+            cluster.rows("select count(*), sum(id % 2) from accounts")
+
+
+def test_a_role_with_column_grants_on_a_server_that_cannot_check_connections(server, tmp_path):
+    database = Database(server)
+    # The function stands in for a server on Windows, which refuses this one setting.
+    database.execute(f"""{ACCOUNTS}; create role narrow login password 'narrow';
+        grant select (id) on accounts to narrow; alter role narrow set search_path = public, pg_catalog;
+        create function set_config(name text, value text, local bool) returns text language sql as $$ select
+            pg_catalog.set_config(name, case name when 'client_connection_check_interval' then '-1' else value end,
+                                  local) $$""")
+    with cluster_over(tmp_path, [f"{server.conninfo(database.name, 'narrow')} password=narrow"] * 2) as cluster:
+        assert cluster.rows("select count(*), max(id) from accounts") == [(6000, 6000)]
+        with pytest.raises(psycopg.errors.InsufficientPrivilege):
+            cluster.rows("select sum(balance) from accounts")
+    assert 'parameter "client_connection_check_interval"' in server.log()
 
 
 def test_passwords_come_from_libpq_and_are_never_shown(server, tmp_path):
@@ -287,7 +415,7 @@ def test_passwords_come_from_libpq_and_are_never_shown(server, tmp_path):
     flags = {"worker_flags": ["--log-level", "debug"], "environment": {"PGPASSWORD": "right-secret"}}
     with cluster_over(tmp_path, [conninfo], **flags) as cluster:
         assert cluster.value("from t") == 1
-        with pytest.raises(psycopg.Error, match="permission denied for table hidden"):
+        with pytest.raises(psycopg.errors.InsufficientPrivilege, match="permission denied for table hidden"):
             cluster.rows("from hidden")
         refused = cluster.add_worker(tmp_path / "w0", ["--postgres", f"{conninfo} password=wrong-secret"])
         refused.start()

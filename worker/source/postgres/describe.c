@@ -6,6 +6,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <xxhash.h>
 
 enum {
     PATIENCE_MICROSECONDS = 20 * 1000 * 1000,
@@ -19,6 +20,14 @@ enum {
 #define SIGNATURE(relation)                                                                                  \
     "(SELECT md5(string_agg(format('%I %s %s', attname, atttypid, atttypmod), ',' ORDER BY attnum))"         \
     " FROM pg_attribute WHERE attrelid = " relation " AND attnum > 0 AND NOT attisdropped)"
+/*
+ * Who is reading, where that may decide what is read, and otherwise NULL: under row-level security or column
+ * grants, and in a view or foreign table. Policies often read a setting that the connection's options give.
+ */
+#define ROLE(relation)                                                                                       \
+    "(SELECT current_user || CASE WHEN session_user <> current_user THEN ' (' || session_user || ')'"        \
+    " ELSE '' END FROM pg_class r WHERE r.oid = " relation " AND (relrowsecurity OR relkind IN ('v', 'f')"   \
+    " OR has_any_column_privilege(r.oid, 'SELECT') AND NOT has_table_privilege(r.oid, 'SELECT')))"
 
 /* clang-format off */
 static const char tables_query[] =
@@ -46,23 +55,26 @@ static const char tables_query[] =
     " bases(id, base, modifier) AS (SELECT oid, oid, -1 FROM pg_type WHERE typtype <> 'd'"
     "  UNION ALL SELECT oid, base, greatest(typtypmod, modifier) FROM pg_type JOIN bases ON typbasetype = id),"
     " shapes AS (SELECT attrelid, json_agg(json_build_object('name', attname,"
-    "   'declared', format_type(atttypid, atttypmod),"
+    "   'declared', format_type(atttypid, atttypmod), 'ambiguous', namesakes > 1,"
     "   'type', CASE WHEN s.typtype = 'e' THEN 'enum' WHEN s.typnamespace = 'pg_catalog'::regnamespace"
     "    OR s.typname = 'citext' THEN s.typname END,"
     "   'modifier', greatest(atttypmod, b.modifier, e.modifier),"
     "   'dimensions', CASE WHEN e.id IS NULL THEN 0 ELSE greatest(attndims, 1) END) ORDER BY attnum) AS columns"
-    "  FROM listed JOIN pg_attribute ON attrelid = listed.oid AND attnum > 0 AND NOT attisdropped"
+    "  FROM (SELECT attrelid, attnum, attname, atttypid, atttypmod, attndims, count(*) OVER same AS namesakes,"
+    "    min(attnum) OVER same AS first"
+    "   FROM listed JOIN pg_attribute ON attrelid = listed.oid AND attnum > 0 AND NOT attisdropped"
+    "   WINDOW same AS (PARTITION BY attrelid, lower(attname::text COLLATE \"C\"))) AS attributes"
     "  JOIN bases b ON b.id = atttypid JOIN pg_type t ON t.oid = b.base"
     "  LEFT JOIN bases e ON e.id = t.typelem AND t.typinput = 'array_in'::regproc"
-    "  JOIN pg_type s ON s.oid = coalesce(e.base, b.base) GROUP BY attrelid)"
-    " SELECT title, count(*) OVER (PARTITION BY lower(title)) > 1, estimate, sizes.blocks, stored,"
+    "  JOIN pg_type s ON s.oid = coalesce(e.base, b.base) WHERE attnum = first GROUP BY attrelid)"
+    " SELECT title, count(*) OVER (PARTITION BY lower(title COLLATE \"C\")) > 1, estimate, sizes.blocks, stored,"
     "  json_build_object("
     "   'identity', format('%s/%I.%I.%I', system_identifier, current_database(), nspname, relname),"
     "   'started', " STARTED ", 'relation', format('%I.%I', nspname, relname),"
-    "   'signature', " SIGNATURE("listed.oid") ","
-    /* Before version 14, each block range would scan the whole table. */
+    "   'signature', " SIGNATURE("listed.oid") ", 'role', " ROLE("listed.oid") ","
+    /* Before version 14, each block range would scan the whole table. A grant on columns leaves out ctid. */
     "   'blocks', CASE WHEN stored AND current_setting('server_version_num')::int >= 140000"
-    "    THEN greatest(longest, 1) ELSE 0 END,"
+    "    AND has_table_privilege(listed.oid, 'SELECT') THEN greatest(longest, 1) ELSE 0 END,"
     "   'unicode', getdatabaseencoding() = 'UTF8', 'columns', columns)"
     " FROM listed JOIN sizes ON root = listed.oid JOIN shapes ON attrelid = listed.oid, pg_control_system()"
     " ORDER BY title";
@@ -106,7 +118,16 @@ static json_t *describe_ranges(json_int_t blocks, double rows, double bytes) {
     return ranges;
 }
 
-static json_t *describe_table(const sk_postgres_server *server, const PGresult *tables, int row) {
+/* For free(). The options may hold anything, so only their digest is shown. */
+static char *role_with_options(const sk_postgres_session *session, const char *role) {
+    const char *options = PQoptions(session->connection);
+    if (!options || !*options)
+        return sk_copy_text(role);
+    return sk_format("%s with the options #%08x", role, (unsigned)XXH3_64bits(options, strlen(options)));
+}
+
+static json_t *describe_table(const sk_postgres_session *session, const PGresult *tables, int row) {
+    const sk_postgres_server *server = session->server;
     json_t *detail = json_loads(PQgetvalue(tables, row, DETAIL), 0, NULL);
     json_t *part = json_pack("{ss ss ss}", "table", PQgetvalue(tables, row, TITLE), "name",
                              sk_postgres_server_name(server), "identity", sk_member_text(detail, "identity"));
@@ -122,6 +143,12 @@ static json_t *describe_table(const sk_postgres_server *server, const PGresult *
                             describe_ranges((json_int_t)sk_member_count(detail, "blocks"), rows, bytes));
         json_object_set(part, "detail", detail);
         json_object_set(part, "server", json_object_get(detail, "started"));
+        if (sk_member_text(detail, "role")) {
+            char *role = role_with_options(session, sk_member_text(detail, "role"));
+            json_object_set_new(detail, "role", json_string(role));
+            json_object_set_new(part, "role", json_string(role));
+            free(role);
+        }
     }
     json_decref(detail);
     return part;
@@ -131,14 +158,14 @@ bool sk_postgres_describe(sk_postgres_server *server, json_t *parts, sk_error *e
     sk_postgres_session session = {server, .deadline = sk_monotonic_microseconds() + PATIENCE_MICROSECONDS};
     PGresult *tables =
         sk_postgres_open(&session, error) ? sk_postgres_run(&session, tables_query, error) : NULL;
-    sk_postgres_close(&session);
     bool described = tables != NULL;
     for (int row = 0; described && row < PQntuples(tables); row++) {
-        if (json_array_append_new(parts, describe_table(server, tables, row)) != 0)
+        if (json_array_append_new(parts, describe_table(&session, tables, row)) != 0)
             described = sk_fail(error, SK_STATE_DATA, "PostgreSQL %s: cannot describe its table %s",
                                 sk_postgres_server_name(server), PQgetvalue(tables, row, TITLE));
     }
     PQclear(tables);
+    sk_postgres_close(&session);
     return described;
 }
 
@@ -151,7 +178,7 @@ bool sk_postgres_check_described(sk_postgres_session *session, const json_t *det
     const char *relation = sk_member_text(detail, "relation");
     const char *name = sk_postgres_server_name(session->server);
     sk_buffer sql = {0};
-    sk_buffer_add_text(&sql, "SELECT " STARTED ", " SIGNATURE("id") " FROM to_regclass(");
+    sk_buffer_add_text(&sql, "SELECT " STARTED ", " SIGNATURE("id") ", " ROLE("id") " FROM to_regclass(");
     sk_buffer_add_literal(&sql, relation);
     sk_buffer_add_text(&sql, ") AS id");
     PGresult *result = sk_postgres_run(session, sk_buffer_text(&sql), error);
@@ -164,6 +191,14 @@ bool sk_postgres_check_described(sk_postgres_session *session, const json_t *det
     if (same && !is_member(detail, "signature", PQgetvalue(result, 0, 1)))
         same = sk_fail_as(error, SK_ERROR_STALE, SK_STATE_IO, "PostgreSQL %s: %s has been altered or dropped",
                           name, relation);
+    char *role =
+        same && !PQgetisnull(result, 0, 2) ? role_with_options(session, PQgetvalue(result, 0, 2)) : NULL;
+    if (role && !is_member(detail, "role", role))
+        same = sk_fail_as(error, SK_ERROR_STALE, SK_STATE_IO,
+                          "PostgreSQL %s: the rows of %s may depend on the role, and %s is not the one that "
+                          "described it; give every worker the same role",
+                          name, relation, role);
+    free(role);
     PQclear(result);
     return same;
 }

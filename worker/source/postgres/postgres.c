@@ -32,7 +32,7 @@ typedef struct {
     sk_arena *arena;
     SK_LIST(sk_postgres_server *) servers;
     pthread_mutex_t lock; /* for what follows */
-    json_t *served;       /* by a part's identity, the index of its server */
+    json_t *served;       /* by origin_of a part, the index of its server */
     LIST_HEAD(, query_state) queries;
 } postgres_source;
 
@@ -123,18 +123,30 @@ static bool add_scan(query_state *query, held_snapshot *held, const json_t *deta
     return true;
 }
 
+/* For free(). Copies of one base backup share an identity, and differ in when their servers started. */
+static char *origin_of(const json_t *detail) {
+    const char *identity = sk_member_text(detail, "identity");
+    const char *started = sk_member_text(detail, "started");
+    const char *role = sk_member_text(detail, "role");
+    return sk_format("%s %s %s", identity ? identity : "", started ? started : "", role ? role : "");
+}
+
 static bool write_scan(void *state, uint64_t id, const json_t *detail, const sk_relation *wanted,
                        sk_buffer *sql, sk_error *error) {
     postgres_source *source = state;
-    const char *identity = sk_member_text(detail, "identity");
+    char *origin = origin_of(detail);
     pthread_mutex_lock(&source->lock);
-    const json_t *entry = json_object_get(source->served, identity);
+    const json_t *entry = json_object_get(source->served, origin);
     bool served = entry && sk_member_text(detail, "relation");
     json_int_t server = json_integer_value(entry);
     pthread_mutex_unlock(&source->lock);
+    free(origin);
     if (!served)
-        return sk_fail_as(error, SK_ERROR_STALE, SK_STATE_IO, "table %s is no longer in PostgreSQL",
-                          wanted->table);
+        return sk_fail_as(
+            error, SK_ERROR_STALE, SK_STATE_IO,
+            "table %s is no longer in PostgreSQL, or this worker reaches it on another server or "
+            "as another role than the worker that described it",
+            wanted->table);
     query_state *query = retain_query(source, id, true);
     pthread_mutex_lock(&query->lock);
     bool added = add_scan(query, &query->snapshots[server], detail, wanted, sql, error);
@@ -143,7 +155,8 @@ static bool write_scan(void *state, uint64_t id, const json_t *detail, const sk_
     return added;
 }
 
-/* A database that was given twice is listed once. */
+/* A database that was given twice is listed once. The catalog judges copies, and readings by several roles.
+ */
 static bool describe_server(postgres_source *source, size_t server, json_t *served, json_t *parts,
                             sk_error *error) {
     json_t *own = json_array();
@@ -151,11 +164,13 @@ static bool describe_server(postgres_source *source, size_t server, json_t *serv
     size_t index;
     json_t *part;
     json_array_foreach (own, index, part) {
-        const char *identity = sk_member_text(part, "identity");
-        if (!json_object_get(served, identity)) {
-            json_object_set_new(served, identity, json_integer((json_int_t)server));
+        const json_t *detail = json_object_get(part, "detail");
+        char *origin = origin_of(detail ? detail : part);
+        if (!json_object_get(served, origin)) {
+            json_object_set_new(served, origin, json_integer((json_int_t)server));
             json_array_append(parts, part);
         }
+        free(origin);
     }
     json_decref(own);
     return described;

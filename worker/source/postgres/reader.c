@@ -4,11 +4,21 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
+#include <xxhash.h>
 
-/* Long values end a chunk early, since its memory is outside the engine's budget. */
 enum {
-    CHUNK_BYTES = 8 << 20
+    CHUNK_BYTES =
+        8 << 20,      /* long values end a chunk early, since its memory is outside the engine's budget */
+    MOST_RETRIES = 3, /* of one COPY */
+    RETRY_PAUSE_NANOSECONDS = 200 * 1000 * 1000,
 };
+
+/* The first messages of a COPY. The digest is a sum, so it does not depend on their order. */
+typedef struct {
+    uint64_t messages;
+    uint64_t digest;
+} copy_prefix;
 
 /* The signature, no flags, and no header extension. */
 static const uint8_t copy_header[] = {'P', 'G', 'C', 'O', 'P', 'Y', '\n', 0xFF, '\r', '\n',
@@ -19,7 +29,9 @@ typedef struct {
     sk_postgres_lease lease; /* DuckDB may destroy a reader after the data that it was bound with */
     sk_postgres_session session;
     bool copying;
-    bool headed;
+    size_t condition; /* of the COPY under way */
+    copy_prefix delivered;
+    unsigned retries;
     bool counting; /* the scan has no columns, so its one vector holds nothing that is read */
     size_t count;
     sk_postgres_target targets[];
@@ -105,35 +117,83 @@ static void create_reader(duckdb_init_info info) {
     duckdb_init_set_init_data(info, reader, destroy_reader);
 }
 
-/* Leaves the reader copying, unless no work is left. */
-static bool start_copy(copy_reader *reader, atomic_size_t *next_condition, sk_error *error) {
+static void extend_prefix(copy_prefix *prefix, const void *message, size_t size) {
+    prefix->messages++;
+    prefix->digest += XXH3_64bits(message, size);
+}
+
+/* Starts the reader's COPY, and passes over the rows that an earlier try delivered, which must come first. */
+static bool start_copy(copy_reader *reader, sk_error *error) {
     const sk_postgres_scan *scan = reader->lease.scan;
-    size_t condition = atomic_fetch_add(next_condition, 1);
-    if (condition >= scan->conditions.count) {
-        sk_postgres_close(&reader->session);
-        return true;
-    }
     if (!reader->session.connection &&
         !sk_postgres_snapshot_enter(&reader->session, scan->snapshot, scan->relation, error))
         return false;
     sk_buffer sql = {0};
-    sk_postgres_scan_sql(scan, condition, reader->targets, reader->count, &sql);
+    sk_postgres_scan_sql(scan, reader->condition, reader->targets, reader->count, &sql);
     PGresult *started = sk_postgres_run(&reader->session, sk_buffer_text(&sql), error);
-    reader->copying = started != NULL;
-    reader->headed = false;
-    PQclear(started);
     sk_buffer_free(&sql);
-    return reader->copying;
+    if (!started)
+        return false;
+    PQclear(started);
+    copy_prefix repeated = {0};
+    while (repeated.messages < reader->delivered.messages) {
+        char *message = NULL;
+        size_t size;
+        if (!sk_postgres_copy_next(&reader->session, &message, &size, error))
+            return false;
+        if (!message)
+            break;
+        extend_prefix(&repeated, message, size);
+        PQfreemem(message);
+    }
+    return memcmp(&repeated, &reader->delivered, sizeof repeated) == 0 ||
+           sk_fail(error, SK_STATE_IO,
+                   "PostgreSQL %s: the connection was lost, and %s gave other rows on a new one",
+                   sk_postgres_server_name(scan->server), scan->relation);
+}
+
+/* After a failure: whether to try the COPY again, on a new connection in the same snapshot. */
+static bool may_retry(copy_reader *reader) {
+    if (!sk_postgres_is_lost(&reader->session) || reader->retries == MOST_RETRIES ||
+        atomic_load(reader->session.abandoned))
+        return false;
+    sk_postgres_close(&reader->session);
+    nanosleep(&(struct timespec){.tv_nsec = (long)reader->retries++ * RETRY_PAUSE_NANOSECONDS}, NULL);
+    return true;
+}
+
+/* Gives NULL once the COPY has ended and what it read is known to be the snapshot's. */
+static bool next_message(copy_reader *reader, char **message, size_t *size, sk_error *error) {
+    do {
+        reader->copying = reader->copying || start_copy(reader, error);
+        bool read =
+            reader->copying && sk_postgres_copy_next(&reader->session, message, size, error) &&
+            (*message || sk_postgres_snapshot_verify(&reader->session, reader->lease.scan->relation, error));
+        reader->copying = read && *message;
+        if (read)
+            return true;
+    } while (may_retry(reader));
+    return false;
+}
+
+/* False if no work is left. */
+static bool take_condition(copy_reader *reader, atomic_size_t *next_condition) {
+    reader->condition = atomic_fetch_add(next_condition, 1);
+    reader->delivered = (copy_prefix){0};
+    reader->retries = 0;
+    if (reader->condition < reader->lease.scan->conditions.count)
+        return true;
+    sk_postgres_close(&reader->session);
+    return false;
 }
 
 /* A message is one row or the trailer; the first has the header in front. */
 static bool decode_message(copy_reader *reader, sk_bytes message, idx_t *rows, sk_error *error) {
     const sk_postgres_scan *scan = reader->lease.scan;
-    size_t skipped = reader->headed ? 0 : sizeof copy_header;
-    bool whole =
-        message.size >= skipped + 2 && (reader->headed || memcmp(message.data, copy_header, skipped) == 0);
+    size_t skipped = reader->delivered.messages ? 0 : sizeof copy_header;
+    bool whole = message.size >= skipped + 2 && memcmp(message.data, copy_header, skipped) == 0;
     size_t fields = whole ? (size_t)message.data[skipped] << 8 | message.data[skipped + 1] : 0;
-    reader->headed = true;
+    extend_prefix(&reader->delivered, message.data, message.size);
     if (fields == UINT16_MAX)
         return true;
     if (!whole || fields != reader->count)
@@ -150,16 +210,13 @@ static bool decode_message(copy_reader *reader, sk_bytes message, idx_t *rows, s
 static bool read_rows(copy_reader *reader, atomic_size_t *next_condition, idx_t *rows, sk_error *error) {
     idx_t capacity = duckdb_vector_size();
     for (size_t bytes = 0; *rows < capacity && (bytes < CHUNK_BYTES || !*rows);) {
-        if (!reader->copying && !start_copy(reader, next_condition, error))
-            return false;
-        if (!reader->copying)
+        if (!reader->copying && !take_condition(reader, next_condition))
             break;
         char *message = NULL;
-        size_t size;
+        size_t size = 0;
         bool read =
-            sk_postgres_copy_next(&reader->session, &message, &size, error) &&
+            next_message(reader, &message, &size, error) &&
             (!message || decode_message(reader, (sk_bytes){(const uint8_t *)message, size}, rows, error));
-        reader->copying = message != NULL;
         PQfreemem(message);
         if (!read)
             return false;
@@ -178,7 +235,9 @@ static void read_chunk(duckdb_function_info info, duckdb_data_chunk chunk) {
     idx_t rows = 0;
     sk_error error;
     if (!read_rows(reader, duckdb_function_get_init_data(info), &rows, &error)) {
-        duckdb_function_set_error(info, error.message);
+        char *carried = sk_error_for_engine(&error);
+        duckdb_function_set_error(info, carried);
+        free(carried);
         return;
     }
     if (reader->counting && duckdb_data_chunk_get_column_count(chunk))

@@ -26,6 +26,12 @@ static bool plan_columns(sk_postgres_scan *scan, const json_t *detail, const sk_
                          sk_arena *arena, sk_error *error) {
     SK_EACH (each, wanted->columns) {
         const json_t *described = find_column(detail, each->name);
+        if (sk_member_flag(described, "ambiguous")) {
+            sk_fail(error, "42702", "PostgreSQL %s: %s has several columns named \"%s\" but for case",
+                    sk_postgres_server_name(scan->server), scan->relation, each->name);
+            return sk_hint(error,
+                           "Skein ignores case in names. Rename one, in a PostgreSQL view if need be.");
+        }
         sk_postgres_column column = sk_postgres_column_map(described);
         if (!column.type) {
             sk_fail(error, SK_STATE_UNSUPPORTED,
@@ -129,8 +135,12 @@ void sk_postgres_scan_sql(const sk_postgres_scan *scan, size_t condition, const 
     for (size_t i = 0; i < count; i++) {
         const sk_postgres_column *column = targets[i].column;
         sk_buffer_add_text(sql, i ? ", " : "");
+        const char *printer = column->type->printer;
+        sk_buffer_format(sql, "%s(", printer && !column->dimensions ? printer : "");
         sk_buffer_add_identifier(sql, column->name);
-        sk_buffer_format(sql, "::%s%s", column->type->cast, column->dimensions ? "[]" : "");
+        /* The text of a whole array has each element's usual text. */
+        sk_buffer_format(sql, ")%s::%s%s", printer ? "::text" : "", column->type->cast,
+                         column->dimensions ? "[]" : "");
     }
     sk_buffer_format(sql, " FROM %s WHERE %s) TO STDOUT (FORMAT binary)", scan->relation,
                      scan->conditions.items[condition]);

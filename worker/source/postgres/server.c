@@ -27,10 +27,12 @@ static const char session_settings[] =
     "SELECT set_config(name, wanted, false) FROM pg_settings JOIN (VALUES"
     " ('client_encoding', 'UTF8'), ('standard_conforming_strings', 'on'),"
     " ('idle_in_transaction_session_timeout', '0')," /* a snapshot's holder does nothing else */
-    " ('client_connection_check_interval', '500'),"  /* so that hanging up stops a slow statement */
     " ('lock_timeout', '60s'), ('jit', 'off'),"
     " ('synchronize_seqscans', 'off'), ('max_parallel_workers_per_gather', '0')" /* a rerun keeps its order */
     ") AS settings(name, wanted) USING (name)";
+
+/* Hanging up then stops a slow statement. Servers on Windows, and those before version 14, refuse it. */
+static const char optional_setting[] = "SELECT set_config('client_connection_check_interval', '500', false)";
 
 static const char *option_value(const PQconninfoOption *options, const char *keyword, const char *otherwise) {
     while (options->keyword && strcmp(options->keyword, keyword) != 0)
@@ -108,29 +110,38 @@ static bool receive(sk_postgres_session *session, sk_error *error) {
 /* Reads every pending result, and returns the last, or else the first failure. */
 static PGresult *last_result(sk_postgres_session *session, sk_error *error) {
     PGresult *last = NULL;
+    bool failed = false;
+    sk_error later;
     for (;;) {
         if (PQisBusy(session->connection)) {
-            if (receive(session, error))
+            if (receive(session, failed ? &later : error))
                 continue;
             PQclear(last);
             return NULL;
         }
         PGresult *next = PQgetResult(session->connection);
-        if (!next && !last)
+        if (!next && !last && !failed)
             fail(session, NULL, error);
         if (!next)
             return last;
+        ExecStatusType status = PQresultStatus(next);
         PQclear(last);
         last = next;
-        ExecStatusType status = PQresultStatus(last);
-        if (status == PGRES_COPY_OUT)
+        if (status == PGRES_COPY_OUT && !failed)
             return last;
-        if (status != PGRES_COMMAND_OK && status != PGRES_TUPLES_OK) {
-            fail(session, last, error);
+        if (!failed && status != PGRES_COMMAND_OK && status != PGRES_TUPLES_OK)
+            failed = !fail(session, last, error);
+        if (failed) {
             PQclear(last);
-            return NULL;
+            last = NULL;
         }
+        if (status == PGRES_COPY_OUT)
+            return NULL;
     }
+}
+
+bool sk_postgres_is_lost(const sk_postgres_session *session) {
+    return PQstatus(session->connection) != CONNECTION_OK;
 }
 
 static bool succeeded(PGresult *result) {
@@ -176,7 +187,10 @@ static bool connect_anew(sk_postgres_session *session, sk_error *error) {
     if (PQstatus(session->connection) != CONNECTION_OK)
         return fail(session, NULL, error);
     PQsetNoticeProcessor(session->connection, log_notice, session->server);
-    return succeeded(sk_postgres_run(session, session_settings, error));
+    if (!succeeded(sk_postgres_run(session, session_settings, error)))
+        return false;
+    return succeeded(sk_postgres_run(session, optional_setting, error)) ||
+           PQtransactionStatus(session->connection) == PQTRANS_IDLE;
 }
 
 /* An idle connection still owes the answer to its ROLLBACK, and the server may have restarted since. */

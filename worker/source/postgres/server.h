@@ -29,6 +29,9 @@ bool sk_postgres_open(sk_postgres_session *session, sk_error *error) SK_CHECKED;
  * repeated. */
 void sk_postgres_close(sk_postgres_session *session);
 
+/* After a failure: whether the connection broke or could not be made, as opposed to a statement's failing. */
+bool sk_postgres_is_lost(const sk_postgres_session *session);
+
 /* Runs statements, and returns the last one's result, which the caller clears. That one may start a COPY. */
 PGresult *sk_postgres_run(sk_postgres_session *session, const char *sql, sk_error *error);
 /* The next message of a COPY, for PQfreemem. Gives NULL only once the server has said that the COPY

@@ -19,4 +19,12 @@ const char *sk_postgres_snapshot_hold(sk_postgres_session *session, uint64_t que
 bool sk_postgres_snapshot_enter(sk_postgres_session *session, const char *snapshot, const char *relation,
                                 sk_error *error) SK_CHECKED;
 
+/*
+ * Fails with 40001 if a relation that the session's transaction has read is no longer what its snapshot saw.
+ * Due after each statement, since a partition can be attached, and a function can read any table, at any
+ * time.
+ */
+bool sk_postgres_snapshot_verify(sk_postgres_session *session, const char *relation,
+                                 sk_error *error) SK_CHECKED;
+
 #endif

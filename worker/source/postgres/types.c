@@ -318,7 +318,7 @@ static const sk_postgres_type types[] = {
     {"citext", AS_TEXT},
     {"enum", AS_TEXT},
     {"xml", AS_TEXT},
-    {"inet", AS_TEXT},
+    {"inet", AS_TEXT, SK_LITERAL_NONE, "abbrev"},
     {"cidr", AS_TEXT},
     {"macaddr", AS_TEXT},
     {"macaddr8", AS_TEXT},

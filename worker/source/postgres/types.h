@@ -36,6 +36,7 @@ typedef struct {
     duckdb_type type;
     sk_postgres_decoder decode;
     sk_postgres_literal literal;
+    const char *printer; /* NULL, or the function that gives its usual text, where the cast gives another */
 } sk_postgres_type;
 
 struct sk_postgres_column {
