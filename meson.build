@@ -44,7 +44,9 @@ duckdb = declare_dependency(
 
 libraries = [duckdb, dependency('threads'), compiler.find_library('m'), dependency('msgpack-c', 'msgpack')]
 foreach name : [
+  'expat',
   'jansson',
+  'libcurl',
   'libevent',
   'libevent_openssl',
   'libevent_pthreads',

@@ -14,6 +14,7 @@ common_sources = files(
 )
 
 subdir('block')
+subdir('object')
 subdir('rpc')
 subdir('rows')
 subdir('type')

@@ -1,4 +1,5 @@
 test_programs = [
+  executable('object_tool', 'tools/object_tool.c', dependencies: skein, build_by_default: false),
   executable(
     'planted_race',
     'sanitizers/planted_race.c',

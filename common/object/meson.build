@@ -1,0 +1,15 @@
+common_sources += files(
+  'credentials.c',
+  'grants.c',
+  'http.c',
+  'listing.c',
+  'local.c',
+  'object.c',
+  'parallel.c',
+  'profile.c',
+  'providers.c',
+  's3.c',
+  'transfer.c',
+  'url.c',
+  'xml.c',
+)
