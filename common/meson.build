@@ -2,6 +2,7 @@ common_sources = files(
   'allocation_guard.c',
   'arena.c',
   'buffer.c',
+  'destination.c',
   'error.c',
   'fault.c',
   'file.c',

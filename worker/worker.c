@@ -104,7 +104,7 @@ static bool start_sources(sk_worker *worker, sk_error *error) {
         return false;
     executor->sources =
         sk_sources_create(executor->loop, sk_engine_database(executor->engine), &options, error);
-    return executor->sources != NULL;
+    return executor->sources != NULL && sk_sources_start_writing(executor->sources, error);
 }
 
 static bool start(sk_worker *worker, sk_error *error) {

@@ -57,6 +57,7 @@ typedef struct sk_open_write {
     TAILQ_ENTRY(sk_open_write) link;
     sk_change *change;
     const char *table_id;
+    const char *folder;
     sk_texts written;
 } sk_open_write;
 

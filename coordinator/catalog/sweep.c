@@ -59,7 +59,7 @@ static bool is_needed(const sk_catalog *catalog, const char *name) {
             return true;
     const sk_open_write *open;
     TAILQ_FOREACH (open, &catalog->writes, link)
-        if (is_under(name, open->write.destination))
+        if (is_under(name, open->folder))
             return true;
     return json_object_get(catalog->census->written, name) != NULL;
 }

@@ -4,6 +4,7 @@
  */
 #include "coordinator/catalog/internal.h"
 #include "skein/type.h"
+#include "skein/write.h"
 
 #include <string.h>
 #include <strings.h>
@@ -74,8 +75,8 @@ sk_write *sk_saved_begin_write(sk_catalog *catalog, const char *name, sk_columns
     change->subject = open;
     open->change = change;
     open->table_id = sk_random_key(arena);
-    open->write.destination =
-        sk_arena_format(arena, "%s/%s", sk_written_folder(arena, catalog), open->table_id);
+    open->folder = sk_arena_format(arena, "%s/%s", sk_written_folder(arena, catalog), open->table_id);
+    open->write.destination = sk_destination_encode(arena, &(sk_destination){open->folder});
     if (mode == SK_SAVE_APPEND ? !begin_append(catalog, open, error)
                                : !begin_create(catalog, open, columns, error)) {
         sk_arena_destroy(arena);
@@ -86,18 +87,20 @@ sk_write *sk_saved_begin_write(sk_catalog *catalog, const char *name, sk_columns
 }
 
 static bool add_files(const sk_open_write *open, json_t *files, sk_error *error) {
-    const char *destination = open->write.destination;
     for (size_t i = 0; i + 1 < open->written.count; i += 2) {
         const char *worker = open->written.items[i];
-        json_t *file = json_loads(open->written.items[i + 1], 0, NULL);
-        const char *name = sk_member_text(file, "name");
-        /* A file's shape stands for its columns, and those may differ from one write to the next. */
-        json_object_set_new(file, "shape", json_string(strrchr(destination, '/') + 1));
-        json_object_set_new(file, "worker", json_string(worker));
-        bool valid = sk_written_file_is_valid(file) && strncmp(name, destination, strlen(destination)) == 0;
-        if (valid && json_array_size(json_object_get(file, "ranges")) > 0)
+        json_t *parts = json_loads(open->written.items[i + 1], 0, NULL);
+        bool valid = json_is_array(parts);
+        size_t index;
+        json_t *file;
+        json_array_foreach (parts, index, file) {
+            /* A file's shape stands for its columns, and those may differ from one write to the next. */
+            json_object_set_new(file, "shape", json_string(strrchr(open->folder, '/') + 1));
+            json_object_set_new(file, "worker", json_string(worker));
+            valid &= sk_written_file_is_valid(file);
             json_array_append(files, file);
-        json_decref(file);
+        }
+        json_decref(parts);
         if (!valid)
             return sk_fail(error, SK_STATE_PROTOCOL, "worker %s gave a malformed account of what it wrote",
                            worker);

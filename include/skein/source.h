@@ -38,11 +38,20 @@ bool sk_sources_scan(sk_sources *sources, uint64_t query, const sk_relation *sca
                      sk_error *error) SK_CHECKED;
 /* After a task ran or failed, before it reports: SK_ERROR_STALE if one of the scan's files has changed. */
 bool sk_sources_verify(sk_sources *sources, const sk_relation *scan, sk_error *error) SK_CHECKED;
-/* For SK_OUTPUT_FILE: the statement that writes the rows of `select`; and after it has run,
- * sk_task_report.written. */
+
+/* Once, before any task: registers the writer's functions, and removes what a killed write left half done. */
+bool sk_sources_start_writing(sk_sources *sources, sk_error *error) SK_CHECKED;
+/* For SK_OUTPUT_FILE: the statement that writes the rows of `select`. */
 bool sk_sources_begin_write(sk_sources *sources, const sk_task *task, const char *select,
                             sk_buffer *statement, sk_error *error) SK_CHECKED;
+/*
+ * After that has run: sk_task_report.written, a JSON array with a part (see skein/report.h) for each file.
+ * Each has `columns` in place of a shape. A table's file also has its `checksum`, its `bucket` and its
+ * partition's `values`; an exported one has the key=value folders that it belongs `within`.
+ */
 bool sk_sources_finish_write(sk_sources *sources, const sk_task *task, sk_buffer *written,
                              sk_error *error) SK_CHECKED;
+/* Last, whether the task succeeded or not. */
+void sk_sources_end_write(sk_sources *sources, const sk_task *task);
 
 #endif

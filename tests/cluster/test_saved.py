@@ -17,7 +17,11 @@ EVERY_TYPE = """
            b::blob as bytes, '101'::bit as bits, md5(b)::uuid as id, to_json(b) as document, null as nothing,
            {'x': a, 'y': [b, null]} as nested, map {b: a} as pairs, [a, a]::int[2] as fixed,
            'no'::enum('yes', 'no') as choice, a::union(number int, word varchar) as either,
-           {'text': 'it''s, "odd"', 'blank': '', 'word': 'NULL', 'n': a::hugeint} as awkward
+           {'text': 'it''s, "odd"', 'blank': '', 'word': 'NULL', 'n': a::hugeint} as awkward,
+           {'DEBIT': a, 'INTERVAL': 1.5} as misleading, 'infinity'::timestamp_s as never,
+           union_value(n := a::hugeint << 80)::union(n hugeint, s varchar) as wide_member,
+           union_value(s := '1')::union(n hugeint, s varchar) as text_member,
+           map {a::hugeint: [to_microseconds(1)]} as spans, [{'b': '\\x00'::blob, 'n': 1::uhugeint}] as mixed
     from t where a < 50
 """
 
@@ -46,7 +50,7 @@ def refusal(cluster, statement):
 def written_files(folders):
     while True:
         with contextlib.suppress(FileNotFoundError):  # removed while we looked
-            return {file for folder in folders for file in folder.glob("_skein/*/*/*")}
+            return {file for folder in folders for file in folder.glob("_skein/[!.]*/*/*")}
 
 
 def user_files(folders):

@@ -199,6 +199,8 @@ static sk_step retry_alone(sk_execution *execution) {
 static void conclude(sk_execution *execution, sk_error *error) {
     SK_ORDERED_BY_DUCKDB;
     sk_execution_close(execution, error->kind == SK_ERROR_NONE);
+    if (execution->task->output.kind == SK_OUTPUT_FILE)
+        sk_sources_end_write(execution->executor->sources, execution->task);
     if (execution->bridge.failed)
         *error = execution->bridge.error;
     if (is_out_of_memory(error)) {

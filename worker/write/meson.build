@@ -1,3 +1,6 @@
 worker_sources += files(
+  'bucket.c',
+  'checksum.c',
+  'statement.c',
   'write.c',
 )

@@ -1,22 +1,35 @@
+/*
+ * A task writes into a folder of its own, which no catalog knows. Only a file that is whole, checked and
+ * flushed gets its name among the written files.
+ */
 #include "worker/write/write.h"
 
 #include "skein/fault.h"
 #include "skein/file.h"
 #include "skein/log.h"
 #include "worker/source/sources.h"
+#include "worker/write/bucket.h"
+#include "worker/write/checksum.h"
+#include "worker/write/statement.h"
 
+#include <dirent.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-/*
- * Parquet would lose something of these, wherever in a type they appear: HUGEINT becomes DOUBLE, for one. A
- * column that has one is stored as text, and a scan casts it back.
- */
-static const char *const lossy_types[] = {"HUGEINT", "INTERVAL", "TIME WITH TIME ZONE",
-                                          "TIMETZ",  "BIT",      "BIGNUM"};
+typedef struct {
+    sk_arena *arena;
+    const sk_source_site *site;
+    const sk_task *task;
+    sk_destination destination;
+    const char *incoming; /* where DuckDB writes */
+    const char *folder;   /* where the files end up */
+    duckdb_connection connection;
+    json_t *parts;
+} task_write;
 
 static bool skip_text(const char **at, const char *text) {
     size_t length = strlen(text);
@@ -54,101 +67,216 @@ void sk_written_remove(const sk_folders *folders, const char *name) {
     sk_arena_destroy(arena);
 }
 
+/* Workers that share a data folder each have their own. NULL if the worker has no such root. */
+static const char *incoming_folder(sk_arena *arena, const sk_source_site *site, const char *destination) {
+    const char *name = sk_arena_format(arena, "%.*s/.incoming-%s", (int)strcspn(destination, "/"),
+                                       destination, sk_hash_text(arena, site->worker));
+    return sk_part_path(arena, &site->folders, name);
+}
+
+bool sk_sources_start_writing(sk_sources *sources, sk_error *error) {
+    const sk_source_site *site = sk_sources_site(sources);
+    sk_arena *arena = sk_arena_create();
+    const char *interrupted = incoming_folder(arena, site, SK_ROOT_DURABLE);
+    if (interrupted != NULL)
+        sk_folder_remove(interrupted);
+    sk_arena_destroy(arena);
+    duckdb_connection connection;
+    if (duckdb_connect(site->database, &connection) == DuckDBError)
+        return sk_fail(error, SK_STATE_RESOURCES, "cannot connect to the engine");
+    bool ok = sk_bucket_register(connection, error);
+    duckdb_disconnect(&connection);
+    return ok;
+}
+
 /* A task that runs again has a new id, so no file is ever written twice. */
-static const char *file_name(sk_arena *arena, const sk_task *task) {
-    return sk_arena_format(arena, "%s/%016" PRIx64 "-%" PRIu32 ".parquet", task->output.destination,
-                           task->query, task->id);
+static const char *file_name(const task_write *write, size_t number) {
+    return sk_arena_format(write->arena, "%s/%016" PRIx64 "-%" PRIu32 "-%zu.parquet",
+                           write->destination.folder, write->task->query, write->task->id, number);
 }
 
-static const char *file_path(sk_arena *arena, const sk_source_site *site, const sk_task *task,
-                             sk_error *error) {
-    const char *name = file_name(arena, task);
-    const char *path = sk_part_path(arena, &site->folders, name);
-    if (!sk_is_written_name(name)) {
-        sk_fail(error, SK_STATE_PROTOCOL, "\"%s\" is not a place for written tables",
-                task->output.destination);
-        return NULL;
-    }
-    if (!path)
-        sk_fail(error, SK_STATE_IO, "worker %s cannot store a table: it was started without --data",
-                site->worker);
-    return path;
+static bool open_write(task_write *write, sk_sources *sources, const sk_task *task, sk_error *error) {
+    sk_arena *arena = sk_arena_create();
+    *write = (task_write){arena, sk_sources_site(sources), task, .parts = json_array()};
+    if (!sk_destination_decode(arena, task->output.destination, task->output.columns.count,
+                               &write->destination, error))
+        return false;
+    const char *folder = write->destination.folder;
+    if (!sk_is_written_name(file_name(write, 0)))
+        return sk_fail(error, SK_STATE_PROTOCOL, "\"%s\" is not a place for written tables", folder);
+    write->folder = sk_part_path(arena, &write->site->folders, folder);
+    if (write->folder == NULL)
+        return sk_fail(error, SK_STATE_IO, "worker %s cannot store a table: it was started without --data",
+                       write->site->worker);
+    write->incoming = sk_arena_format(arena, "%s/%016" PRIx64 "-%" PRIu32,
+                                      incoming_folder(arena, write->site, folder), task->query, task->id);
+    return true;
 }
 
-static bool is_lossy(const char *type) {
-    for (size_t i = 0; i < SK_COUNT(lossy_types); i++)
-        if (strstr(type, lossy_types[i]))
-            return true;
-    return false;
-}
-
-static void add_copy(const sk_task *task, const char *select, const char *path, sk_buffer *statement) {
-    sk_columns columns = task->output.columns;
-    for (size_t i = 0; i < columns.count; i++) {
-        const char *type = columns.items[i].type;
-        sk_buffer_add_text(statement, i ? ", " : "COPY (SELECT ");
-        sk_buffer_format(statement, "CAST(#%zu AS %s)%s AS ", i + 1, type, is_lossy(type) ? "::VARCHAR" : "");
-        sk_buffer_add_identifier(statement, columns.items[i].name);
-    }
-    sk_buffer_format(statement, " FROM (%s\n)) TO ", select);
-    sk_buffer_add_literal(statement, path);
-    sk_buffer_add_text(statement, " (FORMAT parquet, USE_TMP_FILE false)");
+static void close_write(task_write *write) {
+    duckdb_disconnect(&write->connection);
+    json_decref(write->parts);
+    sk_arena_destroy(write->arena);
 }
 
 bool sk_sources_begin_write(sk_sources *sources, const sk_task *task, const char *select,
                             sk_buffer *statement, sk_error *error) {
-    sk_arena *arena = sk_arena_create();
-    const char *path = file_path(arena, sk_sources_site(sources), task, error);
-    bool ok = path && sk_folder_create(parent(sk_arena_text(arena, path)), 0777, error);
-    if (ok && sk_fault("write.begin"))
-        ok = sk_fail(error, SK_STATE_IO, "injected fault before a write");
+    task_write write;
+    bool ok = open_write(&write, sources, task, error);
     if (ok)
-        add_copy(task, select, path, statement);
-    sk_arena_destroy(arena);
+        sk_folder_remove(write.incoming); /* of an attempt that ran out of memory */
+    ok = ok && sk_folder_create(write.incoming, 0777, error) &&
+         (!sk_fault("write.begin") || sk_fail(error, SK_STATE_IO, "injected fault before a write")) &&
+         sk_add_copy_statement(statement, &write.destination, task->output.columns, select, write.incoming,
+                               error);
+    close_write(&write);
     return ok;
 }
 
-/* The file, and each folder that may be new: the write's, the owner's, the root and the one that holds it. */
-static bool make_durable(sk_arena *arena, const char *file, sk_error *error) {
-    char *path = sk_arena_text(arena, file);
+void sk_sources_end_write(sk_sources *sources, const sk_task *task) {
+    task_write write;
+    sk_error ignored;
+    if (open_write(&write, sources, task, &ignored))
+        sk_folder_remove(write.incoming);
+    close_write(&write);
+}
+
+/* ---- Finishing ---- */
+
+static void keep_number(void *context, const char *const *values) {
+    *(long *)context = strtol(values[0], NULL, 10);
+}
+
+static bool check_required(task_write *write, const char *path, sk_error *error) {
+    sk_texts names = write->destination.required_names;
+    if (names.count == 0)
+        return true;
+    sk_buffer sql = {0};
+    long broken = -1;
+    sk_add_null_query(&sql, &write->destination, write->task->output.columns, path);
+    return sk_each_row(write->connection, sk_buffer_finish(&sql, write->arena), keep_number, &broken,
+                       error) &&
+           (broken < 0 || sk_fail(error, "23502", "null value in column %s violates not-null constraint",
+                                  names.items[broken]));
+}
+
+typedef struct {
+    const task_write *write;
+    json_t *part;
+} division_reader;
+
+static void keep_division(void *context, const char *const *values) {
+    const division_reader *reader = context;
+    const sk_destination *destination = &reader->write->destination;
+    json_t *constants = json_object();
+    SK_EACH (key, destination->partition) {
+        json_object_set_new(constants, reader->write->task->output.columns.items[*key].name,
+                            *values != NULL ? json_string(*values) : json_null());
+        values++;
+    }
+    json_object_set_new(reader->part, "values", constants);
+    if (destination->buckets > 0)
+        json_object_set_new(reader->part, "bucket", json_integer(strtol(*values, NULL, 10)));
+}
+
+static bool describe_division(task_write *write, const char *path, json_t *part, sk_error *error) {
+    if (write->destination.partition.count == 0 && write->destination.buckets == 0)
+        return true;
+    sk_buffer sql = {0};
+    sk_add_division_query(&sql, &write->destination, write->task->output.columns, path);
+    return sk_each_row(write->connection, sk_buffer_finish(&sql, write->arena), keep_division,
+                       &(division_reader){write, part}, error);
+}
+
+static bool secure(task_write *write, const char *path, json_t *part, sk_error *error) {
     if (sk_fault("write.sync"))
         return sk_fail(error, SK_STATE_IO, "injected fault before a written file was flushed");
+    const char *checksum = sk_file_checksum(write->arena, path, error);
+    json_object_set_new(part, "checksum", json_string(checksum));
+    return checksum != NULL && check_required(write, path, error) &&
+           describe_division(write, path, part, error) && sk_file_sync(path, error);
+}
+
+/* Removing a table's last file removes its folder, which may happen between the two steps. */
+static bool move_in(task_write *write, const char *path, const char *target, sk_error *error) {
+    for (int attempt = 0; rename(path, target) != 0; attempt++) {
+        if (errno != ENOENT || attempt == 3)
+            return sk_fail_system(error, "cannot move a written file to %s", target);
+        if (!sk_folder_create(write->folder, 0777, error))
+            return false;
+    }
+    return true;
+}
+
+static bool name_file(task_write *write, const char *path, json_t *part, sk_error *error) {
+    const char *name = file_name(write, json_array_size(write->parts));
+    const char *target = sk_part_path(write->arena, &write->site->folders, name);
+    struct stat status;
+    if (!move_in(write, path, target, error))
+        return false;
+    if (stat(target, &status) != 0)
+        return sk_fail_system(error, "cannot find %s", target);
+    json_object_update_new(part, json_pack("{ss ss sI ss}", "name", name, "source", sk_parquet_format.name,
+                                           "size", (json_int_t)status.st_size, "stamp",
+                                           sk_file_stamp(write->arena, &status)));
+    json_array_append(write->parts, part);
+    return true;
+}
+
+/* `within` is the file's key=value folders, each with its slash. A file with no rows is left behind. */
+static bool take_file(task_write *write, const char *path, const char *within, sk_error *error) {
+    sk_file_purpose purpose = write->destination.purpose;
+    json_t *part = purpose == SK_FILES_EXPORTED ? json_pack("{ss}", "within", within) : json_object();
+    sk_data_file file = {.connection = write->connection, .arena = write->arena, .path = path};
+    bool ok = sk_parquet_format.describe(&file, part, error);
+    if (ok && json_array_size(json_object_get(part, "ranges")) > 0)
+        ok = (purpose != SK_FILES_OF_TABLE || secure(write, path, part, error)) &&
+             name_file(write, path, part, error);
+    json_decref(part);
+    return ok;
+}
+
+static bool take_files(task_write *write, const char *within, sk_error *error) {
+    const char *folder = sk_arena_format(write->arena, "%s/%s", write->incoming, within);
+    struct dirent **entries;
+    int count = scandir(folder, &entries, NULL, versionsort);
+    if (count < 0)
+        return sk_fail_system(error, "cannot list %s", folder);
+    bool ok = true;
+    for (int i = 0; i < count; i++) {
+        const char *name = entries[i]->d_name;
+        if (ok && strchr(name, '=') != NULL)
+            ok = take_files(write, sk_arena_format(write->arena, "%s%s/", within, name), error);
+        else if (ok && name[0] != '.')
+            ok = take_file(write, sk_arena_format(write->arena, "%s%s", folder, name), within, error);
+        free(entries[i]);
+    }
+    free(entries);
+    return ok;
+}
+
+/* Each folder that may be new: the write's, the owner's, the root and the one that holds it. */
+static bool sync_folders(task_write *write, sk_error *error) {
+    if (write->destination.purpose != SK_FILES_OF_TABLE || json_array_size(write->parts) == 0)
+        return true;
+    char *path = sk_arena_text(write->arena, write->folder);
     bool ok = sk_file_sync(path, error);
-    for (int level = 0; ok && level < 4; level++)
+    for (int level = 0; ok && level < 3; level++)
         ok = sk_file_sync(*parent(path) ? path : "/", error);
     return ok;
 }
 
-static bool describe_written(sk_arena *arena, const sk_source_site *site, const char *path, json_t *part,
-                             sk_error *error) {
-    struct stat status;
-    if (stat(path, &status) != 0)
-        return sk_fail_system(error, "cannot find %s", path);
-    json_object_update_new(part,
-                           json_pack("{ss sI ss}", "source", sk_parquet_format.name, "size",
-                                     (json_int_t)status.st_size, "stamp", sk_file_stamp(arena, &status)));
-    sk_data_file file = {.arena = arena, .path = path};
-    if (duckdb_connect(site->database, &file.connection) == DuckDBError)
-        return sk_fail(error, SK_STATE_RESOURCES, "cannot connect to the engine");
-    bool ok = sk_parquet_format.describe(&file, part, error);
-    duckdb_disconnect(&file.connection);
-    return ok;
-}
-
-/* `written` is the file as a part, with its `columns` in place of a shape. */
 bool sk_sources_finish_write(sk_sources *sources, const sk_task *task, sk_buffer *written, sk_error *error) {
-    const sk_source_site *site = sk_sources_site(sources);
-    sk_arena *arena = sk_arena_create();
-    json_t *part = json_pack("{ss}", "name", file_name(arena, task));
-    const char *path = file_path(arena, site, task, error);
-    bool ok = path && make_durable(arena, path, error) && describe_written(arena, site, path, part, error);
-    if (ok && sk_fault("write.finish"))
-        ok = sk_fail(error, SK_STATE_IO, "injected fault after a write");
+    task_write write;
+    bool ok = open_write(&write, sources, task, error) &&
+              (duckdb_connect(write.site->database, &write.connection) == DuckDBSuccess ||
+               sk_fail(error, SK_STATE_RESOURCES, "cannot connect to the engine")) &&
+              take_files(&write, "", error) && sync_folders(&write, error) &&
+              (!sk_fault("write.finish") || sk_fail(error, SK_STATE_IO, "injected fault after a write"));
     if (ok) {
-        size_t size = json_dumpb(part, NULL, 0, JSON_COMPACT);
-        written->size += json_dumpb(part, sk_buffer_reserve(written, size), size, JSON_COMPACT);
+        size_t size = json_dumpb(write.parts, NULL, 0, JSON_COMPACT);
+        written->size += json_dumpb(write.parts, sk_buffer_reserve(written, size), size, JSON_COMPACT);
     }
-    json_decref(part);
-    sk_arena_destroy(arena);
+    close_write(&write);
     return ok;
 }

@@ -1,0 +1,43 @@
+/* What the coordinator tells the tasks that write files. The planner and the scheduler carry it as text. */
+#ifndef SKEIN_WRITE_H
+#define SKEIN_WRITE_H
+
+#include "skein/type.h"
+
+typedef enum {
+    SK_FILES_OF_TABLE, /* flushed and checksummed, with every value exactly as it was */
+    SK_FILES_STAGED,   /* the same values, for a later step of one statement: not flushed */
+    SK_FILES_EXPORTED, /* ordinary Parquet types, and key=value folders, for other programs */
+} sk_file_purpose;
+
+/* Each number is the position of a column of the task's output. */
+typedef struct {
+    const char *folder; /* ROOT/OWNER/WRITE; see skein/report.h */
+    sk_file_purpose purpose;
+    sk_numbers partition; /* a file holds one value of each of these, */
+    sk_numbers bucket;    /* and one bucket of these */
+    uint32_t buckets;
+    sk_numbers sort;
+    sk_numbers required;     /* NOT NULL */
+    sk_texts required_names; /* for messages, as table.column */
+    const char *compression; /* NULL for the default */
+} sk_destination;
+
+const char *sk_destination_encode(sk_arena *arena, const sk_destination *destination);
+/* `columns` is how many the output has. */
+bool sk_destination_decode(sk_arena *arena, const char *text, size_t columns, sk_destination *destination,
+                           sk_error *error) SK_CHECKED;
+
+/* Whether equal values of this type always have equal text, as a partition or bucket column needs. */
+bool sk_type_can_divide(const sk_type *type);
+
+/*
+ * Two columns that a scan of written files can give beside the table's own. Together they identify a row: the
+ * sk_file_key of its file's name, and its position there.
+ */
+#define SK_COLUMN_FILE "skein_file"
+#define SK_COLUMN_ROW "skein_row"
+
+int64_t sk_file_key(const char *name);
+
+#endif

@@ -1,0 +1,21 @@
+/* The SQL that writes a task's rows as Parquet files, and the SQL that asks such a file what it holds. */
+#ifndef SKEIN_WORKER_WRITE_STATEMENT_H
+#define SKEIN_WORKER_WRITE_STATEMENT_H
+
+#include "skein/buffer.h"
+#include "skein/table.h"
+#include "skein/write.h"
+
+/* Appends a COPY of the rows of `select` into files at any depth below `folder`, which DuckDB makes. */
+bool sk_add_copy_statement(sk_buffer *sql, const sk_destination *destination, sk_columns columns,
+                           const char *select, const char *folder, sk_error *error) SK_CHECKED;
+/* Appends a query whose one row has, as text, the file's partition values and then its bucket, if it has one.
+ */
+void sk_add_division_query(sk_buffer *sql, const sk_destination *destination, sk_columns columns,
+                           const char *path);
+/* Appends a query that has a row if a required column holds a NULL, with that column's place in `required`.
+ */
+void sk_add_null_query(sk_buffer *sql, const sk_destination *destination, sk_columns columns,
+                       const char *path);
+
+#endif
