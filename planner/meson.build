@@ -1,32 +1,19 @@
 planner_sources = files(
-  'algebra.c',
-  'commit.c',
-  'count.c',
-  'cut.c',
-  'estimate.c',
-  'expression.c',
   'layout.c',
-  'locus.c',
-  'measure.c',
-  'message.c',
-  'node.c',
-  'place.c',
   'plan.c',
   'recover.c',
-  'selectivity.c',
+  'rules.c',
   'settings.c',
-  'splits.c',
-  'tree.c',
-  'types.c',
-  'untwist.c',
-  'validate.c',
-  'workers.c',
 )
 
+subdir('logical')
+subdir('cost')
+subdir('physical')
 subdir('bind')
 subdir('import')
-subdir('emit')
+subdir('adapt')
 subdir('distribute')
 subdir('rewrite')
-subdir('adapt')
+subdir('emit')
+subdir('fragment')
 subdir('explain')

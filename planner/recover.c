@@ -6,8 +6,7 @@
  * Rows that are read where they lie, as a CTE's are, tie their readers to a worker; a loss among them
  * restarts the query.
  */
-#include "planner/splits.h"
-#include "planner/tree.h"
+#include "planner/fragment/passes.h"
 
 typedef struct {
     sk_placed_task *task;
@@ -24,13 +23,13 @@ typedef struct {
 
 static bool can_run(const recovery *state, const sk_placed_task *task, uint32_t worker) {
     SK_EACH (leaf, task->fragment->leaves) {
-        if ((*leaf)->facts->read == SK_READ_LOCAL)
+        if ((*leaf)->read == SK_READ_LOCAL)
             return false;
-        if ((*leaf)->kind != SK_NODE_SCAN || sk_workers_has((*leaf)->facts->scan->holders, worker))
+        if ((*leaf)->stage != NULL || sk_workers_has((*leaf)->operation->scan->holders, worker))
             continue;
-        sk_splits splits = sk_scan_splits(state->plan->arena, *leaf, task->share);
+        sk_numbers splits = sk_pieces_splits(state->plan->arena, *leaf, task->pieces);
         SK_EACH (split, splits)
-            if (!sk_numbers_contain((*split)->workers, worker))
+            if (!sk_numbers_contain((*leaf)->operation->scan->splits.items[*split]->workers, worker))
                 return false;
     }
     return true;
@@ -53,16 +52,16 @@ static bool find_worker(recovery *state, sk_placed_task *task) {
 /* Whether the committed readers of a stage can take one of its tasks' second attempt in place of the first.
  */
 static bool readers_allow(const recovery *state, const sk_stage *stage) {
-    bool was_finished = stage->plan->measured.once_finished;
+    bool was_finished = stage->plan->once_finished;
     SK_EACH (reader, state->plan->stages)
         SK_EACH (fragment, (*reader)->plan->fragments)
             SK_EACH (leaf, (*fragment)->leaves) {
-                if ((*leaf)->stage != stage)
+                if ((*leaf)->stage != stage->plan->physical)
                     continue;
                 bool sliced = false;
                 SK_EACH (task, (*fragment)->tasks)
-                    sliced |= (*task)->share->portions.count > 0;
-                if ((*leaf)->facts->read == SK_READ_LOCAL || (was_finished && (sliced || !stage->repeatable)))
+                    sliced |= (*task)->pieces->portions.count > 0;
+                if ((*leaf)->read == SK_READ_LOCAL || (was_finished && (sliced || !stage->repeatable)))
                     return false;
             }
     return true;
@@ -72,7 +71,7 @@ static bool readers_allow(const recovery *state, const sk_stage *stage) {
 static bool may_have_delivered(const sk_stage *stage) {
     bool waiting = false;
     SK_EACH (input, stage->inputs)
-        waiting |= (*input)->kind == SK_OUTPUT_EXCHANGE && !(*input)->plan->measured.once_finished;
+        waiting |= (*input)->kind == SK_OUTPUT_EXCHANGE && !(*input)->plan->once_finished;
     return stage->plan->is_result && !waiting;
 }
 
@@ -88,7 +87,7 @@ static bool recover_stage(recovery *state, sk_stage *stage, bool released) {
         if (sk_workers_has(state->usable, task->worker) ||
             (stage->kind == SK_OUTPUT_RESULT && task->report != NULL))
             continue;
-        if (stage->plan->cte != NULL || may_have_delivered(stage) || !readers_allow(state, stage) ||
+        if (stage->plan->physical->cte != NULL || may_have_delivered(stage) || !readers_allow(state, stage) ||
             !find_worker(state, task))
             return false;
         unfinished = true;
@@ -102,21 +101,25 @@ static bool recover_stage(recovery *state, sk_stage *stage, bool released) {
 /* What is held back will be planned again, for which no stored rows may be tied to particular workers. */
 static bool schemes_allow(const sk_plan *plan, const bool *needed) {
     SK_EACH (stage, plan->stages) {
-        const sk_stage_plan *own = (*stage)->plan;
-        bool ranged = own->scheme != NULL && own->scheme != plan->hash;
-        bool tied = own->cte != NULL && own->root->facts->locus.kind != SK_WHOLE;
+        const sk_physical_stage *own = (*stage)->plan->physical;
+        bool ranged = own->scheme != NULL && own->scheme != plan->physical.hash;
+        bool tied = own->cte != NULL && own->root->locus.kind != SK_WHOLE;
         if (needed[(*stage)->id] && (ranged || tied))
             return false;
     }
-    return plan->sort_ranges == NULL;
+    SK_EACH (stage, plan->held)
+        if ((*stage)->plan->physical->scheme != NULL &&
+            (*stage)->plan->physical->scheme->kind == SK_SCHEME_DIRECT)
+            return false;
+    return true;
 }
 
 static bool holds_everything(const sk_plan *plan, sk_workers usable) {
     SK_EACH (stage, plan->held)
         SK_EACH (fragment, (*stage)->plan->fragments)
             SK_EACH (leaf, (*fragment)->leaves)
-                if ((*leaf)->kind == SK_NODE_SCAN)
-                    SK_EACH (split, (*leaf)->facts->scan->splits) {
+                if ((*leaf)->stage == NULL)
+                    SK_EACH (split, (*leaf)->operation->scan->splits) {
                         bool held = false;
                         SK_EACH (worker, (*split)->workers)
                             held |= sk_workers_has(usable, *worker);
@@ -126,19 +129,18 @@ static bool holds_everything(const sk_plan *plan, sk_workers usable) {
     return true;
 }
 
-static void forget_placement(sk_plan *plan, sk_node *node, void *context) {
+static void forget_placement(sk_planner *planner, sk_node *node, void *context) {
     (void)context;
     if (node->kind != SK_NODE_SCAN)
         return;
-    const sk_scan *old = node->facts->scan;
-    node->facts->scan = SK_NEW(plan->arena, sk_scan);
-    *node->facts->scan =
-        (sk_scan){.filters = old->filters, .splits = old->splits, .pruned = old->pruned, .rows = old->rows};
+    node->scan = sk_arena_copy(planner->arena, node->scan, sizeof(sk_scan));
+    node->scan->holders = (sk_workers){0};
+    node->scan->aligned = NULL;
 }
 
 static bool apply(recovery *state) {
     sk_plan *plan = state->plan;
-    plan->usable = state->usable;
+    plan->planner.usable = state->usable;
     SK_EACH (moved, state->moves) {
         sk_forget_report(plan, moved->task);
         moved->task->worker = moved->worker;
@@ -147,20 +149,21 @@ static bool apply(recovery *state) {
     plan->version++;
     if (plan->result != NULL)
         return true;
-    plan->hash->owners = sk_plan_scheme(plan, SK_SCHEME_HASH, plan->hash->owners.count)->owners;
-    sk_plan_walk(plan, forget_placement, NULL);
+    ((sk_scheme *)plan->physical.hash)->owners =
+        sk_planner_scheme(&plan->planner, SK_SCHEME_HASH, plan->physical.hash->owners.count)->owners;
+    sk_planner_walk(&plan->planner, forget_placement, NULL);
     sk_error error;
-    return sk_select_splits(plan, &error) && sk_plan_advance(plan, &error);
+    return sk_plan_advance(plan, &error);
 }
 
 bool sk_plan_recover(sk_plan *plan, const bool *usable, const bool *released) {
-    size_t workers = plan->cluster->workers.count;
+    size_t workers = plan->planner.cluster->workers.count;
     recovery state = {.plan = plan,
                       .usable = sk_workers_none(plan->arena, workers),
                       .needed = SK_NEW_ARRAY(plan->arena, bool, plan->stages.count + plan->held.count),
                       .loads = SK_NEW_ARRAY(plan->arena, uint32_t, workers)};
     for (uint32_t worker = 0; worker < workers; worker++)
-        if (usable[worker] && sk_workers_has(plan->usable, worker))
+        if (usable[worker] && sk_workers_has(plan->planner.usable, worker))
             sk_workers_add(state.usable, worker);
     SK_EACH (stage, plan->held)
         SK_EACH (input, (*stage)->inputs)

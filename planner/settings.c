@@ -1,5 +1,6 @@
 #include "skein/settings.h"
 
+#include "planner/rules.h"
 #include "skein/sketch.h"
 #include "skein/units.h"
 
@@ -12,7 +13,8 @@ typedef enum {
     NUMBER,
     SIZE,
     CHOICE,
-    SWITCH
+    SWITCH,
+    RULES
 } value_kind;
 
 typedef struct {
@@ -50,6 +52,8 @@ static const setting table[] = {
     {FIELD(aligned_scans), SWITCH, 1,
      .description =
          "Divide shared tables that are clustered on a key by ranges of it, instead of shuffling."},
+    {FIELD(disabled_rules), RULES, 0,
+     .description = "The planner's rules to switch off, separated by commas."},
 };
 
 /* Spellings of a switch, off and on in turn. */
@@ -74,6 +78,28 @@ static bool find_word(const char *const *words, const char *word, uint64_t *inde
     return false;
 }
 
+static bool parse_rules(const char *text, uint64_t *rules) {
+    *rules = 0;
+    for (size_t length; (length = strcspn(text += strspn(text, ", "), ", ")) > 0; text += length) {
+        size_t rule = 0;
+        while (rule < SK_RULE_COUNT &&
+               (strncasecmp(sk_rules[rule].name, text, length) != 0 || sk_rules[rule].name[length] != '\0'))
+            rule++;
+        if (rule == SK_RULE_COUNT)
+            return false;
+        *rules |= UINT64_C(1) << rule;
+    }
+    return true;
+}
+
+static void add_rule_names(sk_buffer *text, uint64_t rules, const char *first) {
+    for (size_t rule = 0; rule < SK_RULE_COUNT; rule++)
+        if (rules >> rule & 1U) {
+            sk_buffer_format(text, "%s%s", first, sk_rules[rule].name);
+            first = ", ";
+        }
+}
+
 static bool parse(const setting *entry, const char *text, uint64_t *value, sk_error *error) {
     char *end;
     switch (entry->kind) {
@@ -90,6 +116,8 @@ static bool parse(const setting *entry, const char *text, uint64_t *value, sk_er
             return false;
         *value %= 2;
         return true;
+    case RULES:
+        return parse_rules(text, value);
     }
     return false;
 }
@@ -98,6 +126,8 @@ static bool reject(const setting *entry, const char *text, sk_error *error) {
     sk_buffer allowed = {0};
     if (entry->kind == NUMBER)
         sk_buffer_format(&allowed, "a number from %" PRIu64 " to %" PRIu64, entry->least, entry->greatest);
+    else if (entry->kind == RULES)
+        add_rule_names(&allowed, UINT64_MAX, "any of ");
     else if (entry->kind != CHOICE)
         sk_buffer_add_text(&allowed, entry->kind == SIZE ? "a size, such as 32MB" : "on or off");
     for (size_t i = 0; entry->choices[i] != NULL; i++)
@@ -136,6 +166,8 @@ bool sk_settings_show(const sk_settings *settings, const char *name, sk_buffer *
         sk_buffer_format(value, "%" PRIu64, number);
     else if (entry->kind == SIZE)
         sk_buffer_add_text(value, sk_format_size(number).text);
+    else if (entry->kind == RULES)
+        add_rule_names(value, number, "");
     else
         sk_buffer_add_text(value, (entry->kind == CHOICE ? entry->choices : switch_words)[number]);
     return true;

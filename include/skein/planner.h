@@ -22,7 +22,7 @@ typedef struct {
     uint32_t worker; /* index of sk_cluster.workers */
     sk_stage *stage;
     struct sk_fragment *fragment;
-    struct sk_share *share;       /* which splits and partitions it reads */
+    struct sk_pieces *pieces;     /* which splits and partitions it reads */
     const sk_task_report *report; /* NULL until sk_plan_record */
     uint64_t started;             /* microseconds after the query began; set by the scheduler, for EXPLAIN */
     uint64_t ended;

@@ -33,6 +33,7 @@ typedef struct {
     uint64_t small_query_rows;
     uint64_t runtime_filters;
     uint64_t aligned_scans;
+    uint64_t disabled_rules; /* a bit for each of the planner's rules */
     char time_zone[64];
 } sk_settings;
 

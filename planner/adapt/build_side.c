@@ -1,7 +1,7 @@
 /* Swaps the sides of a join whose build side has turned out much the larger. */
 #include "planner/adapt/adapt.h"
-#include "planner/estimate.h"
-#include "planner/tree.h"
+#include "planner/cost/estimate.h"
+#include "planner/logical/tree.h"
 
 #define LEAST_RATIO 2.0
 
@@ -14,15 +14,15 @@ static const sk_join_kind mirrors[] = {
 
 static bool has_mirror(const sk_node *node) {
     return node->kind == SK_NODE_JOIN && node->join != SK_JOIN_MARK && node->join != SK_JOIN_SINGLE &&
-           !node->asof && !node->facts->is_filter;
+           !node->asof && !node->is_filter;
 }
 
-bool sk_choose_build_side(sk_plan *plan, sk_node *node) {
+bool sk_choose_build_side(sk_planner *planner, sk_node *node) {
     if (!has_mirror(node))
         return false;
     sk_node *probe = SK_CHILD(node, 0);
     sk_node *build = SK_CHILD(node, 1);
-    if (sk_rows(build) <= sk_rows(probe) * LEAST_RATIO || sk_is_small(plan, build))
+    if (sk_rows(build) <= sk_rows(probe) * LEAST_RATIO || sk_is_small(planner, build))
         return false;
     SK_EACH (condition, node->conditions)
         *condition =
@@ -30,8 +30,8 @@ bool sk_choose_build_side(sk_plan *plan, sk_node *node) {
     node->join = mirrors[node->join];
     SK_CHILD(node, 0) = build;
     SK_CHILD(node, 1) = probe;
-    sk_tree_refresh_outputs(plan, node);
-    sk_plan_note(plan, "build_side", "a join builds on %.0f rows instead of %.0f", sk_rows(probe),
-                 sk_rows(build));
+    sk_tree_refresh_outputs(planner, node);
+    sk_planner_note(planner, "build_side", "a join builds on %.0f rows instead of %.0f", sk_rows(probe),
+                    sk_rows(build));
     return true;
 }

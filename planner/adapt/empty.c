@@ -4,21 +4,19 @@
  * Only the join goes. What is above it stays, so `SELECT count(*) FROM a JOIN b` still gives its row.
  */
 #include "planner/adapt/adapt.h"
-#include "planner/tree.h"
+#include "planner/logical/algebra.h"
 
-static bool is_empty(const sk_plan *plan, const sk_node *node) {
+static bool is_empty(const sk_node *node) {
     switch (node->kind) {
     case SK_NODE_CTE:
-    case SK_NODE_STORED: {
-        const sk_stage *input = sk_finished_input(plan, node);
-        return input != NULL && input->plan->measured.rows == 0;
-    }
+    case SK_NODE_STORED:
+        return sk_finished_input(node) != NULL && sk_finished_input(node)->rows == 0;
     case SK_NODE_VALUES:
-        return node->facts->is_empty;
+        return node->is_empty;
     case SK_NODE_AGGREGATE:
-        return node->groups.count > 0 && node->grouping_sets.count == 0 && is_empty(plan, SK_CHILD(node, 0));
+        return node->groups.count > 0 && node->grouping_sets.count == 0 && is_empty(SK_CHILD(node, 0));
     default:
-        return node->children.count == 1 && is_empty(plan, SK_CHILD(node, 0));
+        return node->children.count == 1 && is_empty(SK_CHILD(node, 0));
     }
 }
 
@@ -28,21 +26,21 @@ static bool depends_on(const sk_node *join, size_t side) {
            sk_join_may_copy(join, !side);
 }
 
-bool sk_skip_empty_input(sk_plan *plan, sk_node *node) {
+bool sk_skip_empty_input(sk_planner *planner, sk_node *node) {
     if (node->kind != SK_NODE_JOIN || sk_tree_has(node, SK_NODE_WORKING) ||
-        !((depends_on(node, 0) && is_empty(plan, SK_CHILD(node, 0))) ||
-          (depends_on(node, 1) && is_empty(plan, SK_CHILD(node, 1)))))
+        !((depends_on(node, 0) && is_empty(SK_CHILD(node, 0))) ||
+          (depends_on(node, 1) && is_empty(SK_CHILD(node, 1)))))
         return false;
-    sk_node *nothing = sk_tree_node(plan, SK_NODE_VALUES, NULL, NULL);
-    sk_tree_add_output(plan, nothing, "BOOLEAN");
+    sk_node *nothing = sk_tree_node(planner, SK_NODE_VALUES, NULL, NULL);
+    sk_tree_add_output(planner, nothing, "BOOLEAN");
     nothing->text = "SELECT true WHERE false";
-    nothing->facts->is_empty = true;
-    sk_node *project = sk_tree_project(plan, nothing);
+    nothing->is_empty = true;
+    sk_node *project = sk_tree_project(planner, nothing);
     SK_EACH (output, node->outputs)
-        sk_tree_define(plan, project, *output,
-                       sk_constant(plan->arena, output->type,
-                                   sk_arena_format(plan->arena, "CAST(NULL AS %s)", output->type), NULL));
+        sk_tree_define(planner, project, *output,
+                       sk_constant(planner->arena, output->type,
+                                   sk_arena_format(planner->arena, "CAST(NULL AS %s)", output->type), NULL));
     *node = *project;
-    sk_plan_note(plan, "empty_input", "a join was skipped, since one of its inputs has no rows");
+    sk_planner_note(planner, "empty_input", "a join was skipped, since one of its inputs has no rows");
     return true;
 }

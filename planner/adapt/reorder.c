@@ -8,8 +8,8 @@
  * guesses.
  */
 #include "planner/adapt/adapt.h"
-#include "planner/estimate.h"
-#include "planner/tree.h"
+#include "planner/cost/estimate.h"
+#include "planner/logical/algebra.h"
 
 #define LEAST_GAIN 4.0
 
@@ -18,42 +18,41 @@ static bool is_plain_join(const sk_node *node) {
            sk_node_repeatable(node) && !sk_tree_has(node, SK_NODE_WORKING);
 }
 
-static bool is_measured(const sk_plan *plan, const sk_node *node) {
-    return node->kind == SK_NODE_PROJECT ? is_measured(plan, SK_CHILD(node, 0))
-                                         : sk_finished_input(plan, node) != NULL;
+static bool is_measured(const sk_node *node) {
+    return node->kind == SK_NODE_PROJECT ? is_measured(SK_CHILD(node, 0)) : sk_finished_input(node) != NULL;
 }
 
 /* The upper join, with the lower one's child `kept` in place of the lower join; or NULL if that would not do.
  */
-static sk_node *join_early(sk_plan *plan, const sk_node *upper, size_t side, sk_node *kept) {
+static sk_node *join_early(sk_planner *planner, const sk_node *upper, size_t side, sk_node *kept) {
     SK_EACH (condition, upper->conditions)
         if (!sk_tree_provides(kept, side == 0 ? condition->left : condition->right))
             return NULL;
-    sk_node *early = sk_tree_copy(plan, upper);
+    sk_node *early = sk_tree_copy(planner, upper);
     SK_CHILD(early, side) = kept;
-    sk_tree_refresh_outputs(plan, early);
+    sk_tree_refresh_outputs(planner, early);
     if (early->predicate != NULL && !sk_tree_provides(early, early->predicate))
         return NULL;
-    early->facts->estimate_noted = true;
-    sk_estimate_node(plan, early);
+    early->noted.estimate = true;
+    sk_estimate_node(planner, early);
     return early;
 }
 
-bool sk_reorder_joins(sk_plan *plan, sk_node *node) {
+bool sk_reorder_joins(sk_planner *planner, sk_node *node) {
     for (size_t side = 0; side < 2 && is_plain_join(node); side++) {
         sk_node *lower = SK_CHILD(node, side);
-        if (!is_plain_join(lower) || !is_measured(plan, SK_CHILD(node, !side)) || sk_is_small(plan, lower))
+        if (!is_plain_join(lower) || !is_measured(SK_CHILD(node, !side)) || sk_is_small(planner, lower))
             continue;
         for (size_t kept = 0; kept < 2; kept++) {
-            sk_node *early = join_early(plan, node, side, SK_CHILD(lower, kept));
+            sk_node *early = join_early(planner, node, side, SK_CHILD(lower, kept));
             if (early == NULL || sk_rows(early) * LEAST_GAIN >= sk_rows(lower))
                 continue;
-            sk_plan_note(plan, "join_order",
-                         "an input of %.0f rows is joined earlier, leaving %.0f rows instead of %.0f",
-                         sk_rows(SK_CHILD(node, !side)), sk_rows(early), sk_rows(lower));
+            sk_planner_note(planner, "join_order",
+                            "an input of %.0f rows is joined earlier, leaving %.0f rows instead of %.0f",
+                            sk_rows(SK_CHILD(node, !side)), sk_rows(early), sk_rows(lower));
             *node = *lower;
             SK_CHILD(node, kept) = early;
-            sk_tree_refresh_outputs(plan, node);
+            sk_tree_refresh_outputs(planner, node);
             return true;
         }
     }

@@ -1,14 +1,14 @@
 /* Chooses how to aggregate: in place, in two halves, or after moving the raw rows. */
+#include "planner/cost/estimate.h"
 #include "planner/distribute/distribute.h"
-#include "planner/estimate.h"
-#include "planner/tree.h"
+#include "planner/logical/tree.h"
 
 #include <math.h>
 
 #define LEAST_REDUCTION 0.75
 
 /* The keys that every group has, and so that may decide where it is computed. */
-static sk_expressions common_keys(sk_plan *plan, const sk_node *aggregate) {
+static sk_expressions common_keys(sk_physical_plan *plan, const sk_node *aggregate) {
     sk_expressions keys = {0};
     for (uint32_t i = 0; i < aggregate->groups.count; i++) {
         bool common = true;
@@ -36,24 +36,24 @@ static const sk_expression *only_distinct_argument(const sk_node *node) {
 
 /* Only a measured distinct count is trusted to say that a task would find nearly every row a group of its
  * own. */
-static bool partial_is_pointless(sk_plan *plan, const sk_node *logical, const sk_node *input) {
+static bool partial_is_pointless(sk_physical_plan *plan, const sk_node *logical, const sk_physical *input) {
     double groups = 0;
     SK_EACH (key, logical->groups) {
-        sk_column_facts facts = sk_estimate_expression(&input->facts->estimate, *key);
+        sk_column_estimate facts = sk_estimate_expression(&input->operation->estimate, *key);
         groups = SK_MAX(groups, facts.measured ? facts.distinct : 0);
     }
-    double rows = sk_rows(input) / (double)sk_workers_count(input->facts->locus.workers);
+    double rows = sk_rows(input->operation) / (double)sk_workers_count(input->locus.workers);
     if (groups == 0 || logical->grouping_sets.count > 0 ||
         groups * -expm1(-rows / groups) <= rows * LEAST_REDUCTION)
         return false;
-    sk_plan_note(plan, "partial_aggregate", "skipped, since the distinct count shows %.0f groups or more",
-                 groups);
+    sk_planner_note(plan->planner, "partial_aggregate",
+                    "skipped, since the distinct count shows %.0f groups or more", groups);
     return true;
 }
 
 /* A final half over many rows that no key spreads can be halved once more. */
-static sk_node *divide_final(sk_plan *plan, sk_node *logical, sk_node *input) {
-    if (sk_is_small(plan, input))
+static sk_physical *divide_final(sk_physical_plan *plan, sk_node *logical, sk_physical *input) {
+    if (sk_is_small(plan->planner, input->operation))
         return NULL;
     const sk_expression *argument = only_distinct_argument(logical);
     if (logical->grouping_sets.count > 0)
@@ -65,12 +65,12 @@ static sk_node *divide_final(sk_plan *plan, sk_node *logical, sk_node *input) {
     return sk_divide_aggregate(plan, logical, sk_partition(plan, input, plan->hash, keys), true);
 }
 
-sk_node *sk_distribute_aggregate(sk_plan *plan, sk_node *logical) {
-    sk_node *input = sk_distribute_node(plan, SK_CHILD(logical, 0));
+sk_physical *sk_distribute_aggregate(sk_physical_plan *plan, sk_node *logical) {
+    sk_physical *input = sk_distribute_node(plan, SK_CHILD(logical, 0));
     sk_expressions keys = common_keys(plan, logical);
     if (!sk_is_together(plan, input, keys)) {
-        sk_node *divided = NULL;
-        if (logical->facts->phase == SK_PHASE_FINAL)
+        sk_physical *divided = NULL;
+        if (logical->phase == SK_PHASE_FINAL)
             divided = keys.count == 0 ? divide_final(plan, logical, input) : NULL;
         else if (!partial_is_pointless(plan, logical, input))
             divided = sk_divide_aggregate(plan, logical, input, false);
@@ -78,9 +78,9 @@ sk_node *sk_distribute_aggregate(sk_plan *plan, sk_node *logical) {
             return divided;
         input = sk_bring_together(plan, input, keys);
     }
-    sk_node *node = sk_apply(plan, logical, &input);
+    sk_physical *node = sk_apply(plan, logical, &input);
     /* A grouping set turns a key into NULL without moving the row. */
     if (logical->grouping_sets.count > 0)
-        node->facts->locus = sk_locus_forget_keys(node->facts->locus);
+        node->locus = sk_locus_forget_keys(node->locus);
     return node;
 }

@@ -3,7 +3,6 @@ planner_sources += files(
   'distribute.c',
   'join.c',
   'leaf.c',
-  'move.c',
   'sort.c',
   'two_phase.c',
 )

@@ -5,10 +5,10 @@
  * The arguments of DISTINCT aggregates become further keys of the partial half, so the final half sees each
  * value at most once from each task, and applies the aggregate itself.
  */
+#include "planner/cost/estimate.h"
 #include "planner/distribute/distribute.h"
-#include "planner/estimate.h"
-#include "planner/tree.h"
-#include "planner/types.h"
+#include "planner/logical/tree.h"
+#include "planner/logical/types.h"
 
 #include <string.h>
 
@@ -19,7 +19,7 @@ enum {
 };
 
 typedef struct {
-    sk_plan *plan;
+    sk_planner *planner;
     sk_node *partial;
     sk_node *final;
     sk_attributes partial_states; /* the outputs of each half's aggregates */
@@ -27,12 +27,12 @@ typedef struct {
 } halves;
 
 static const sk_expression *add_call(halves *state, sk_node *half, sk_aggregate call, const char *type) {
-    sk_plan *plan = state->plan;
-    sk_attribute output = {plan->logical.next_column++, type};
+    sk_planner *planner = state->planner;
+    sk_attribute output = {planner->logical.next_column++, type};
     sk_attributes *states = half == state->partial ? &state->partial_states : &state->final_states;
-    SK_PUSH(plan->arena, half->aggregates, call);
-    SK_PUSH(plan->arena, *states, output);
-    return sk_column_reference(plan->arena, output.id, type);
+    SK_PUSH(planner->arena, half->aggregates, call);
+    SK_PUSH(planner->arena, *states, output);
+    return sk_column_reference(planner->arena, output.id, type);
 }
 
 /* Applies `name` to the original's rows in the partial half. */
@@ -45,7 +45,7 @@ static const sk_expression *add_partial(halves *state, const sk_aggregate *origi
 static const sk_expression *add_final(halves *state, const char *name, const sk_expression *argument,
                                       const char *type) {
     sk_aggregate call = {.name = name};
-    SK_PUSH(state->plan->arena, call.arguments, argument);
+    SK_PUSH(state->planner->arena, call.arguments, argument);
     return add_call(state, state->final, call, type);
 }
 
@@ -69,7 +69,7 @@ static const sk_expression *split_same(halves *state, const sk_aggregate *origin
 
 static const sk_expression *split_count(halves *state, const sk_aggregate *original, const splittable *rule,
                                         const char *type) {
-    return sk_call(state->plan->arena, "coalesce", type, "coalesce(?, 0)",
+    return sk_call(state->planner->arena, "coalesce", type, "coalesce(?, 0)",
                    merged(state, original, rule->name, "sum", type), NULL);
 }
 
@@ -78,7 +78,7 @@ static const sk_expression *split_count(halves *state, const sk_aggregate *origi
 static const sk_expression *split_average(halves *state, const sk_aggregate *original, const splittable *rule,
                                           const char *type) {
     (void)rule;
-    sk_arena *arena = state->plan->arena;
+    sk_arena *arena = state->planner->arena;
     const char *argument = original->arguments.items[0]->type;
     int scale = sk_type_scale(argument);
     const char *sum_type = scale >= 0                     ? sk_arena_format(arena, "DECIMAL(38,%d)", scale)
@@ -99,7 +99,7 @@ static const sk_expression *split_average(halves *state, const sk_aggregate *ori
  */
 static const sk_expression *split_variance(halves *state, const sk_aggregate *original,
                                            const splittable *rule, const char *type) {
-    sk_arena *arena = state->plan->arena;
+    sk_arena *arena = state->planner->arena;
     if (sk_rows(state->final) * ROWS_WORTH_A_LIST > sk_rows(SK_CHILD(state->partial, 0)) &&
         state->final->groups.count > 0)
         return NULL;
@@ -152,9 +152,9 @@ static const sk_expression *add_key(halves *state, const sk_expression *key) {
     sk_node *partial = state->partial;
     for (size_t i = 0; i < partial->groups.count; i++)
         if (sk_expression_equal(partial->groups.items[i], key))
-            return sk_output_reference(state->plan->arena, partial, i);
-    SK_PUSH(state->plan->arena, partial->groups, key);
-    return sk_tree_add_output(state->plan, partial, key->type);
+            return sk_output_reference(state->planner->arena, partial, i);
+    SK_PUSH(state->planner->arena, partial->groups, key);
+    return sk_tree_add_output(state->planner, partial, key->type);
 }
 
 static const sk_expression *defer_distinct(halves *state, const sk_aggregate *original, const char *type) {
@@ -162,7 +162,7 @@ static const sk_expression *defer_distinct(halves *state, const sk_aggregate *or
     /* Options, such as a separator, must stay constants. With no key at all, no rows would still make one. */
     SK_EACH (argument, original->arguments) {
         bool option = call.arguments.count > 0 && (*argument)->kind == SK_EXPRESSION_CONSTANT;
-        SK_PUSH(state->plan->arena, call.arguments, option ? *argument : add_key(state, *argument));
+        SK_PUSH(state->planner->arena, call.arguments, option ? *argument : add_key(state, *argument));
     }
     call.filter = original->filter == NULL ? NULL : add_key(state, original->filter);
     return add_call(state, state->final, call, type);
@@ -196,7 +196,7 @@ static bool sets_differ(const sk_node *logical) {
 /* Has the partial half expand the grouping sets. The final half tells them apart by GROUPING() of all the
  * keys. */
 static void expand_sets_first(halves *state) {
-    sk_arena *arena = state->plan->arena;
+    sk_arena *arena = state->planner->arena;
     sk_numbers all = {0};
     for (uint32_t i = 0; i < state->partial->groups.count; i++)
         SK_PUSH(arena, all, i);
@@ -207,55 +207,57 @@ static void expand_sets_first(halves *state) {
 }
 
 static void add_final_key(halves *state, const sk_expression *key) {
-    SK_PUSH(state->plan->arena, state->final->groups, key);
-    sk_tree_add_output(state->plan, state->final, key->type);
+    SK_PUSH(state->planner->arena, state->final->groups, key);
+    sk_tree_add_output(state->planner, state->final, key->type);
 }
 
-static halves start_halves(sk_plan *plan, sk_node *logical) {
-    halves state = {.plan = plan,
-                    .partial = sk_tree_node(plan, SK_NODE_AGGREGATE, SK_CHILD(logical, 0), NULL)};
+static halves start_halves(sk_planner *planner, sk_node *logical) {
+    halves state = {.planner = planner,
+                    .partial = sk_tree_node(planner, SK_NODE_AGGREGATE, SK_CHILD(logical, 0), NULL)};
     state.partial->outputs.count = 0;
-    state.final = sk_tree_node(plan, SK_NODE_AGGREGATE, state.partial, NULL);
-    state.final->facts->phase = SK_PHASE_FINAL;
-    state.final->facts->estimate = logical->facts->estimate;
+    state.final = sk_tree_node(planner, SK_NODE_AGGREGATE, state.partial, NULL);
+    state.final->phase = SK_PHASE_FINAL;
+    state.final->estimate = logical->estimate;
     state.final->grouping_sets = logical->grouping_sets;
     state.final->groupings = logical->groupings;
     SK_EACH (key, logical->groups) {
-        SK_PUSH(plan->arena, state.partial->groups, *key);
-        add_final_key(&state, sk_tree_add_output(plan, state.partial, (*key)->type));
+        SK_PUSH(planner->arena, state.partial->groups, *key);
+        add_final_key(&state, sk_tree_add_output(planner, state.partial, (*key)->type));
     }
     return state;
 }
 
-sk_node *sk_divide_aggregate(sk_plan *plan, sk_node *logical, sk_node *input, bool disjoint) {
-    halves state = start_halves(plan, logical);
+sk_physical *sk_divide_aggregate(sk_physical_plan *plan, sk_node *logical, sk_physical *input,
+                                 bool disjoint) {
+    sk_planner *planner = plan->planner;
+    halves state = start_halves(planner, logical);
     size_t keys = logical->groups.count;
-    bool expand = logical->facts->phase == SK_PHASE_FINAL && logical->grouping_sets.count > 0;
+    bool expand = logical->phase == SK_PHASE_FINAL && logical->grouping_sets.count > 0;
     if (expand && (keys == 0 || keys > MOST_GROUPING_KEYS || !sets_differ(logical)))
         return NULL;
     if (expand)
         expand_sets_first(&state);
 
-    sk_node *finish = sk_tree_project(plan, state.final);
+    sk_node *finish = sk_tree_project(planner, state.final);
     const sk_attribute *output = logical->outputs.items;
     for (size_t i = 0; i < keys; i++)
-        sk_tree_define(plan, finish, *output++, sk_output_reference(plan->arena, state.final, i));
+        sk_tree_define(planner, finish, *output++, sk_output_reference(planner->arena, state.final, i));
     SK_EACH (aggregate, logical->aggregates) {
         const sk_expression *value = split(&state, aggregate, output->type, disjoint);
         if (value == NULL)
             return NULL;
-        sk_tree_define(plan, finish, *output++, value);
+        sk_tree_define(planner, finish, *output++, value);
     }
 
     SK_EACH (partial_state, state.partial_states)
-        SK_PUSH(plan->arena, state.partial->outputs, *partial_state);
+        SK_PUSH(planner->arena, state.partial->outputs, *partial_state);
     for (size_t i = 0; i < state.partial->groupings.count; i++)
-        add_final_key(&state, sk_tree_add_output(plan, state.partial, "BIGINT"));
+        add_final_key(&state, sk_tree_add_output(planner, state.partial, "BIGINT"));
     SK_EACH (final_state, state.final_states)
-        SK_PUSH(plan->arena, state.final->outputs, *final_state);
+        SK_PUSH(planner->arena, state.final->outputs, *final_state);
     for (size_t i = 0; i < logical->groupings.count; i++)
-        sk_tree_define(plan, finish, *output++,
-                       expand ? sk_output_reference(plan->arena, state.final, keys + i)
-                              : sk_tree_add_output(plan, state.final, "BIGINT"));
+        sk_tree_define(planner, finish, *output++,
+                       expand ? sk_output_reference(planner->arena, state.final, keys + i)
+                              : sk_tree_add_output(planner, state.final, "BIGINT"));
     return sk_divide(plan, logical, input, state.partial, finish);
 }

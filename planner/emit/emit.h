@@ -2,7 +2,7 @@
 #ifndef SKEIN_PLANNER_EMIT_H
 #define SKEIN_PLANNER_EMIT_H
 
-#include "planner/node.h"
+#include "planner/logical/node.h"
 
 /* The SQL is parts[0], leaves[0], parts[1], ...; a leaf may stand in it more than once. */
 typedef struct {

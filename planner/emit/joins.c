@@ -3,7 +3,7 @@
  * have no syntax, so they become outer joins, or else subqueries again.
  */
 #include "planner/emit/select.h"
-#include "planner/tree.h"
+#include "planner/logical/algebra.h"
 
 #include <string.h>
 

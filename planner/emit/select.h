@@ -6,7 +6,7 @@
 #ifndef SKEIN_PLANNER_EMIT_SELECT_H
 #define SKEIN_PLANNER_EMIT_SELECT_H
 
-#include "planner/node.h"
+#include "planner/logical/node.h"
 
 typedef struct {
     sk_arena *arena;

@@ -1,8 +1,7 @@
 /* The plan as one JSON object, from which the other forms are rendered. */
-#include "planner/estimate.h"
+#include "planner/cost/cost.h"
 #include "planner/explain/names.h"
-#include "planner/splits.h"
-#include "planner/tree.h"
+#include "planner/fragment/passes.h"
 
 #include <math.h>
 #include <string.h>
@@ -39,7 +38,7 @@ static bool is_exchange(const sk_stage *stage) {
 
 static json_t *describe_registration(const description *state, uint32_t cte, const char *role,
                                      uint32_t worker) {
-    sk_cte_counts counts = sk_cte_counts_on(state->plan, cte, worker);
+    sk_cte_counts counts = state->plan->counts[cte][worker];
     return json_pack("{si ss si si}", "id", cte, "role", role, "sink_num", counts.sink_num, "source_num",
                      counts.source_num);
 }
@@ -50,14 +49,14 @@ static json_t *describe_task(const description *state, const sk_placed_task *tas
     if (task->stage->kind == SK_OUTPUT_CTE)
         json_array_append_new(ctes, describe_registration(state, task->stage->cte, "sink", task->worker));
     SK_EACH (leaf, task->fragment->leaves) {
-        if ((*leaf)->kind == SK_NODE_CTE)
-            json_array_append_new(ctes,
-                                  describe_registration(state, (*leaf)->stage->cte, "source", task->worker));
-        if ((*leaf)->kind == SK_NODE_SCAN)
-            splits += sk_scan_splits(state->arena, *leaf, task->share).count;
+        if (sk_is_cte_source((*leaf)))
+            json_array_append_new(
+                ctes, describe_registration(state, (*leaf)->stage->cte->id, "source", task->worker));
+        if ((*leaf)->stage == NULL)
+            splits += sk_pieces_splits(state->arena, *leaf, task->pieces).count;
     }
     json_t *object = json_pack("{si ss sI so}", "id", task->id, "worker",
-                               state->plan->cluster->workers.items[task->worker].name, "splits",
+                               state->plan->planner.cluster->workers.items[task->worker].name, "splits",
                                (json_int_t)splits, "cte", ctes);
     const sk_task_report *report = task->report;
     if (state->analyze && report != NULL)
@@ -73,7 +72,7 @@ static json_t *describe_task(const description *state, const sk_placed_task *tas
     return object;
 }
 
-static void add_operator(sk_plan *plan, sk_node *node, void *operators) {
+static void add_operator(sk_planner *planner, sk_node *node, void *operators) {
     static const char *const names[SK_NODE_WORKING + 1] = {
         [SK_NODE_AGGREGATE] = "aggregate", [SK_NODE_DISTINCT] = "distinct",
         [SK_NODE_WINDOW] = "window",       [SK_NODE_UNNEST] = "unnest",
@@ -81,11 +80,11 @@ static void add_operator(sk_plan *plan, sk_node *node, void *operators) {
         [SK_NODE_SAMPLE] = "sample",       [SK_NODE_JOIN] = "join",
         [SK_NODE_UNION_ALL] = "union",     [SK_NODE_SET] = "set",
         [SK_NODE_RECURSIVE] = "recursion"};
-    (void)plan;
-    const char *name = node->facts->is_filter ? "runtime filter" : names[node->kind];
+    (void)planner;
+    const char *name = node->is_filter ? "runtime filter" : names[node->kind];
     if (name != NULL)
-        json_array_append_new(
-            operators, json_sprintf("%s%s", node->facts->phase == SK_PHASE_PARTIAL ? "partial " : "", name));
+        json_array_append_new(operators,
+                              json_sprintf("%s%s", node->phase == SK_PHASE_PARTIAL ? "partial " : "", name));
 }
 
 static void add_totals(json_t *object, const sk_fragment *fragment) {
@@ -111,16 +110,16 @@ static json_t *describe_fragment(const description *state, const sk_stage *stage
     json_t *operators = json_array();
     json_int_t replicas = 0;
     SK_EACH (leaf, fragment->leaves) {
-        if ((*leaf)->kind == SK_NODE_SCAN) {
-            add_once(scans, json_string((*leaf)->table->name));
-            replicas += (*leaf)->table->replica_files;
-        } else if ((*leaf)->kind == SK_NODE_STORED) {
-            add_once(inputs, json_integer((*leaf)->stage->id));
+        if ((*leaf)->stage == NULL) {
+            add_once(scans, json_string((*leaf)->operation->table->name));
+            replicas += (*leaf)->operation->table->replica_files;
+        } else if (!sk_is_cte_source(*leaf)) {
+            add_once(inputs, json_integer((*leaf)->stage->cut->id));
         }
     }
     SK_EACH (task, fragment->tasks)
         json_array_append_new(tasks, describe_task(state, *task));
-    sk_tree_walk(NULL, fragment->root, add_operator, operators);
+    sk_tree_walk(NULL, fragment->root->operation, add_operator, operators);
     bool sink = stage->kind == SK_OUTPUT_CTE;
     bool sender = is_exchange(stage);
     json_t *object =
@@ -134,7 +133,7 @@ static json_t *describe_fragment(const description *state, const sk_stage *stage
                            : "Result",
                   "exchange", sender ? json_integer(stage->id) : json_null(), "inputs", inputs, "scans",
                   scans, "replica_files", replicas, "operators", operators, "estimated_rows",
-                  whole_number(sk_rows(fragment->root)), "tasks", tasks);
+                  whole_number(sk_rows(fragment->root->operation)), "tasks", tasks);
     if (state->analyze)
         add_totals(object, fragment);
     return object;
@@ -143,7 +142,7 @@ static json_t *describe_fragment(const description *state, const sk_stage *stage
 typedef struct {
     const sk_stage *stage;
     const sk_fragment *fragment;
-    const sk_node *leaf;
+    const sk_physical *leaf;
 } reader;
 typedef SK_LIST(reader) readers;
 
@@ -152,7 +151,7 @@ static readers readers_of(const description *state, const sk_stage *input) {
     SK_EACH (stage, state->stages)
         SK_EACH (fragment, (*stage)->plan->fragments)
             SK_EACH (leaf, (*fragment)->leaves)
-                if ((*leaf)->stage == input)
+                if ((*leaf)->stage == input->plan->physical)
                     SK_PUSH(state->arena, found, (reader){*stage, *fragment, *leaf});
     return found;
 }
@@ -162,24 +161,24 @@ static const char *exchange_kind(const sk_stage *stage, readers all) {
     bool partitioned = all.count == 0;
     bool copied = false;
     SK_EACH (each, all) {
-        partitioned |= each->leaf->facts->read == SK_READ_PARTITIONS;
-        copied |=
-            each->leaf->facts->read == SK_READ_ALL && each->fragment->root->facts->locus.kind != SK_WHOLE;
+        partitioned |= each->leaf->read == SK_READ_PARTITIONS;
+        copied |= each->leaf->read == SK_READ_ALL && each->fragment->root->locus.kind != SK_WHOLE;
     }
-    if (partitioned && stage->plan->scheme != NULL)
-        return stage->plan->scheme->kind == SK_SCHEME_HASH ? "hash" : "range";
+    if (partitioned && stage->plan->physical->scheme != NULL)
+        return stage->plan->physical->scheme->kind == SK_SCHEME_HASH ? "hash" : "range";
     return copied ? "broadcast" : "gather";
 }
 
 static json_t *describe_columns(const description *state, const sk_stage *stage, bool hashed) {
     json_t *columns = json_array();
-    const sk_node *root = stage->plan->root;
+    const sk_stored *output = &stage->plan->physical->output;
+    const sk_node *root = output->producer;
     for (size_t i = 0; i < root->outputs.count; i++) {
-        double distinct = hashed ? sk_stage_distinct(stage, i) : -1;
+        double distinct = hashed ? output->distinct[i] : -1;
         const char *name = sk_name_expression(state->arena, root, sk_output_reference(state->arena, root, i));
-        json_array_append_new(columns, json_pack("{ss sI so}", "name", name, "nulls",
-                                                 (json_int_t)stage->plan->measured.nulls[i], "distinct",
-                                                 distinct < 0 ? json_null() : whole_number(distinct)));
+        json_array_append_new(columns,
+                              json_pack("{ss sI so}", "name", name, "nulls", (json_int_t)output->nulls[i],
+                                        "distinct", distinct < 0 ? json_null() : whole_number(distinct)));
     }
     return columns;
 }
@@ -196,13 +195,14 @@ static json_t *describe_exchange(const description *state, const sk_stage *stage
     const char *kind = exchange_kind(stage, all);
     bool hashed = strcmp(kind, "hash") == 0;
     if (hashed || strcmp(kind, "range") == 0)
-        SK_EACH (key, stage->plan->keys)
-            json_array_append_new(keys,
-                                  json_string(sk_name_expression(state->arena, stage->plan->root, *key)));
-    json_t *object = json_pack("{si ss so so so si so}", "id", stage->id, "kind", kind, "from", from, "to",
-                               to, "keys", keys, "partitions", sk_stage_partitions(stage), "estimated_rows",
-                               whole_number(sk_rows(stage->plan->root)));
-    const sk_measurements *measured = &stage->plan->measured;
+        SK_EACH (key, stage->plan->physical->keys)
+            json_array_append_new(keys, json_string(sk_name_expression(
+                                            state->arena, stage->plan->physical->root->operation, *key)));
+    json_t *object =
+        json_pack("{si ss so so so si so}", "id", stage->id, "kind", kind, "from", from, "to", to, "keys",
+                  keys, "partitions", sk_stage_partitions(stage->plan->physical), "estimated_rows",
+                  whole_number(sk_rows(stage->plan->physical->root->operation)));
+    const sk_stored *measured = &stage->plan->physical->output;
     if (state->analyze)
         json_object_update_new(
             object,
@@ -214,33 +214,34 @@ static json_t *describe_exchange(const description *state, const sk_stage *stage
 
 /* Whether the fragment only passes the CTE on, to a reader that could not run beside its sinks. */
 static bool is_relay(const reader *each) {
-    const sk_node *node = each->fragment->root;
-    while (node->kind == SK_NODE_PROJECT || node->kind == SK_NODE_FILTER)
-        node = SK_CHILD(node, 0);
-    return node == each->leaf && is_exchange(each->stage) && each->stage->plan->scheme == NULL &&
-           each->stage->plan->cte == NULL;
+    const sk_physical *node = each->fragment->root;
+    while (node->operation->kind == SK_NODE_PROJECT || node->operation->kind == SK_NODE_FILTER)
+        node = SK_INPUT(node, 0);
+    return node == each->leaf && is_exchange(each->stage) && each->stage->plan->physical->scheme == NULL &&
+           each->stage->plan->physical->cte == NULL;
 }
 
 /* NULL for a reader that is colocated with the sinks. */
 static const char *why_exchanged(const description *state, const sk_stage *stage, const reader *each) {
     if (stage->kind == SK_OUTPUT_CTE)
         return is_relay(each) ? "a reader needs all of its rows on workers that do not hold them" : NULL;
-    if (state->plan->settings->cte_mode == SK_CTE_EXCHANGE)
+    if (state->plan->planner.settings->cte_mode == SK_CTE_EXCHANGE)
         return "skein.cte_mode is exchange";
-    return stage->plan->root->facts->locus.kind == SK_WHOLE
+    return stage->plan->physical->root->locus.kind == SK_WHOLE
                ? "its producer is one task, and its readers may run anywhere"
                : "it is small, and a reader needs all of its rows";
 }
 
 static json_t *describe_cte(const description *state, const sk_cte *cte) {
     static const char beside[] = "its readers run beside its sinks";
-    const sk_cte_plan *own = &state->plan->ctes.items[cte->id];
+    const sk_physical_stage *physical = state->plan->physical.ctes[cte->id];
+    const sk_stage *stage = physical == NULL ? NULL : physical->cut;
     json_t *list = json_array();
     const char *reason = NULL;
     bool colocated = false;
-    readers all = own->stage == NULL ? (readers){0} : readers_of(state, own->stage);
+    readers all = stage == NULL ? (readers){0} : readers_of(state, stage);
     SK_EACH (each, all) {
-        const char *why = why_exchanged(state, own->stage, each);
+        const char *why = why_exchanged(state, stage, each);
         reason = why == NULL ? reason : why;
         colocated |= why == NULL;
         json_array_append_new(list, json_pack("{si ss ss}", "fragment", each->fragment->id, "mode",
@@ -249,11 +250,11 @@ static json_t *describe_cte(const description *state, const sk_cte *cte) {
     }
     const char *mode = reason == NULL ? "colocated" : colocated ? "mixed" : "exchange";
     if (all.count == 0) {
-        mode = own->stage == NULL ? "inline" : own->stage->kind == SK_OUTPUT_CTE ? "colocated" : "exchange";
-        reason = own->inlined != NULL ? own->inlined : "nothing reads it";
+        mode = stage == NULL ? "inline" : stage->kind == SK_OUTPUT_CTE ? "colocated" : "exchange";
+        reason = cte->inlined != NULL ? cte->inlined : "nothing reads it";
     }
     return json_pack("{si ss so ss ss so}", "id", cte->id, "name", cte->name, "stage",
-                     own->stage == NULL ? json_null() : json_integer(own->stage->id), "mode", mode, "reason",
+                     stage == NULL ? json_null() : json_integer(stage->id), "mode", mode, "reason",
                      reason == NULL ? beside : reason, "readers", list);
 }
 
@@ -269,13 +270,13 @@ json_t *sk_plan_explain(const sk_plan *plan, bool analyze) {
         if (is_exchange(*stage))
             json_array_append_new(exchanges, describe_exchange(&state, *stage));
     }
-    SK_EACH (cte, plan->logical.ctes)
+    SK_EACH (cte, plan->planner.logical.ctes)
         json_array_append_new(ctes, describe_cte(&state, *cte));
     json_t *object = json_pack("{ss? so so so}", "fallback", plan->statement->unsupported, "fragments",
                                fragments, "ctes", ctes, "exchanges", exchanges);
     if (analyze) {
         json_t *adaptations = json_array();
-        SK_EACH (adaptation, plan->adaptations)
+        SK_EACH (adaptation, plan->planner.adaptations)
             json_array_append_new(
                 adaptations, json_pack("{ss ss}", "rule", adaptation->rule, "detail", adaptation->detail));
         json_object_set_new(object, "adaptations", adaptations);

@@ -1,13 +1,13 @@
 #include "planner/explain/names.h"
 
-#include "planner/tree.h"
+#include "planner/logical/tree.h"
 
 static const char *name_output(sk_arena *arena, const sk_node *node, size_t index) {
     const sk_expression *column = sk_output_reference(arena, node, index);
     if (node->kind == SK_NODE_SCAN)
         return node->table->columns.items[node->source_columns.items[index]].name;
-    if (node->stage != NULL)
-        return name_output(arena, node->stage->plan->root, node->source_columns.items[index]);
+    if (node->stored != NULL)
+        return name_output(arena, node->stored->producer, node->source_columns.items[index]);
     if (node->kind == SK_NODE_PROJECT)
         return sk_name_expression(arena, SK_CHILD(node, 0), node->expressions.items[index]);
     if (node->kind == SK_NODE_AGGREGATE && index < node->groups.count)

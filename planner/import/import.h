@@ -2,7 +2,7 @@
 #ifndef SKEIN_PLANNER_IMPORT_H
 #define SKEIN_PLANNER_IMPORT_H
 
-#include "planner/node.h"
+#include "planner/logical/node.h"
 #include "skein/error.h"
 
 #include <jansson.h>

@@ -1,5 +1,5 @@
 #include "planner/import/importer.h"
-#include "planner/types.h"
+#include "planner/logical/types.h"
 
 #include <string.h>
 

@@ -5,9 +5,9 @@
  *
  *     WITH c AS (SELECT random() AS r) SELECT * FROM c, c d
  */
-#include "planner/estimate.h"
+#include "planner/cost/estimate.h"
+#include "planner/logical/algebra.h"
 #include "planner/rewrite/rewrite.h"
-#include "planner/tree.h"
 
 enum {
     MOST_COPIED_NODES = 400
@@ -18,14 +18,14 @@ typedef struct {
     sk_nodes readers;
 } search;
 
-static void find_readers(sk_plan *plan, sk_node *node, void *context) {
+static void find_readers(sk_planner *planner, sk_node *node, void *context) {
     search *state = context;
     if (node->kind == SK_NODE_CTE && node->cte == state->cte)
-        SK_PUSH(plan->arena, state->readers, node);
+        SK_PUSH(planner->arena, state->readers, node);
 }
 
-static const char *reason_to_inline(const sk_plan *plan, const sk_cte *cte, size_t readers) {
-    uint64_t mode = plan->settings->cte_mode;
+static const char *reason_to_inline(const sk_planner *planner, const sk_cte *cte, size_t readers) {
+    uint64_t mode = planner->settings->cte_mode;
     if (cte->materialized || !sk_tree_repeatable(cte->producer) ||
         (readers - 1) * sk_tree_size(cte->producer) > MOST_COPIED_NODES)
         return NULL;
@@ -33,32 +33,35 @@ static const char *reason_to_inline(const sk_plan *plan, const sk_cte *cte, size
         return mode == SK_CTE_INLINE ? "skein.cte_mode is inline" : NULL;
     if (readers == 1)
         return "it has one reader";
-    bool cheap = (double)(readers - 1) * cte->producer->facts->estimate.work < sk_stage_cost(plan) / 2;
+    bool cheap = (double)(readers - 1) * cte->producer->estimate.work < sk_stage_cost(planner) / 2;
     return cheap ? "computing it again is cheaper than sharing it" : NULL;
 }
 
-static void inline_reader(sk_plan *plan, sk_node *reader) {
-    sk_node *copy = sk_tree_clone(plan, reader->cte->producer);
-    sk_node *project = sk_tree_project(plan, copy);
+static void inline_reader(sk_planner *planner, sk_node *reader) {
+    sk_node *copy = sk_tree_clone(planner, reader->cte->producer);
+    sk_node *project = sk_tree_project(planner, copy);
     for (size_t i = 0; i < reader->outputs.count; i++)
-        sk_tree_define(plan, project, reader->outputs.items[i],
-                       sk_output_reference(plan->arena, copy, reader->source_columns.items[i]));
+        sk_tree_define(planner, project, reader->outputs.items[i],
+                       sk_output_reference(planner->arena, copy, reader->source_columns.items[i]));
     *reader = *project;
 }
 
-void sk_inline_ctes(sk_plan *plan) {
-    SK_EACH (each, plan->logical.ctes) {
+bool sk_inline_ctes(sk_planner *planner) {
+    bool changed = false;
+    SK_EACH (each, planner->logical.ctes) {
         sk_cte *cte = *each;
         search state = {.cte = cte};
         if (cte->producer == NULL)
             continue;
-        sk_plan_walk(plan, find_readers, &state);
-        plan->ctes.items[cte->id].inlined = reason_to_inline(plan, cte, state.readers.count);
-        if (plan->ctes.items[cte->id].inlined == NULL)
+        sk_planner_walk(planner, find_readers, &state);
+        cte->inlined = reason_to_inline(planner, cte, state.readers.count);
+        if (cte->inlined == NULL)
             continue;
         SK_EACH (reader, state.readers)
-            inline_reader(plan, *reader);
+            inline_reader(planner, *reader);
         cte->producer = NULL;
-        sk_estimate_plan(plan);
+        sk_estimate_plan(planner);
+        changed = true;
     }
+    return changed;
 }

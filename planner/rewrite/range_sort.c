@@ -5,10 +5,9 @@
  * The bounds are one row from one task, so all writers of the range exchange agree on them. Only filters and
  * projections may stand above the sort, since `row_number() OVER ()` there would restart in each range.
  */
-#include "planner/distribute/distribute.h"
-#include "planner/estimate.h"
+#include "planner/cost/estimate.h"
+#include "planner/logical/algebra.h"
 #include "planner/rewrite/rewrite.h"
-#include "planner/tree.h"
 
 enum {
     SAMPLES_PER_RANGE = 1000,
@@ -32,9 +31,9 @@ static const sk_expression *sort_key(sk_arena *arena, sk_sort_keys order) {
 }
 
 /* One row with one column: the list of bounds. `keys` has the sort key as its last output. */
-static sk_node *sample_bounds(sk_plan *plan, sk_node *keys, double rows, size_t ranges) {
-    sk_arena *arena = plan->arena;
-    sk_node *sample = sk_tree_node(plan, SK_NODE_FILTER, SK_CHILD(keys, 0), NULL);
+static sk_node *sample_bounds(sk_planner *planner, sk_node *keys, double rows, size_t ranges) {
+    sk_arena *arena = planner->arena;
+    sk_node *sample = sk_tree_node(planner, SK_NODE_FILTER, SK_CHILD(keys, 0), NULL);
     sk_expression *drawn = SK_NEW(arena, sk_expression);
     *drawn = *sk_call(
         arena, "sampled", "BOOLEAN",
@@ -52,49 +51,52 @@ static sk_node *sample_bounds(sk_plan *plan, sk_node *keys, double rows, size_t 
     SK_PUSH(arena, quantiles.arguments, sk_output_reference(arena, keys, keys->outputs.count - 1));
     SK_PUSH(arena, quantiles.arguments,
             sk_constant(arena, "DOUBLE[]", sk_buffer_finish(&shares, arena), NULL));
-    sk_node *bounds = sk_tree_node(plan, SK_NODE_AGGREGATE, keys, NULL);
+    sk_node *bounds = sk_tree_node(planner, SK_NODE_AGGREGATE, keys, NULL);
     bounds->outputs.count = 0;
     SK_PUSH(arena, bounds->aggregates, quantiles);
-    sk_tree_add_output(plan, bounds, "BLOB[]");
+    sk_tree_add_output(planner, bounds, "BLOB[]");
     return bounds;
 }
 
-static void divide(sk_plan *plan, sk_node *sort, size_t ranges) {
-    sk_arena *arena = plan->arena;
+static void divide(sk_planner *planner, sk_node *sort, size_t ranges) {
+    sk_arena *arena = planner->arena;
     sk_node *input = SK_CHILD(sort, 0);
     double rows = sk_rows(input);
-    sk_share_subtree(plan, input, "sort input");
-    sk_node *keys = sk_tree_pick(plan, input, input->outputs);
-    sk_tree_define(plan, keys, (sk_attribute){plan->logical.next_column++, "BLOB"},
+    sk_tree_share(planner, input, "sort input");
+    sk_node *keys = sk_tree_pick(planner, input, input->outputs);
+    sk_tree_define(planner, keys, (sk_attribute){planner->logical.next_column++, "BLOB"},
                    sort_key(arena, sort->order));
-    sk_node *bounds = sample_bounds(plan, sk_tree_clone(plan, keys), rows, ranges);
+    sk_node *bounds = sample_bounds(planner, sk_tree_clone(planner, keys), rows, ranges);
 
-    sk_node *routed = sk_tree_pick(plan, sk_tree_join(plan, SK_JOIN_INNER, keys, bounds), input->outputs);
-    sk_tree_define(plan, routed, (sk_attribute){plan->logical.next_column++, "UBIGINT"},
+    sk_node *routed =
+        sk_tree_pick(planner, sk_tree_join(planner, SK_JOIN_INNER, keys, bounds), input->outputs);
+    sk_tree_define(planner, routed, (sk_attribute){planner->logical.next_column++, "UBIGINT"},
                    sk_call(arena, "range_of", "BIGINT",
                            "coalesce(len(list_filter(?, lambda bound: bound < ?)), 0)",
                            sk_output_reference(arena, bounds, 0),
                            sk_output_reference(arena, keys, keys->outputs.count - 1), NULL));
     SK_CHILD(sort, 0) = routed;
-    sort->facts->route = sk_output_reference(arena, routed, routed->outputs.count - 1);
-    plan->sort_ranges = sk_plan_scheme(plan, SK_SCHEME_DIRECT, ranges);
+    sort->route = sk_output_reference(arena, routed, routed->outputs.count - 1);
+    sort->ranges = sk_planner_scheme(planner, SK_SCHEME_DIRECT, ranges);
 }
 
-bool sk_sort_by_ranges(sk_plan *plan, sk_stage *last) {
-    const sk_node *sort = last->plan->root;
-    while (sort->kind == SK_NODE_PROJECT || sort->kind == SK_NODE_FILTER)
-        sort = SK_CHILD(sort, 0);
-    size_t ranges = sk_workers_count(plan->usable);
-    if (sort->kind != SK_NODE_SORT || plan->sort_ranges != NULL || ranges < 2 || sort->order.count == 0 ||
+bool sk_sort_by_ranges(sk_physical_plan *plan) {
+    sk_planner *planner = plan->planner;
+    const sk_physical *top = plan->last->root;
+    while (top->operation->kind == SK_NODE_PROJECT || top->operation->kind == SK_NODE_FILTER)
+        top = SK_INPUT(top, 0);
+    const sk_node *sort = top->operation;
+    size_t ranges = sk_workers_count(planner->usable);
+    if (sort->kind != SK_NODE_SORT || sort->route != NULL || ranges < 2 || sort->order.count == 0 ||
         !sk_node_repeatable(sort) ||
-        sk_rows(sort) < (double)plan->settings->small_query_rows * SMALL_QUERIES_WORTH)
+        sk_rows(sort) < (double)planner->settings->small_query_rows * SMALL_QUERIES_WORTH)
         return false;
-    const sk_node *input = SK_CHILD(sort, 0);
-    if (input->kind != SK_NODE_STORED || input->stage->plan->root->facts->locus.kind == SK_WHOLE)
+    const sk_physical_stage *input = SK_INPUT(top, 0)->stage;
+    if (input == NULL || input->root->locus.kind == SK_WHOLE)
         return false;
     /* While something below is still to be measured, the input may yet turn out small. */
-    if (plan->adaptive && !input->stage->plan->committed && !sk_inputs_finished(input->stage->plan->root))
+    if (planner->adaptive && !input->committed && !sk_inputs_finished(input->root))
         return false;
-    divide(plan, sort->facts->origin, ranges);
+    divide(planner, top->origin.node, ranges);
     return true;
 }

@@ -8,15 +8,15 @@
  * for which dropping a key's rows early drops nothing else: not a LIMIT, and never a CTE, which has other
  * readers.
  */
+#include "planner/cost/estimate.h"
 #include "planner/distribute/distribute.h"
-#include "planner/estimate.h"
+#include "planner/logical/algebra.h"
 #include "planner/rewrite/rewrite.h"
-#include "planner/tree.h"
 
 #define MOST_PASSED 0.5
 
 typedef struct {
-    sk_node *node; /* physical */
+    const sk_physical *node;
     const sk_expression *key;
     double moved; /* the cost of the exchanges, and the aggregates that feed them, on the way down */
 } landing;
@@ -27,40 +27,41 @@ static bool discards_unmatched(const sk_node *join, size_t side) {
 }
 
 /* Takes one step towards the scan, or returns false. */
-static bool descend(const sk_plan *plan, landing *at) {
-    sk_node *node = at->node;
-    if (node->kind == SK_NODE_STORED && !node->stage->plan->committed && node->stage->plan->cte == NULL) {
+static bool descend(const sk_planner *planner, landing *at) {
+    const sk_physical *node = at->node;
+    const sk_node *operation = node->operation;
+    if (sk_is_new_exchange(node)) {
         /* Each reader of a broadcast would also have put the row in a hash table. */
-        double readers = node->facts->read == SK_READ_ALL ? (double)sk_workers_count(plan->usable) : 0;
-        *at = (landing){node->stage->plan->root, at->key,
-                        at->moved + sk_move_cost(node) + sk_rows(node) * readers * SK_COST_BUILD};
+        double readers = node->read == SK_READ_ALL ? (double)sk_workers_count(planner->usable) : 0;
+        *at = (landing){node->stage->root, at->key,
+                        at->moved + sk_move_cost(operation) + sk_rows(operation) * readers * SK_COST_BUILD};
         return true;
     }
-    if (node->kind == SK_NODE_JOIN) {
+    if (operation->kind == SK_NODE_JOIN) {
         /* The rows of a padded side may not go early: their partners would come back with NULLs. */
-        size_t side = sk_tree_provides(SK_CHILD(node, 0), at->key) ? 0 : 1;
-        at->node = SK_CHILD(node, side);
-        return sk_tree_provides(at->node, at->key) && sk_join_may_copy(node, !side);
+        size_t side = sk_tree_provides(SK_CHILD(operation, 0), at->key) ? 0 : 1;
+        at->node = SK_INPUT(node, side);
+        return sk_tree_provides(at->node->operation, at->key) && sk_join_may_copy(operation, !side);
     }
-    at->key = sk_column_below(node, at->key);
+    at->key = sk_column_below(operation, at->key);
     if (at->key == NULL)
         return false;
-    at->node = SK_CHILD(node, 0);
-    at->moved += node->facts->phase == SK_PHASE_PARTIAL ? sk_rows(at->node) * SK_COST_PROBE * 2 : 0;
+    at->node = SK_INPUT(node, 0);
+    at->moved += operation->phase == SK_PHASE_PARTIAL ? sk_rows(at->node->operation) * SK_COST_PROBE * 2 : 0;
     /* A scan's own filter is cheaper, so it stays below. */
-    return node->kind != SK_NODE_FILTER || at->node->kind != SK_NODE_SCAN;
+    return operation->kind != SK_NODE_FILTER || at->node->operation->kind != SK_NODE_SCAN;
 }
 
-/* The deepest logical node that the key can be followed to. */
-static landing land(const sk_plan *plan, sk_node *node, const sk_expression *key) {
+/* The deepest node of the logical tree that the key can be followed to. */
+static landing land(const sk_planner *planner, const sk_physical *node, const sk_expression *key) {
     landing best = {0};
     landing at = {node, key, 0};
     do {
-        const sk_node *origin = at.node->facts->origin;
-        if (origin != NULL && origin->facts->divided == NULL && at.node->facts->phase == SK_PHASE_ONLY &&
-            !origin->facts->provisional && sk_tree_provides(origin, at.key))
+        const sk_origin *origin = &at.node->origin;
+        if (origin->node != NULL && !origin->provisional && at.node->operation->phase == SK_PHASE_ONLY &&
+            sk_tree_provides(origin->node, at.key))
             best = at;
-    } while (descend(plan, &at));
+    } while (descend(planner, &at));
     return best;
 }
 
@@ -71,7 +72,7 @@ typedef struct {
 } key_source;
 
 typedef struct {
-    sk_plan *plan;
+    sk_physical_plan *plan;
     landing target; /* for the condition being tried */
     const char *operation;
     double most_saved;
@@ -82,13 +83,13 @@ typedef struct {
     } best;
 } search;
 
-static double gain(const sk_plan *plan, landing target, key_source source) {
-    const sk_estimate *estimate = &source.node->facts->estimate;
+static double gain(const sk_planner *planner, landing target, key_source source) {
+    const sk_estimate *estimate = &source.node->estimate;
     double passed = sk_estimate_expression(estimate, source.key).distinct /
-                    sk_estimate_expression(&target.node->facts->estimate, target.key).distinct;
-    double workers = (double)sk_workers_count(plan->usable);
+                    sk_estimate_expression(&target.node->operation->estimate, target.key).distinct;
+    double workers = (double)sk_workers_count(planner->usable);
     double cost = estimate->work + estimate->rows * SK_COST_BUILD +
-                  sk_rows(target.node) * SK_COST_PROBE / 2 / workers + sk_stage_cost(plan) / 4;
+                  sk_rows(target.node->operation) * SK_COST_PROBE / 2 / workers + sk_stage_cost(planner) / 4;
     return passed > MOST_PASSED ? 0 : target.moved * (1 - passed) / workers - cost;
 }
 
@@ -109,11 +110,11 @@ static void try_join_inputs(search *state, const sk_node *join, const sk_express
 
 /* The keys of a large side often come from a small table inside it, or from one that it was joined to. */
 static void try_sources(search *state, key_source source) {
-    sk_plan *plan = state->plan;
+    sk_planner *planner = state->plan->planner;
     const sk_node *node = source.node;
-    double saved = gain(plan, state->target, source);
-    if (saved > state->most_saved && sk_may_broadcast(plan, node) &&
-        sk_available_whole(plan, node, plan->usable, true)) {
+    double saved = gain(planner, state->target, source);
+    if (saved > state->most_saved && sk_may_broadcast(planner, node) &&
+        sk_available_whole(state->plan, node, planner->usable, true)) {
         state->most_saved = saved;
         state->best.target = state->target;
         state->best.operation = state->operation;
@@ -128,63 +129,68 @@ static void try_sources(search *state, key_source source) {
         try_sources(state, (key_source){SK_CHILD(node, 0), below});
 }
 
-static void insert(sk_plan *plan, landing target, const char *operation, key_source source) {
-    sk_node *keys = sk_tree_project(plan, source.node);
-    sk_tree_define(plan, keys, (sk_attribute){plan->logical.next_column++, source.key->type}, source.key);
-    keys = sk_tree_clone(plan, keys);
+static void insert(sk_planner *planner, landing target, const char *operation, key_source source) {
+    sk_node *keys = sk_tree_project(planner, source.node);
+    sk_tree_define(planner, keys, (sk_attribute){planner->logical.next_column++, source.key->type},
+                   source.key);
+    keys = sk_tree_clone(planner, keys);
 
-    sk_node *filtered = target.node->facts->origin;
-    sk_node *join = sk_tree_join(plan, SK_JOIN_SEMI, sk_tree_lift(plan, filtered), keys);
-    SK_PUSH(plan->arena, join->conditions,
-            (sk_condition){target.key, operation, sk_output_reference(plan->arena, keys, 0)});
-    join->facts->is_filter = true;
-    *filtered = *sk_tree_pick(plan, join, join->outputs);
-    if (source.node->facts->estimate.measured)
-        sk_plan_note(plan, "runtime_filter", "%.0f rows are filtered by the keys of %.0f before they move",
-                     sk_rows(target.node), sk_rows(source.node));
+    sk_node *filtered = target.node->origin.node;
+    sk_node *join = sk_tree_join(planner, SK_JOIN_SEMI, sk_tree_lift(planner, filtered), keys);
+    SK_PUSH(planner->arena, join->conditions,
+            (sk_condition){target.key, operation, sk_output_reference(planner->arena, keys, 0)});
+    join->is_filter = true;
+    *filtered = *sk_tree_pick(planner, join, join->outputs);
+    if (source.node->estimate.measured)
+        sk_planner_note(planner, "runtime_filter",
+                        "%.0f rows are filtered by the keys of %.0f before they move",
+                        sk_rows(target.node->operation), sk_rows(source.node));
 }
 
-static bool filter_side(sk_plan *plan, sk_node *join, size_t side) {
+static bool filter_side(sk_physical_plan *plan, const sk_physical *physical, size_t side) {
     search state = {.plan = plan};
+    const sk_node *join = physical->operation;
     SK_EACH (condition, join->conditions) {
         const sk_expression *keys[] = {condition->left, condition->right};
         if (!discards_unmatched(join, side) || !sk_condition_is_key(join, condition) ||
             keys[side]->kind != SK_EXPRESSION_COLUMN)
             continue;
-        state.target = land(plan, SK_CHILD(join, side), keys[side]);
+        state.target = land(plan->planner, SK_INPUT(physical, side), keys[side]);
         state.operation = condition->operation;
         if (state.target.moved > 0)
-            try_sources(&state, (key_source){SK_CHILD(join->facts->origin, !side), keys[!side]});
+            try_sources(&state, (key_source){SK_CHILD(physical->origin.node, !side), keys[!side]});
     }
     if (state.most_saved == 0)
         return false;
-    join->facts->origin->facts->has_filter = true;
-    insert(plan, state.best.target, state.best.operation, state.best.source);
+    physical->origin.node->has_filter = true;
+    insert(plan->planner, state.best.target, state.best.operation, state.best.source);
     return true;
 }
 
 /* Stops at the first filter, which outdates the physical plan. */
-static bool add_one(sk_plan *plan, sk_node *node, bool *seen_ctes) {
-    if (node->kind == SK_NODE_STORED) {
-        const sk_stage_plan *input = node->stage->plan;
+static bool add_one(sk_physical_plan *plan, const sk_physical *node, bool *seen_ctes) {
+    const sk_physical_stage *input = node->stage;
+    if (input != NULL) {
         if (input->committed || (input->cte != NULL && seen_ctes[input->cte->id]))
             return false;
         if (input->cte != NULL)
             seen_ctes[input->cte->id] = true;
         return add_one(plan, input->root, seen_ctes);
     }
-    if (node->kind == SK_NODE_RECURSIVE)
+    const sk_node *operation = node->operation;
+    if (operation->kind == SK_NODE_RECURSIVE)
         return false;
-    if (node->kind == SK_NODE_JOIN && !node->facts->is_filter && !node->facts->has_filter &&
+    if (operation->kind == SK_NODE_JOIN && !operation->is_filter && !operation->has_filter &&
         (filter_side(plan, node, 0) || filter_side(plan, node, 1)))
         return true;
-    SK_EACH (child, node->children)
-        if (add_one(plan, *child, seen_ctes))
+    SK_EACH (each, node->inputs)
+        if (add_one(plan, *each, seen_ctes))
             return true;
     return false;
 }
 
-bool sk_add_runtime_filters(sk_plan *plan, sk_stage *last) {
-    return plan->settings->runtime_filters && plan->settings->join_strategy == SK_JOIN_AUTO &&
-           add_one(plan, last->plan->root, SK_NEW_ARRAY(plan->arena, bool, plan->ctes.count));
+bool sk_add_runtime_filter(sk_physical_plan *plan) {
+    const sk_planner *planner = plan->planner;
+    return planner->settings->runtime_filters && planner->settings->join_strategy == SK_JOIN_AUTO &&
+           add_one(plan, plan->last->root, SK_NEW_ARRAY(plan->arena, bool, planner->logical.ctes.count));
 }

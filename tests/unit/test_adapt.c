@@ -1,5 +1,5 @@
 /* What the planner does with the reports that it is given, and with the loss of a worker. */
-#include "planner/plan.h"
+#include "planner/fragment/fragment.h"
 #include "skein/sketch.h"
 #include "tests/unit/planning.h"
 
@@ -21,7 +21,7 @@ static const char layout[] =
     "{'workers': ['w0', 'w1'], 'tables': {" BIG "," OTHER "," SMALL "," EVERYWHERE "}}";
 
 static bool adapted(const sk_plan *plan, const char *rule) {
-    SK_EACH (adaptation, plan->adaptations)
+    SK_EACH (adaptation, plan->planner.adaptations)
         if (strcmp(adaptation->rule, rule) == 0)
             return true;
     return false;
@@ -68,7 +68,7 @@ static void a_static_plan_is_committed_whole(void **state) {
     sk_plan *plan = start("select * from big join other using (a)", "adaptive=off");
     assert_non_null(sk_plan_result(plan));
     finish_stage(plan, 0, 50);
-    assert_int_equal(plan->adaptations.count, 0);
+    assert_int_equal(plan->planner.adaptations.count, 0);
 }
 
 static void an_empty_input_skips_the_other_side(void **state) {
@@ -90,7 +90,7 @@ static void a_selective_input_is_joined_earlier(void **state) {
                                 "join_strategy=shuffle");
     sk_stages scans = sk_plan_stages(plan);
     SK_EACH (scan, scans)
-        if (strcmp((*scan)->plan->fragments.items[0]->leaves.items[0]->table->name, "other") == 0)
+        if (strcmp((*scan)->plan->fragments.items[0]->leaves.items[0]->operation->table->name, "other") == 0)
             finish_stage(plan, (*scan)->id, 20);
     assert_true(adapted(plan, "join_order"));
 }
@@ -137,9 +137,9 @@ static void sketches_merge_only_if_every_task_has_one(void **state) {
             assert_true(sk_plan_record(plan, stage->tasks.items[i], &report, &error));
         }
         if (second_sketches)
-            assert_in_range(sk_stage_distinct(stage, 0), 1425, 1575);
+            assert_in_range(stage->plan->physical->output.distinct[0], 1425, 1575);
         else
-            assert_true(sk_stage_distinct(stage, 0) < 0);
+            assert_true(stage->plan->physical->output.distinct[0] < 0);
     }
 }
 

@@ -1,6 +1,6 @@
 /* Each test is a layout, a query and the fragments that are expected. */
-#include "planner/plan.h"
-#include "planner/splits.h"
+#include "planner/fragment/passes.h"
+#include "planner/physical/assignment.h"
 #include "tests/unit/planning.h"
 
 #include <setjmp.h>
@@ -164,19 +164,19 @@ static void the_validator_catches_damage(void **state) {
     const char *sql = "with c as materialized (from big) select * from c join c d on c.a = d.b";
     const char *settings = "cte_mode=colocated";
     sk_plan *plan = plan_query(sql, settings);
-    plan->ctes.items[0].sinks[0] = 2;
+    plan->counts[0][0].sink_num = 2;
     expect_invalid(plan, "counts of CTE");
 
     plan = plan_query(sql, settings);
-    plan->result->tasks.items[0]->share->partitions.count--;
+    plan->result->tasks.items[0]->pieces->partitions.count--;
     expect_invalid(plan, "partition");
 
     plan = plan_query(sql, settings);
-    plan->stages.items[0]->plan->fragments.items[0]->leaves.items[0]->facts->scan->assigned[1].count = 0;
+    plan->stages.items[0]->plan->fragments.items[0]->leaves.items[0]->assignment->splits[1].count = 0;
     expect_invalid(plan, "split");
 
     plan = plan_query("select * from big join small using (a)", "");
-    sk_node *join = plan->result->plan->root;
+    sk_node *join = plan->result->plan->physical->root->operation;
     while (join->kind != SK_NODE_JOIN)
         join = join->children.items[0];
     join->join = SK_JOIN_FULL;

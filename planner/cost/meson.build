@@ -1,0 +1,5 @@
+planner_sources += files(
+  'cost.c',
+  'estimate.c',
+  'selectivity.c',
+)

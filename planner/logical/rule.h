@@ -1,0 +1,34 @@
+/*
+ * Every optional rule, in the order in which the rules of one kind run. planner/rules.c gives each its name
+ * and its function. A query has the same answer with any of them switched off.
+ */
+#ifndef SKEIN_PLANNER_LOGICAL_RULE_H
+#define SKEIN_PLANNER_LOGICAL_RULE_H
+
+typedef enum {
+    /* Rewrites of the first logical plan. CTEs are inlined first, so that the others see through them. Scans
+     * are aligned last, since that depends on all of the joins and aggregates that remain. */
+    SK_RULE_INLINE_CTES,
+    SK_RULE_JOIN_BOUNDS,
+    SK_RULE_SHUFFLED_IN,
+    SK_RULE_ALIGNED_SCANS,
+
+    /* Adaptations to what has been measured. Empty inputs go first, since they remove joins; build sides
+     * last, since reordering changes what is joined. */
+    SK_RULE_EMPTY_INPUT,
+    SK_RULE_JOIN_ORDER,
+    SK_RULE_BUILD_SIDE,
+
+    /* Rewrites that spare an exchange of the physical plan. */
+    SK_RULE_RUNTIME_FILTER,
+    SK_RULE_RANGE_SORT,
+
+    /* Choices inside a later pass, which asks sk_rule_enabled. */
+    SK_RULE_SMALL_SIDE_FIRST,
+    SK_RULE_BALANCE,
+    SK_RULE_SKEW,
+
+    SK_RULE_COUNT
+} sk_rule_id;
+
+#endif

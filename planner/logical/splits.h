@@ -1,0 +1,38 @@
+/* Which splits a scan needs. No other file of the planner reads a table's list of splits. */
+#ifndef SKEIN_PLANNER_LOGICAL_SPLITS_H
+#define SKEIN_PLANNER_LOGICAL_SPLITS_H
+
+#include "planner/logical/planner.h"
+
+typedef SK_LIST(const sk_split *) sk_splits;
+
+typedef struct sk_scan {
+    const sk_table *table;
+    sk_scan_filters filters; /* their columns index the table's */
+    sk_splits splits;        /* those that the filters do not rule out; a file's are adjacent and in order */
+    double rows;
+    sk_workers holders;       /* the usable workers that can read every one of them */
+    const sk_scheme *aligned; /* NULL, or the ranges of `aligned_column` to divide it by */
+    uint32_t aligned_column;  /* of the table */
+
+    /* splits.c's own */
+    const bool *pruned;       /* for each of the table's splits */
+    const sk_bounds **bounds; /* for each column, once it has been asked for */
+} sk_scan;
+
+/* Gives each scan that lacks one its sk_scan. Fails if a split that is needed has no usable worker. */
+bool sk_select_splits(sk_planner *planner, sk_error *error) SK_CHECKED;
+/* Of one of the table's columns, over all the splits that the scan reads. */
+sk_bounds sk_scan_bounds(sk_arena *arena, const sk_scan *scan, uint32_t column);
+
+/* Whether the same workers can read two splits. */
+bool sk_same_holders(const sk_split *left, const sk_split *right);
+
+/*
+ * Adds a split to the ranges of a task's relation, after those that precede it. `ranged` says that the task's
+ * SQL keeps only one range of the aligned column.
+ */
+void sk_scan_add_range(sk_arena *arena, const sk_scan *scan, const sk_split *split, bool ranged,
+                       sk_relation *relation);
+
+#endif

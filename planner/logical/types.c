@@ -1,0 +1,93 @@
+#include "planner/logical/types.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+enum {
+    TEXT_WIDTH = 28,
+    NESTED_WIDTH = 64,
+    SECONDS_A_DAY = 86400
+};
+
+typedef struct {
+    const char *name;
+    uint8_t width;
+    bool integer;
+} plain_type;
+
+static const plain_type plain_types[] = {
+    {"INTEGER", 4, true},    {"BIGINT", 8, true},         {"VARCHAR", TEXT_WIDTH, false},
+    {"DATE", 4, false},      {"BOOLEAN", 1, false},       {"TINYINT", 1, true},
+    {"SMALLINT", 2, true},   {"HUGEINT", 16, true},       {"UTINYINT", 1, true},
+    {"USMALLINT", 2, true},  {"UINTEGER", 4, true},       {"UBIGINT", 8, true},
+    {"FLOAT", 4, false},     {"INTERVAL", 16, false},     {"UUID", 16, false},
+    {"UHUGEINT", 16, false}, {"BLOB", TEXT_WIDTH, false}, {"JSON", NESTED_WIDTH, false},
+};
+
+static const plain_type *find_plain(const char *type) {
+    for (size_t i = 0; i < SK_COUNT(plain_types); i++)
+        if (strcmp(plain_types[i].name, type) == 0)
+            return &plain_types[i];
+    return NULL;
+}
+
+static bool starts_with(const char *text, const char *prefix) {
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+bool sk_type_is_nested(const char *type) {
+    return type[strlen(type) - 1] == ']' || starts_with(type, "STRUCT") || starts_with(type, "MAP") ||
+           starts_with(type, "UNION") || starts_with(type, "VARIANT");
+}
+
+bool sk_type_is_integer(const char *type) {
+    const plain_type *plain = find_plain(type);
+    return plain != NULL && plain->integer;
+}
+
+int sk_type_scale(const char *type) {
+    if (!starts_with(type, "DECIMAL(") || sk_type_is_nested(type))
+        return -1;
+    const char *comma = strchr(type, ',');
+    return comma == NULL ? 0 : (int)strtol(comma + 1, NULL, 10);
+}
+
+double sk_type_width(const char *type) {
+    const plain_type *plain = find_plain(type);
+    if (plain != NULL)
+        return plain->width;
+    if (sk_type_scale(type) >= 0) {
+        long digits = strtol(strchr(type, '(') + 1, NULL, 10);
+        return digits <= 9 ? 4 : digits <= 18 ? 8 : 16;
+    }
+    return sk_type_is_nested(type) ? NESTED_WIDTH : 8;
+}
+
+static bool parse_date(const char *text, int64_t *days) {
+    struct tm parts = {0};
+    const char *end = strlen(text) == strlen("1970-01-01") ? strptime(text, "%Y-%m-%d", &parts) : NULL;
+    if (end == NULL || *end != '\0')
+        return false;
+    *days = timegm(&parts) / SECONDS_A_DAY;
+    return true;
+}
+
+bool sk_ordinal_parse(const char *type, const char *text, int64_t *ordinal) {
+    if (text == NULL)
+        return false;
+    if (strcmp(type, "DATE") == 0)
+        return parse_date(text, ordinal);
+    char *end;
+    errno = 0;
+    *ordinal = strtoll(text, &end, 10);
+    return sk_type_is_integer(type) && errno == 0 && end != text && *end == '\0';
+}
+
+const char *sk_ordinal_sql(sk_arena *arena, const char *type, int64_t ordinal) {
+    if (strcmp(type, "DATE") == 0)
+        return sk_arena_format(arena, "(DATE '1970-01-01' + (%" PRId64 "))", ordinal);
+    return sk_arena_format(arena, "(%" PRId64 ")", ordinal);
+}

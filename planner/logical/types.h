@@ -1,0 +1,19 @@
+/* The little that the planner knows about SQL types, which it otherwise carries as text. */
+#ifndef SKEIN_PLANNER_LOGICAL_TYPES_H
+#define SKEIN_PLANNER_LOGICAL_TYPES_H
+
+#include "skein/arena.h"
+
+/* Bytes that a value takes in an exchange; a guess for those of no fixed size. */
+double sk_type_width(const char *type);
+bool sk_type_is_integer(const char *type);
+bool sk_type_is_nested(const char *type);
+/* The digits after the point of a DECIMAL, or -1 for any other type. */
+int sk_type_scale(const char *type);
+
+/* The number that stands for an integer's or a date's text in sk_bounds. False for any other value. */
+bool sk_ordinal_parse(const char *type, const char *text, int64_t *ordinal);
+/* The reverse, as SQL. */
+const char *sk_ordinal_sql(sk_arena *arena, const char *type, int64_t ordinal);
+
+#endif

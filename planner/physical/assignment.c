@@ -1,0 +1,98 @@
+#include "planner/physical/assignment.h"
+
+double sk_water_level(const double *loads, sk_numbers workers, double amount) {
+    /* Each round leaves out the workers that are already above the last round's level. */
+    double level = __builtin_inf();
+    for (size_t before = SIZE_MAX;;) {
+        double total = amount;
+        size_t below = 0;
+        SK_EACH (worker, workers) {
+            total += loads[*worker] <= level ? loads[*worker] : 0;
+            below += loads[*worker] <= level;
+        }
+        if (below == before || below == 0)
+            return level;
+        level = total / (double)below;
+        before = below;
+    }
+}
+
+static double weight(const sk_split *split) {
+    return (double)split->rows + 1;
+}
+
+/* Deals the splits [first, end), which have the same holders, a stretch to each, up to a common level. */
+static void assign_run(const sk_planner *planner, sk_split_assignment *assignment, size_t first, size_t end,
+                       double *loads, uint32_t *room) {
+    const sk_split **splits = assignment->scan->splits.items;
+    sk_numbers holders = {.items = room};
+    SK_EACH (worker, splits[first]->workers)
+        if (sk_workers_has(planner->usable, *worker))
+            holders.items[holders.count++] = *worker;
+    double total = 0;
+    for (size_t i = first; i < end; i++)
+        total += weight(splits[i]);
+    double level = sk_water_level(loads, holders, total);
+    size_t at = 0;
+    double open = SK_MAX(level - loads[holders.items[0]], 0);
+    for (size_t i = first; i < end; i++) {
+        /* What one worker has too much or too little is carried to the next, so that errors do not add up. */
+        while (open < weight(splits[i]) / 2 && at + 1 < holders.count) {
+            at++;
+            open += SK_MAX(level - loads[holders.items[at]], 0);
+        }
+        uint32_t worker = holders.items[at];
+        SK_PUSH(planner->arena, assignment->splits[worker], (uint32_t)i);
+        sk_workers_add(assignment->readers, worker);
+        loads[worker] += weight(splits[i]);
+        open -= weight(splits[i]);
+    }
+}
+
+/* A new assignment has no `splits` yet. */
+static sk_split_assignment *find_or_add(sk_physical_plan *plan, const sk_scan *scan,
+                                        const sk_scheme *ranges) {
+    SK_EACH (known, plan->assignments)
+        if ((*known)->scan == scan && (*known)->ranges == ranges)
+            return *known;
+    sk_split_assignment *added = SK_NEW(plan->arena, sk_split_assignment);
+    *added = (sk_split_assignment){scan, ranges};
+    SK_PUSH(plan->arena, plan->assignments, added);
+    return added;
+}
+
+const sk_split_assignment *sk_assign_to_workers(sk_physical_plan *plan, const sk_scan *scan) {
+    sk_split_assignment *assignment = find_or_add(plan, scan, NULL);
+    if (assignment->splits != NULL)
+        return assignment;
+    size_t workers = plan->planner->cluster->workers.count;
+    assignment->splits = SK_NEW_ARRAY(plan->arena, sk_numbers, workers);
+    assignment->readers = sk_workers_none(plan->arena, workers);
+    double *loads = SK_NEW_ARRAY(plan->arena, double, workers);
+    uint32_t *room = SK_NEW_ARRAY(plan->arena, uint32_t, workers);
+    /* Splits with one holder have no choice, so they go first and the others fill in around them. */
+    for (int pinned = 1; pinned >= 0; pinned--) {
+        for (size_t first = 0, end = 0; first < scan->splits.count; first = end) {
+            while (end < scan->splits.count &&
+                   sk_same_holders(scan->splits.items[first], scan->splits.items[end]))
+                end++;
+            if ((scan->splits.items[first]->workers.count == 1) == pinned)
+                assign_run(plan->planner, assignment, first, end, loads, room);
+        }
+    }
+    return assignment;
+}
+
+const sk_split_assignment *sk_assign_to_ranges(sk_physical_plan *plan, const sk_scan *scan) {
+    sk_split_assignment *assignment = find_or_add(plan, scan, scan->aligned);
+    if (assignment->splits != NULL)
+        return assignment;
+    assignment->splits = SK_NEW_ARRAY(plan->arena, sk_numbers, scan->aligned->owners.count);
+    for (uint32_t i = 0; i < scan->splits.count; i++) {
+        sk_bounds bounds = scan->splits.items[i]->bounds[scan->aligned_column];
+        size_t last = sk_range_of(scan->aligned, bounds.greatest);
+        for (size_t range = sk_range_of(scan->aligned, bounds.least); range <= last; range++)
+            SK_PUSH(plan->arena, assignment->splits[range], i);
+    }
+    return assignment;
+}

@@ -1,0 +1,7 @@
+planner_sources += files(
+  'assignment.c',
+  'exchange.c',
+  'locus.c',
+  'physical.c',
+  'skew.c',
+)

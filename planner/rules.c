@@ -1,0 +1,22 @@
+#include "planner/rules.h"
+
+#include "planner/adapt/adapt.h"
+#include "planner/rewrite/rewrite.h"
+
+const sk_rule sk_rules[SK_RULE_COUNT] = {
+    [SK_RULE_INLINE_CTES] = {"inline_ctes", .rewrite = sk_inline_ctes},
+    [SK_RULE_JOIN_BOUNDS] = {"join_bounds", .rewrite = sk_filter_by_join_bounds},
+    [SK_RULE_SHUFFLED_IN] = {"shuffled_in", .rewrite = sk_shuffle_in_subqueries},
+    [SK_RULE_ALIGNED_SCANS] = {"aligned_scans", .rewrite = sk_align_scans},
+
+    [SK_RULE_EMPTY_INPUT] = {"empty_input", .adapt = sk_skip_empty_input},
+    [SK_RULE_JOIN_ORDER] = {"join_order", .adapt = sk_reorder_joins},
+    [SK_RULE_BUILD_SIDE] = {"build_side", .adapt = sk_choose_build_side},
+
+    [SK_RULE_RUNTIME_FILTER] = {"runtime_filter", .revise = sk_add_runtime_filter},
+    [SK_RULE_RANGE_SORT] = {"range_sort", .revise = sk_sort_by_ranges},
+
+    [SK_RULE_SMALL_SIDE_FIRST] = {"small_side_first"},
+    [SK_RULE_BALANCE] = {"balance"},
+    [SK_RULE_SKEW] = {"skew"},
+};
