@@ -9,6 +9,11 @@ const sk_table *sk_cluster_table(const sk_cluster *cluster, const char *name) {
     return NULL;
 }
 
+sk_split_list sk_table_splits(const sk_cluster *cluster, const sk_table *table, const sk_split_filter *filter,
+                              sk_arena *arena) {
+    return table->list_splits != NULL ? table->list_splits(cluster, table, filter, arena) : table->splits;
+}
+
 sk_columns sk_columns_copy(sk_arena *arena, sk_columns columns) {
     sk_columns copy = {0};
     SK_EACH (column, columns)

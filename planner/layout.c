@@ -74,6 +74,8 @@ static bool parse_split(parser *state, sk_table *table, const json_t *item) {
         sk_numbers_add(state->arena, &split.workers, (uint32_t)json_integer_value(known));
     }
     table->rows += count;
+    table->bytes += split.bytes;
+    table->split_count++;
     table->replica_files += split.workers.count > 1;
     SK_PUSH(state->arena, table->splits, split);
     return true;

@@ -32,12 +32,29 @@ typedef struct {
     sk_numbers workers;           /* who can read it, as indexes of sk_cluster.workers; down ones included */
     const sk_bounds *bounds;      /* NULL, or one for each column of the table */
     const char *const *constants; /* NULL, or for each column its text in a key=value folder, or NULL */
+    bool anywhere; /* it is in a store that any worker can read, and may cache; `workers` lists them all */
 } sk_split;
+typedef SK_LIST(sk_split) sk_split_list;
 
+/* What a scan's conditions say of a split. */
 typedef struct {
+    bool (*may_match)(const void *context, const sk_split *split);
+    const void *context;
+} sk_split_filter;
+
+struct sk_cluster;
+
+typedef struct sk_table {
     const char *name;
+    const char *schema;
+    uint64_t id;
     sk_columns columns;
-    SK_LIST(sk_split) splits; /* a file's splits are adjacent and in order */
+    /* See sk_table_splits. If this is NULL, as in a layout, `splits` has them all. */
+    sk_split_list (*list_splits)(const struct sk_cluster *cluster, const struct sk_table *table,
+                                 const sk_split_filter *filter, sk_arena *arena);
+    sk_split_list splits;
+    uint64_t split_count;
+    uint64_t bytes;
     uint64_t rows;
     uint32_t replica_files; /* files that more than one worker holds */
     const char *problem;    /* NULL, or why every query on this table must fail */
@@ -55,7 +72,7 @@ typedef struct {
 } sk_view;
 
 /* An unchanging picture of the cluster. A query keeps the one that it was planned with. */
-typedef struct {
+typedef struct sk_cluster {
     uint64_t version; /* differs whenever anything below does */
     SK_LIST(sk_member) workers;
     SK_LIST(sk_table) tables;
@@ -64,5 +81,12 @@ typedef struct {
 
 /* Finds a table by name, ignoring ASCII case as DuckDB does. */
 const sk_table *sk_cluster_table(const sk_cluster *cluster, const char *name);
+
+/*
+ * All the splits of at least those files of which `filter`, which may be NULL, passes some split. A file's
+ * splits are adjacent and in order. The list lives as long as the arena and the cluster both do.
+ */
+sk_split_list sk_table_splits(const sk_cluster *cluster, const sk_table *table, const sk_split_filter *filter,
+                              sk_arena *arena);
 
 #endif

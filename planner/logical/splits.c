@@ -105,22 +105,35 @@ static bool may_pass(const sk_table *table, const sk_split *split, const conditi
     return test->choices.count == 0;
 }
 
+typedef struct {
+    const sk_table *table;
+    SK_LIST(condition) tests;
+} scan_conditions;
+
+static bool may_match(const void *context, const sk_split *split) {
+    const scan_conditions *conditions = context;
+    SK_EACH (test, conditions->tests)
+        if (!may_pass(conditions->table, split, test))
+            return false;
+    return true;
+}
+
 static void select_splits(sk_planner *planner, sk_node *node, sk_expressions predicates) {
     sk_arena *arena = planner->arena;
     sk_scan *scan = node->scan = SK_NEW(arena, sk_scan);
-    scan->table = node->table;
     scan->bounds = SK_NEW_ARRAY(arena, const sk_bounds *, node->table->columns.count);
-    SK_LIST(condition) tests = {0};
+    scan_conditions conditions = {node->table};
     SK_EACH (predicate, predicates) {
         collect_filters(arena, node, *predicate, &scan->filters);
-        SK_PUSH(arena, tests, read_condition(arena, node, *predicate));
+        SK_PUSH(arena, conditions.tests, read_condition(arena, node, *predicate));
     }
-    bool *pruned = SK_NEW_ARRAY(arena, bool, node->table->splits.count);
+    sk_split_filter filter = {may_match, &conditions};
+    scan->listed =
+        sk_table_splits(planner->cluster, node->table, predicates.count > 0 ? &filter : NULL, arena);
+    bool *pruned = SK_NEW_ARRAY(arena, bool, scan->listed.count);
     scan->pruned = pruned;
-    SK_EACH (split, node->table->splits) {
-        bool needed = true;
-        SK_EACH (test, tests)
-            needed = needed && may_pass(node->table, split, test);
+    SK_EACH (split, scan->listed) {
+        bool needed = may_match(&conditions, split);
         *pruned++ = !needed;
         if (needed) {
             SK_PUSH(arena, scan->splits, split);
@@ -216,8 +229,8 @@ sk_bounds sk_scan_bounds(sk_arena *arena, const sk_scan *scan, uint32_t column) 
  * that it keeps.
  */
 static bool is_harmless(const sk_scan *scan, bool ranged, const sk_split *split, ptrdiff_t step) {
-    ptrdiff_t index = split - scan->table->splits.items + step;
-    return index >= 0 && (size_t)index < scan->table->splits.count && split[step].locator == split->locator &&
+    ptrdiff_t index = split - scan->listed.items + step;
+    return index >= 0 && (size_t)index < scan->listed.count && split[step].locator == split->locator &&
            (ranged || scan->pruned[index]);
 }
 

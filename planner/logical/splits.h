@@ -7,7 +7,6 @@
 typedef SK_LIST(const sk_split *) sk_splits;
 
 typedef struct sk_scan {
-    const sk_table *table;
     sk_scan_filters filters; /* their columns index the table's */
     sk_splits splits;        /* those that the filters do not rule out; a file's are adjacent and in order */
     double rows;
@@ -16,7 +15,8 @@ typedef struct sk_scan {
     uint32_t aligned_column;  /* of the table */
 
     /* splits.c's own */
-    const bool *pruned;       /* for each of the table's splits */
+    sk_split_list listed;
+    const bool *pruned;       /* for each of those */
     const sk_bounds **bounds; /* for each column, once it has been asked for */
 } sk_scan;
 

@@ -1,10 +1,12 @@
 """Random tables, their placement, and the settings that a query runs under."""
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from random import Random
 
 from harness import Dataset
 from harness.dataset import COPIED, PLACEMENTS
+from harness.project import ROOT
 
 # For each kind, the ways to make a value from the integer {n}. No table holds -0.0, which DuckDB 1.5's
 # Parquet reader drops under the filter `= 0`; expressions make it instead.
@@ -28,6 +30,7 @@ SETTINGS: dict[str, list[object]] = {
     "runtime_filters": ["on", "on", "on", "off"],
     "aligned_scans": ["on", "on", "on", "off"],
 }
+RULES = re.findall(r'\] = \{"(\w+)"', (ROOT / "planner/rules.c").read_text())
 AUTOMATIC: dict[str, object] = {"partitions": 0, "join_strategy": "auto"}
 
 
@@ -89,7 +92,10 @@ class World:
     def settings(self, seed: int) -> dict[str, object]:
         random = Random(f"settings {seed}")
         settings = {name: random.choice(choices) for name, choices in SETTINGS.items()}
-        return settings | AUTOMATIC if random.random() < (0.8 if self.shared else 0.15) else settings
+        if random.random() < (0.8 if self.shared else 0.15):
+            settings |= AUTOMATIC
+        off = random.choice([0, 0, 0.1, 0.5])
+        return settings | {"disabled_rules": ",".join(rule for rule in RULES if random.random() < off)}
 
     def __str__(self) -> str:
         return "\n".join(f"{t.name}: {t.rows} rows, {t.placement} on workers {t.holders}" for t in self.tables)
