@@ -50,6 +50,7 @@ foreach name : [
   'libevent',
   'libevent_openssl',
   'libevent_pthreads',
+  'libidn',
   'liblz4',
   'libpq',
   'libxxhash',

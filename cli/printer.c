@@ -38,7 +38,8 @@ typedef struct {
 typedef struct {
     const char *name;
     void (*begin)(sk_printer *printer);
-    void (*cell)(sk_printer *printer, size_t column, const char *value); /* NULL for SQL's NULL */
+    void (*cell)(sk_printer *printer, size_t column, const char *value,
+                 size_t size); /* NULL for SQL's NULL */
     void (*end)(sk_printer *printer);
 } result_format;
 
@@ -78,8 +79,8 @@ static size_t display_width(const char *text) {
 }
 
 /* Control characters would break the alignment, or command the terminal. */
-static void add_visible(sk_buffer *buffer, const char *text) {
-    for (; *text; text++) {
+static void add_visible(sk_buffer *buffer, const char *text, size_t size) {
+    for (const char *end = text + size; text != end; text++) {
         if (*text == '\n' || *text == '\t' || *text == '\r')
             sk_buffer_add_text(buffer, *text == '\n' ? "\\n" : *text == '\t' ? "\\t" : "\\r");
         else if ((unsigned char)*text < ' ' || *text == 0x7F)
@@ -123,15 +124,15 @@ static void table_begin(sk_printer *printer) {
     printer->headed = false;
     SK_EACH (column, printer->columns) {
         sk_buffer name = {0};
-        add_visible(&name, column->name);
+        add_visible(&name, column->name, strlen(column->name));
         column->name = sk_buffer_finish(&name, printer->arena);
         column->width = display_width(column->name);
     }
 }
 
-static void table_cell(sk_printer *printer, size_t column, const char *value) {
+static void table_cell(sk_printer *printer, size_t column, const char *value, size_t size) {
     size_t start = printer->held.size;
-    add_visible(&printer->held, value ? value : "NULL");
+    add_visible(&printer->held, value ? value : "NULL", value ? size : strlen("NULL"));
     sk_buffer_add(&printer->held, "", 1);
     size_t width = display_width(printer->held.data + start);
     printer->columns.items[column].width = SK_MAX(printer->columns.items[column].width, width);
@@ -146,12 +147,12 @@ static void table_end(sk_printer *printer) {
 
 /* ---- CSV, as PostgreSQL writes it: NULL is nothing, and the empty string is quoted ---- */
 
-static void csv_cell(sk_printer *printer, size_t column, const char *value) {
-    if (value && *value && !strpbrk(value, ",\"\r\n")) {
+static void csv_cell(sk_printer *printer, size_t column, const char *value, size_t size) {
+    if (value && size && strcspn(value, ",\"\r\n") == size) {
         fputs(value, printer->stream);
     } else if (value) {
         fputc('"', printer->stream);
-        for (; *value; value++) {
+        for (const char *end = value + size; value != end; value++) {
             if (*value == '"')
                 fputc('"', printer->stream);
             fputc(*value, printer->stream);
@@ -163,15 +164,16 @@ static void csv_cell(sk_printer *printer, size_t column, const char *value) {
 
 static void csv_begin(sk_printer *printer) {
     for (size_t column = 0; column < printer->columns.count; column++)
-        csv_cell(printer, column, printer->columns.items[column].name);
+        csv_cell(printer, column, printer->columns.items[column].name,
+                 strlen(printer->columns.items[column].name));
 }
 
 /* ---- JSON: an array with an object for each row. Numbers keep their digits, so jansson cannot write it.
  * ---- */
 
-static void print_string(FILE *stream, const char *text) {
+static void print_string(FILE *stream, const char *text, size_t size) {
     fputc('"', stream);
-    for (; *text; text++) {
+    for (const char *end = text + size; text != end; text++) {
         if (*text == '"' || *text == '\\')
             fputc('\\', stream);
         if ((unsigned char)*text < ' ')
@@ -186,10 +188,10 @@ static void json_begin(sk_printer *printer) {
     fputc('[', printer->stream);
 }
 
-static void json_cell(sk_printer *printer, size_t column, const char *value) {
+static void json_cell(sk_printer *printer, size_t column, const char *value, size_t size) {
     const printed_column *described = &printer->columns.items[column];
     fputs(column ? ", " : printer->rows ? ",\n {" : "{", printer->stream);
-    print_string(printer->stream, described->name);
+    print_string(printer->stream, described->name, strlen(described->name));
     fputs(": ", printer->stream);
     if (!value)
         fputs("null", printer->stream);
@@ -199,7 +201,7 @@ static void json_cell(sk_printer *printer, size_t column, const char *value) {
              (described->kind == VALUE_NUMBER && isdigit((unsigned char)value[*value == '-'])))
         fputs(value, printer->stream);
     else
-        print_string(printer->stream, value); /* NaN and Infinity too */
+        print_string(printer->stream, value, size); /* NaN and Infinity too */
     if (is_last(printer, column))
         fputc('}', printer->stream);
 }
@@ -256,7 +258,7 @@ void sk_printer_add(sk_printer *printer, const PGresult *rows) {
     for (int row = 0; row < PQntuples(rows); row++, printer->rows++) {
         for (int column = 0; column < PQnfields(rows); column++) {
             const char *value = PQgetisnull(rows, row, column) ? NULL : PQgetvalue(rows, row, column);
-            printer->format->cell(printer, (size_t)column, value);
+            printer->format->cell(printer, (size_t)column, value, (size_t)PQgetlength(rows, row, column));
         }
     }
 }

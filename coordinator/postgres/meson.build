@@ -8,3 +8,4 @@ coordinator_sources += files(
   'system.c',
   'system_rows.c',
 )
+subdir('input')

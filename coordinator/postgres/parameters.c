@@ -1,9 +1,9 @@
 #include "coordinator/postgres/parameters.h"
 
+#include "coordinator/postgres/input/input.h"
 #include "coordinator/session/message.h"
 
 #include <ctype.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -45,7 +45,7 @@ static bool fail_text(const char *type, sk_error *error) {
 }
 
 /* A numeric has no precision of its own, so the value's digits choose it, as they would for a literal. */
-static const char *numeric_type(const char *text, char *type, size_t size) {
+static const char *numeric_type(sk_arena *arena, const char *text) {
     static const char DIGITS[] = "0123456789";
     text += strspn(text, " +-0");
     long whole = (long)strspn(text, DIGITS);
@@ -63,55 +63,47 @@ static const char *numeric_type(const char *text, char *type, size_t size) {
     if (whole + scale > MOST_DECIMAL_DIGITS) {
         return scale == 0 && *text == '\0' ? "BIGNUM" : "DOUBLE";
     }
-    snprintf(type, size, "DECIMAL(%ld,%ld)", SK_MAX(whole + scale, 1), scale);
-    return type;
+    return sk_arena_format(arena, "DECIMAL(%ld,%ld)", SK_MAX(whole + scale, 1), scale);
 }
 
-/* PostgreSQL puts the era last, and DuckDB after the date. */
-static void add_moment(sk_buffer *sql, const char *text) {
-    size_t length = strlen(text);
-    if (length < 4 || strcmp(text + length - 3, " BC") != 0) {
-        sk_buffer_add_literal(sql, text);
-        return;
+/* The engine's spelling of a value; NULL if the engine would accept what PostgreSQL refuses, as 1.5 for an
+ * integer. */
+static const char *respell(sk_arena *arena, const sk_wire_type *type, const char *text) {
+    if (type->oid == SK_OID_INT2 || type->oid == SK_OID_INT4 || type->oid == SK_OID_INT8) {
+        return strpbrk(text, ".eE") == NULL ? text : NULL;
     }
-    int date = (int)strcspn(text, " ");
-    char *moved = sk_format("%.*s (BC)%.*s", date, text, (int)length - 3 - date, text + date);
-    sk_buffer_add_literal(sql, moved);
-    free(moved);
+    const char *respelled = type->category == 'B'   ? sk_input_boolean(text)
+                            : type->category == 'T' ? sk_input_interval(arena, text)
+                            : type->category == 'D' ? sk_input_moment(arena, type->oid, text)
+                                                    : NULL;
+    return respelled != NULL ? respelled : text;
 }
 
-static bool add_bytea(sk_buffer *sql, const char *text, sk_error *error) {
-    sk_buffer_add_text(sql, "unhex('");
-    if (strncmp(text, "\\x", 2) == 0) {
-        size_t length = strspn(text + 2, "0123456789abcdefABCDEF");
-        if (length % 2 != 0 || text[2 + length] != '\0') {
-            return fail_text("bytea", error);
-        }
-        sk_buffer_add_text(sql, text + 2);
-        text = "";
+static const char *engine_type(sk_arena *arena, const sk_wire_type *type, const char *text) {
+    const char *point = strchr(text, '.');
+    if (type->oid == SK_OID_TIMESTAMP && point != NULL && strspn(point + 1, "0123456789") > 6 &&
+        point[7 + strspn(point + 7, "0")] != '\0') {
+        return "TIMESTAMP_NS"; /* a column may have nanoseconds, though its clients are told of a timestamp */
     }
-    for (; *text != '\0'; text++) {
-        unsigned byte = (uint8_t)*text;
-        if (*text == '\\' && *++text != '\\') {
-            if (strspn(text, "01234567") < 3 || text[0] > '3') {
-                return fail_text("bytea", error);
-            }
-            byte = (unsigned)((text[0] - '0') << 6 | (text[1] - '0') << 3 | (text[2] - '0'));
-            text += 2;
-        }
-        sk_buffer_format(sql, "%02x", byte);
+    return type->oid == SK_OID_NUMERIC ? numeric_type(arena, text) : type->engine;
+}
+
+static bool add_typed(sk_arena *arena, sk_buffer *sql, const sk_wire_type *type, const char *text,
+                      sk_error *error) {
+    const char *clock = type->category == 'D' ? sk_input_clock(text) : NULL;
+    const char *respelled =
+        type->oid == SK_OID_BYTEA ? sk_input_bytea(arena, text) : respell(arena, type, text);
+    if (respelled == NULL) {
+        return fail_text(type->display, error);
     }
-    sk_buffer_add_text(sql, "')");
+    if (type->oid == SK_OID_BYTEA) {
+        sk_buffer_format(sql, "unhex('%s')", respelled);
+        return true;
+    }
+    sk_buffer_add_text(sql, "CAST(");
+    (clock != NULL ? sk_buffer_add_text : sk_buffer_add_literal)(sql, clock != NULL ? clock : respelled);
+    sk_buffer_format(sql, " AS %s)", engine_type(arena, type, respelled));
     return true;
-}
-
-/* The engine would round 1.5 to an integer, and does not read the plus signs in an interval. */
-static bool adapt_text(const sk_wire_type *type, sk_buffer *value) {
-    for (char *plus = value->data; type->oid == SK_OID_INTERVAL && (plus = strchr(plus, '+')) != NULL;) {
-        *plus = ' ';
-    }
-    bool integer = type->oid == SK_OID_INT2 || type->oid == SK_OID_INT4 || type->oid == SK_OID_INT8;
-    return !integer || strpbrk(value->data, ".eE") == NULL;
 }
 
 /* A string stays a bare literal, which the engine reads as whatever type its place calls for. */
@@ -127,19 +119,10 @@ static bool add_scalar(sk_buffer *sql, const sk_wire_type *type, sk_buffer *valu
         sk_buffer_add_literal(sql, text);
         return true;
     }
-    if (type->oid == SK_OID_BYTEA) {
-        return add_bytea(sql, text, error);
-    }
-    if (!adapt_text(type, value)) {
-        return fail_text(type->display, error);
-    }
-    char decimal[64];
-    sk_buffer_add_text(sql, "CAST(");
-    (type->category == 'D' ? add_moment : sk_buffer_add_literal)(sql, text);
-    sk_buffer_format(sql, " AS %s)",
-                     type->oid == SK_OID_NUMERIC ? numeric_type(text, decimal, sizeof decimal)
-                                                 : type->engine);
-    return true;
+    sk_arena *scratch = sk_arena_create();
+    bool added = add_typed(scratch, sql, type, text, error);
+    sk_arena_destroy(scratch);
+    return added;
 }
 
 static bool add_value(sk_buffer *sql, const sk_wire_type *type, bool binary, sk_bytes value,

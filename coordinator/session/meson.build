@@ -2,4 +2,5 @@ coordinator_sources += files(
   'message.c',
   'session.c',
   'variables.c',
+  'zone.c',
 )

@@ -1,6 +1,7 @@
 #include "coordinator/session/variables.h"
 
 #include "coordinator/session/message.h"
+#include "coordinator/session/zone.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -44,13 +45,28 @@ static const char *date_style(sk_variables *variables, const char *value) {
     return strncasecmp(value, "iso", 3) == 0 ? "ISO, MDY" : NULL;
 }
 
+/* As in PostgreSQL, a bare number counts hours east, and is shown in POSIX's form, which counts west. */
 static const char *time_zone(sk_variables *variables, const char *value) {
-    /* A bare offset counts east in SQL and west in POSIX, so either reading would surprise someone. */
-    if (value[0] == '\0' || strchr("+-0123456789", value[0]) != NULL ||
-        strlen(value) >= sizeof variables->settings.time_zone) {
+    static _Thread_local char shown[SK_VARIABLE_SIZE];
+    char *end;
+    double hours = strtod(value, &end);
+    if (end != value && *end == '\0' && fabs(hours) < 24) {
+        long minutes = labs(lround(hours * 60));
+        char size[16];
+        snprintf(size, sizeof size, minutes % 60 == 0 ? "%02d" : "%02d:%02d", (int)(minutes / 60),
+                 (int)(minutes % 60));
+        snprintf(shown, sizeof shown, hours < 0 ? "<-%s>+%s" : "<+%s>-%s", size, size);
+        value = shown;
+    }
+    int east;
+    char fixed[SK_ZONE_NAME_SIZE];
+    const char *name = !sk_zone_parse_offset(value, &east) ? value : sk_zone_name(east, fixed) ? fixed : "";
+    /* The engine would take any other text after UTC for an offset, with its own sign. */
+    if (name[0] == '\0' || strlen(name) >= sizeof variables->settings.time_zone ||
+        (strncasecmp(name, "UTC", 3) == 0 && name[3] != '\0')) {
         return NULL;
     }
-    snprintf(variables->settings.time_zone, sizeof variables->settings.time_zone, "%s", value);
+    snprintf(variables->settings.time_zone, sizeof variables->settings.time_zone, "%s", name);
     return value;
 }
 
@@ -111,7 +127,8 @@ static const struct {
     {"standard_conforming_strings", "on", NULL, true, "Always on."},
     {"statement_timeout", "0", statement_timeout, false,
      "A time such as 500ms, 30s or 5min; 0 for no limit."},
-    {"TimeZone", "UTC", time_zone, true, "A name such as UTC or Europe/Paris."},
+    {"TimeZone", "UTC", time_zone, true,
+     "A name such as Europe/Paris, or an offset in whole hours such as -8."},
     {"transaction_isolation", "read committed", isolation, false, IGNORED},
     {"transaction_read_only", "off", on_or_off, false, "With on, writes are refused."},
 };
@@ -197,6 +214,11 @@ static bool is_on(const sk_variables *variables, const char *name) {
 
 bool sk_variables_read_only(const sk_variables *variables) {
     return is_on(variables, "transaction_read_only") || is_on(variables, "default_transaction_read_only");
+}
+
+bool sk_variables_client_cuts_text(const sk_variables *variables) {
+    size_t i;
+    return find("application_name", &i) && ONE_OF(variables->values[i], "psql", "postgres_fdw", "pg_dump");
 }
 
 const char *sk_variable_name(size_t index) {

@@ -30,6 +30,8 @@ bool sk_variables_reset(sk_variables *variables, const sk_variables *defaults, c
 const char *sk_variables_show(const sk_variables *variables, sk_arena *arena, const char *name,
                               sk_error *error);
 bool sk_variables_read_only(const sk_variables *variables);
+/* Whether the client has named itself as a program that takes a zero byte for the end of a text value. */
+bool sk_variables_client_cuts_text(const sk_variables *variables);
 
 /* For listing them all: these return NULL past the last. */
 const char *sk_variable_name(size_t index);

@@ -45,6 +45,8 @@ static bool parse_copy(sk_parser *parser) {
 }
 
 static sk_progress run_copy(sk_portal *portal, sk_error *error) {
+    static const uint8_t BINARY = 1;
+    portal->formats = (sk_bytes){&BINARY, portal->command.copy.binary};
     sk_row_stream *stream = NULL;
     sk_progress progress = sk_describe_query(portal, &stream, error);
     if (progress != SK_DONE) {
@@ -57,7 +59,7 @@ static sk_progress run_copy(sk_portal *portal, sk_error *error) {
     portal->delivery.copy = &portal->command.copy;
     progress = sk_row_stream_deliver(stream, &portal->delivery, error);
     if (progress == SK_DONE) {
-        sk_send_empty(portal->session->out, 'c');
+        sk_copy_end(portal->session->out, &portal->command.copy, portal->delivery.count == 0);
         portal->counted = true;
     }
     return progress;

@@ -21,8 +21,10 @@ static bool parse_format(sk_arena *arena, sk_tokens *tokens, sk_copy_options *op
         return sk_fail_syntax(tokens, error);
     }
     options->csv = strcasecmp(format, "csv") == 0;
-    return options->csv || strcasecmp(format, "text") == 0 ||
-           sk_fail(error, SK_STATE_UNSUPPORTED, "COPY writes the formats csv and text, not %s", format);
+    options->binary = strcasecmp(format, "binary") == 0;
+    return options->csv || options->binary || strcasecmp(format, "text") == 0 ||
+           sk_fail(error, SK_STATE_UNSUPPORTED, "COPY writes the formats csv, text and binary, not %s",
+                   format);
 }
 
 static bool parse_switch(sk_tokens *tokens) {
@@ -72,6 +74,9 @@ bool sk_copy_parse(sk_arena *arena, sk_tokens tokens, sk_copy_options *options, 
         if (!parse_option(arena, &list, options, error)) {
             return false;
         }
+    }
+    if (options->binary && (options->delimiter != '\0' || options->null != NULL || options->header)) {
+        return sk_fail(error, SK_STATE_SYNTAX, "a binary COPY takes no DELIMITER, NULL or HEADER");
     }
     options->delimiter = options->delimiter != '\0' ? options->delimiter : options->csv ? ',' : '\t';
     options->escape = options->escape != '\0' ? options->escape : options->quote;
@@ -146,17 +151,41 @@ static void add_line(sk_buffer *out, const sk_copy_options *options, sk_reader r
     sk_wire_store(out->data + start + 1, out->size - start - 1, 4);
 }
 
-void sk_copy_row(sk_buffer *out, const sk_copy_options *options, sk_reader row) {
-    add_line(out, options, row, options->force_quote);
+/* Drivers expect the header in the first row's message, where PostgreSQL puts it. */
+static void add_binary(sk_buffer *out, const void *bytes, size_t size, bool first) {
+    static const char HEADER[19] = "PGCOPY\n\377\r\n"; /* then no flags, and no extension */
+    size_t header = first ? sizeof HEADER : 0;
+    sk_wire_add(out, (uint64_t)'d' << 32 | (4 + header + size), 5);
+    sk_buffer_add(out, HEADER, header);
+    sk_buffer_add(out, bytes, size);
+}
+
+void sk_copy_row(sk_buffer *out, const sk_copy_options *options, sk_reader row, bool first) {
+    if (options->binary) {
+        add_binary(out, row.next, row.left, first);
+    } else {
+        add_line(out, options, row, options->force_quote);
+    }
+}
+
+void sk_copy_end(struct evbuffer *out, const sk_copy_options *options, bool empty) {
+    if (options->binary) {
+        sk_buffer trailer = {0};
+        add_binary(&trailer, "\377\377", 2, empty);
+        evbuffer_add(out, trailer.data, trailer.size);
+        sk_buffer_free(&trailer);
+    }
+    sk_send_empty(out, 'c');
 }
 
 void sk_copy_begin(struct evbuffer *out, const sk_copy_options *options, sk_fields fields) {
     sk_buffer body = {0};
     sk_buffer names = {0};
-    sk_wire_add(&body, fields.count, 3); /* after a zero, for text */
+    sk_wire_add(&body, options->binary, 1);
+    sk_wire_add(&body, fields.count, 2);
     sk_wire_add(&names, fields.count, 2);
     SK_EACH (field, fields) {
-        sk_wire_add(&body, 0, 2);
+        sk_wire_add(&body, options->binary, 2);
         sk_wire_add(&names, strlen(field->name), 4);
         sk_buffer_add_text(&names, field->name);
     }

@@ -1,4 +1,4 @@
-/* COPY ... TO STDOUT: its options, and its CSV and text forms of a row. */
+/* COPY ... TO STDOUT: its options, and its CSV, text and binary forms of a row. */
 #ifndef SKEIN_STATEMENT_COPY_FORMAT_H
 #define SKEIN_STATEMENT_COPY_FORMAT_H
 
@@ -7,6 +7,7 @@
 
 typedef struct {
     bool csv;
+    bool binary;
     bool header;
     bool force_quote;
     char delimiter;
@@ -20,7 +21,9 @@ bool sk_copy_parse(sk_arena *arena, sk_tokens tokens, sk_copy_options *options, 
 
 /* CopyOutResponse, and the header line if one is wanted. */
 void sk_copy_begin(struct evbuffer *out, const sk_copy_options *options, sk_fields fields);
-/* Appends a CopyData message for the body of a DataRow in text format. */
-void sk_copy_row(sk_buffer *out, const sk_copy_options *options, sk_reader row);
+/* Appends a CopyData message for the body of a DataRow, whose values are binary only if the COPY is. */
+void sk_copy_row(sk_buffer *out, const sk_copy_options *options, sk_reader row, bool first);
+/* The binary trailer, and CopyDone. */
+void sk_copy_end(struct evbuffer *out, const sk_copy_options *options, bool empty);
 
 #endif

@@ -110,10 +110,10 @@ sk_progress sk_portal_bind(sk_portal *portal, sk_error *error) {
         if (sql == NULL) {
             return SK_FAILED;
         }
-        bool query = portal->command.kind == SK_COMMAND_QUERY;
-        bool lazy = portal->lazy || (!query && portal->command.kind != SK_COMMAND_COPY);
+        bool sent = portal->command.kind == SK_COMMAND_QUERY || portal->command.kind == SK_COMMAND_COPY;
+        bool lazy = portal->lazy || !sent;
         portal->stream = sk_row_stream_open(portal->session, sql, &portal->command,
-                                            query ? portal->formats : (sk_bytes){0}, lazy);
+                                            sent ? portal->formats : (sk_bytes){0}, lazy);
     }
     sk_progress progress = sk_row_stream_bind(portal->stream, error);
     if (progress == SK_FAILED && error->position > 0) {

@@ -1,6 +1,7 @@
 /* SET, RESET, SHOW and DISCARD. */
 #include "coordinator/statement/set.h"
 
+#include "coordinator/session/zone.h"
 #include "coordinator/statement/kinds.h"
 #include "coordinator/statement/prepared.h"
 #include "coordinator/statement/select.h"
@@ -52,6 +53,18 @@ static bool parse_setting_value(sk_parser *parser) {
     return true;
 }
 
+/* An interval counts east, so INTERVAL '-08:00' HOUR TO MINUTE is the number -8. */
+static bool parse_zone_interval(sk_parser *parser) {
+    const char *text = sk_accept_value(parser->arena, &parser->tokens);
+    int west;
+    if (text == NULL || !sk_zone_parse_offset(text, &west)) {
+        return sk_fail(parser->error, SK_STATE_BAD_VALUE, "a time zone's interval is written as '-08:00'");
+    }
+    SK_ACCEPT_ANY(&parser->tokens, "hour to minute", "hour");
+    parser->command->value = sk_arena_format(parser->arena, "%f", -west / 3600.0);
+    return true;
+}
+
 static bool parse_set(sk_parser *parser) {
     sk_tokens *tokens = &parser->tokens;
     sk_command *command = parser->command;
@@ -64,6 +77,9 @@ static bool parse_set(sk_parser *parser) {
         command->name = "client_encoding";
     } else if (sk_accept(tokens, "time zone")) {
         command->name = "TimeZone";
+        if (sk_accept(tokens, "interval")) {
+            return parse_zone_interval(parser);
+        }
     } else if (!parse_variable(parser) || (!SK_ACCEPT_ANY(tokens, "=", "to") && !sk_parse_fail(parser))) {
         return false;
     }

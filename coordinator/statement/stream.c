@@ -258,9 +258,26 @@ bool sk_row_stream_set_formats(sk_row_stream *stream, sk_bytes formats, sk_error
     return true;
 }
 
-/* Moves at most `count` rows one by one, since each has to be found. Returns how many. */
-static uint64_t move_rows(sk_row_stream *stream, const sk_delivery *delivery, uint64_t count) {
+static bool has_no_zero_in_text(const sk_row_stream *stream, sk_reader row, sk_error *error) {
+    size_t count = sk_read_count(&row);
+    for (size_t i = 0; i < count && i < stream->fields.count; i++) {
+        int64_t size = sk_read_integer(&row, 4);
+        sk_bytes value = sk_read_bytes(&row, (size_t)SK_MAX(size, 0));
+        if (value.size > 0 && !is_binary(stream->request.formats, i) && memchr(value.data, 0, value.size)) {
+            sk_fail(error, "22021",
+                    "column \"%s\" holds a zero character (0x00), where this client would cut it off",
+                    stream->fields.items[i].name);
+            return sk_hint(error, "Select replace(column, chr(0), ''), or encode(column) for its bytes.");
+        }
+    }
+    return true;
+}
+
+/* Moves `count` rows one by one, since each has to be found. */
+static bool move_rows(sk_row_stream *stream, const sk_delivery *delivery, uint64_t count, bool check_text,
+                      sk_error *error) {
     sk_buffer lines = {0};
+    bool whole = true;
     uint64_t moved = 0;
     for (uint8_t header[HEADER_SIZE]; moved < count; moved++) {
         if (evbuffer_copyout(stream->rows, header, sizeof header) != sizeof header) {
@@ -271,9 +288,14 @@ static uint64_t move_rows(sk_row_stream *stream, const sk_delivery *delivery, ui
         if (row == NULL) {
             break;
         }
+        sk_reader values = {row + HEADER_SIZE, size - HEADER_SIZE};
         if (delivery->copy != NULL) {
-            sk_copy_row(&lines, delivery->copy, (sk_reader){row + HEADER_SIZE, size - HEADER_SIZE});
+            sk_copy_row(&lines, delivery->copy, values, delivery->count + moved == 0);
         } else if (!delivery->discard) {
+            whole = !check_text || has_no_zero_in_text(stream, values, error);
+            if (!whole) {
+                break;
+            }
             sk_buffer_add(&lines, row, size);
         }
         evbuffer_drain(stream->rows, size);
@@ -282,7 +304,7 @@ static uint64_t move_rows(sk_row_stream *stream, const sk_delivery *delivery, ui
         evbuffer_add(stream->session->out, lines.data, lines.size);
     }
     sk_buffer_free(&lines);
-    return moved;
+    return whole && (moved == count || sk_fail(error, SK_STATE_CORRUPT, "a worker sent malformed rows"));
 }
 
 sk_progress sk_row_stream_deliver(sk_row_stream *stream, sk_delivery *delivery, sk_error *error) {
@@ -294,10 +316,12 @@ sk_progress sk_row_stream_deliver(sk_row_stream *stream, sk_delivery *delivery, 
     if (count > 0 && !sk_session_has_room(stream->session)) {
         return SK_WAITING;
     }
-    if (count > 0 && count == stream->waiting && delivery->copy == NULL && !delivery->discard) {
+    bool check_text = sk_variables_client_cuts_text(&stream->session->variables);
+    if (count > 0 && count == stream->waiting && delivery->copy == NULL && !delivery->discard &&
+        !check_text) {
         evbuffer_add_buffer(stream->session->out, stream->rows);
-    } else if (move_rows(stream, delivery, count) != count) {
-        return sk_done_if(sk_fail(error, SK_STATE_CORRUPT, "a worker sent malformed rows"));
+    } else if (!move_rows(stream, delivery, count, check_text, error)) {
+        return SK_FAILED;
     }
     stream->waiting -= count;
     delivery->count += count;

@@ -4,6 +4,20 @@
 #include <openssl/ssl.h>
 #include <string.h>
 
+/* The status page shares the certificate; only a connection to the SQL port has application data. */
+static int choose_protocol(SSL *tls, const unsigned char **chosen, unsigned char *size,
+                           const unsigned char *offered, unsigned offered_size, void *context) {
+    static const unsigned char OWN[] = "\12postgresql";
+    (void)context;
+    if (SSL_get_app_data(tls) == NULL || offered_size == 0) {
+        return SSL_TLSEXT_ERR_NOACK;
+    }
+    return SSL_select_next_proto((unsigned char **)chosen, size, OWN, sizeof OWN - 1, offered,
+                                 offered_size) == OPENSSL_NPN_NEGOTIATED
+               ? SSL_TLSEXT_ERR_OK
+               : SSL_TLSEXT_ERR_ALERT_FATAL;
+}
+
 static bool load_certificate(sk_access *access, const sk_security_options *security, sk_error *error) {
     if (security->certificate == NULL && security->key == NULL) {
         return true;
@@ -31,6 +45,7 @@ static bool load_certificate(sk_access *access, const sk_security_options *secur
     }
     SSL_CTX_set_min_proto_version(tls, TLS1_2_VERSION);
     SSL_CTX_set_options(tls, SSL_OP_NO_RENEGOTIATION | SSL_OP_NO_TICKET);
+    SSL_CTX_set_alpn_select_cb(tls, choose_protocol, NULL);
     SSL_CTX_set_session_cache_mode(tls, SSL_SESS_CACHE_OFF);
     return true;
 }

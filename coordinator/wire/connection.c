@@ -32,6 +32,7 @@ bool sk_connection_start_tls(sk_connection *connection, sk_error *error) {
     if (socket == NULL) {
         return sk_fail(error, SK_STATE_RESOURCES, "TLS could not be started");
     }
+    SSL_set_app_data(tls, connection);
     bufferevent_data_cb on_data;
     bufferevent_event_cb on_event;
     bufferevent_getcb(connection->socket, &on_data, NULL, &on_event, NULL);

@@ -26,7 +26,8 @@ typedef struct sk_connection {
     sk_connections *all;
     sk_session session;
     struct bufferevent *socket;
-    struct sk_login *login; /* NULL once the client is in */
+    struct event *first_byte; /* NULL, or waits to see whether the client opens with TLS */
+    struct sk_login *login;   /* NULL once the client is in */
     bool closing;
     bool encrypted;
     bool skipping;       /* after an error, until Sync */

@@ -14,6 +14,7 @@
 #include <openssl/err.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/socket.h>
 
 enum {
     LOGIN_SECONDS = 30
@@ -200,6 +201,19 @@ static void on_deadline(evutil_socket_t descriptor, short what, void *context) {
     }
 }
 
+/* A TLS record starts with 22, which as a startup packet's length would be far too great. */
+static void on_first_byte(evutil_socket_t descriptor, short what, void *context) {
+    (void)what;
+    sk_connection *connection = context;
+    uint8_t first = 0;
+    sk_error error;
+    if (recv(descriptor, &first, 1, MSG_PEEK) != 1 || first != 22) {
+        bufferevent_enable(connection->socket, EV_READ);
+    } else if (!sk_connection_start_tls(connection, &error)) {
+        sk_connection_destroy(connection);
+    }
+}
+
 void sk_connection_create(sk_connections *all, int descriptor) {
     struct event_base *base = sk_loop_base(all->backend->loop);
     struct bufferevent *socket = bufferevent_socket_new(base, descriptor, BEV_OPT_CLOSE_ON_FREE);
@@ -219,6 +233,11 @@ void sk_connection_create(sk_connections *all, int descriptor) {
     sk_session_set_deadline(session, (uint64_t)LOGIN_SECONDS * 1000);
     bufferevent_setcb(socket, on_data, on_data, on_event, connection);
     sk_connection_attach(connection, socket);
+    if (all->access.tls != NULL) {
+        bufferevent_disable(socket, EV_READ);
+        connection->first_byte = event_new(base, descriptor, EV_READ, on_first_byte, connection);
+        event_add(connection->first_byte, NULL);
+    }
     LIST_INSERT_HEAD(&all->list, connection, link);
     all->connected++;
 }
@@ -234,6 +253,9 @@ void sk_connection_destroy(sk_connection *connection) {
     LIST_REMOVE(connection, link);
     connection->all->connected--;
     connection->all->admitted -= connection->cancel_key != 0;
+    if (connection->first_byte != NULL) {
+        event_free(connection->first_byte);
+    }
     bufferevent_free(connection->socket);
     event_free(session->wakeup);
     event_free(session->deadline);

@@ -7,6 +7,7 @@
 #include <openssl/sha.h>
 #include <stdlib.h>
 #include <string.h>
+#include <stringprep.h>
 
 enum {
     USUAL_ITERATIONS = 4096,
@@ -68,8 +69,15 @@ static bool is_client_key(const sk_verifier *verifier, const uint8_t key[SK_DIGE
 bool sk_verifier_matches(const sk_verifier *verifier, const char *password) {
     uint8_t salted[SK_DIGEST_SIZE];
     uint8_t key[SK_DIGEST_SIZE];
-    if (PKCS5_PBKDF2_HMAC(password, -1, verifier->salt, SK_SALT_SIZE, verifier->iterations, EVP_sha256(),
-                          SK_DIGEST_SIZE, salted) != 1) {
+    /* As in libpq, a password that SASLprep refuses is used as it is. */
+    char *prepared = NULL;
+    bool normal =
+        stringprep_profile(password, &prepared, "SASLprep", STRINGPREP_NO_UNASSIGNED) == STRINGPREP_OK;
+    bool hashed =
+        PKCS5_PBKDF2_HMAC(normal && *prepared != '\0' ? prepared : password, -1, verifier->salt, SK_SALT_SIZE,
+                          verifier->iterations, EVP_sha256(), SK_DIGEST_SIZE, salted) == 1;
+    free(prepared);
+    if (!hashed) {
         return false;
     }
     sign(salted, "Client Key", key);

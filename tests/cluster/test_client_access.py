@@ -1,5 +1,6 @@
 """Who gets in: passwords, TLS, and the limits on connections."""
 import json
+import ssl
 import struct
 import subprocess
 
@@ -58,6 +59,21 @@ def test_tls(tls):
         with Wire(cluster.port, login=False) as wire:
             early = frame("", struct.pack("!I", 80877103)) + startup(user="test")
             assert sqlstates(wire.ask(early)) == ["08P01"]
+
+
+@pytest.mark.sanitize
+def test_direct_tls(tls):
+    context = ssl.create_default_context(cafile=tls[1])
+    context.check_hostname = False
+    with Cluster([], tls) as cluster:
+        context.set_alpn_protocols(["postgresql"])
+        with Wire(cluster.port, login=False) as wire, context.wrap_socket(wire.socket.dup()) as secure:
+            assert secure.selected_alpn_protocol() == "postgresql"
+            secure.sendall(startup(user="test"))
+            assert secure.recv(9) == frame("R", bytes(4))
+        context.set_alpn_protocols(["http/1.1"])
+        with Wire(cluster.port, login=False) as wire, pytest.raises(ssl.SSLError):
+            context.wrap_socket(wire.socket.dup())
 
 
 def test_refusals_to_start(tmp_path, tls):

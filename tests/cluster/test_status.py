@@ -105,7 +105,7 @@ def test_the_port_has_the_users_and_the_certificate_of_the_sql_port(tmp_path):
     subprocess.run(["openssl", "req", "-x509", "-newkey", "ed25519", "-nodes", "-subj", "/CN=test", "-addext",
                     "subjectAltName=IP:127.0.0.1", "-keyout", key, "-out", certificate],
                    check=True, capture_output=True)
-    subprocess.run([BINARY, "user", "add", "test", "--state", state], input=b"pass:word\n", check=True)
+    subprocess.run([BINARY, "user", "add", "test", "--state", state], input="paſs:word\n".encode(), check=True)
     tls = ssl.create_default_context(cafile=certificate)
     tls.set_alpn_protocols(["h2", "http/1.1"])
     flags = ["--state", state, "--tls-cert", certificate, "--tls-key", key]
@@ -115,8 +115,9 @@ def test_the_port_has_the_users_and_the_certificate_of_the_sql_port(tmp_path):
             return fetch(guarded, path, headers=headers, tls=tls).status
 
         for path in ["/", "/api/queries", "/metrics"]:
-            attempts = [None, b"test:wrong", b"other:pass:word", b"test", b"test:pass:word"]
-            assert [status(path, each) for each in attempts] == [401, 401, 401, 401, 200]
+            attempts = [None, b"test:wrong", b"other:pass:word", b"test", b"test:pass:word",
+                        "test:paſs:word".encode()]  # SASLprep makes the last two one
+            assert [status(path, each) for each in attempts] == [401, 401, 401, 401, 200, 200]
         assert (status("/healthz"), status("/readyz")) == (200, 503)
 
 

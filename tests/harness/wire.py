@@ -61,10 +61,10 @@ def sqlstates(messages: list[Message]) -> list[str]:
 class Wire:
     """A connection to a port on loopback, logged in unless `login` is false."""
 
-    def __init__(self, port: int, login: bool = True) -> None:
+    def __init__(self, port: int, login: bool = True, user: str = "test") -> None:
         self.socket = socket.create_connection(("127.0.0.1", port), timeout=HANG_SECONDS)
         self.reader = self.socket.makefile("rb")
-        self.greeting = self.ask(startup(user="test")) if login else []
+        self.greeting = self.ask(startup(user=user)) if login else []
 
     def __enter__(self) -> "Wire":
         return self

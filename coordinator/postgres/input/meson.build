@@ -1,0 +1,5 @@
+coordinator_sources += files(
+  'interval.c',
+  'moment.c',
+  'words.c',
+)

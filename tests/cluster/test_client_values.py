@@ -1,0 +1,122 @@
+"""Values on the wire, compared with what a real PostgreSQL makes of the same messages."""
+import json
+import subprocess
+
+import psycopg
+import pytest
+
+from harness import BINARY, Cluster, Dataset
+from harness.postgres import Postgres
+from harness.wire import Wire, query
+
+GOODS = """select i::int as id, i::int2 as small, i::int8 * 3000000000 as big, (i * 1.25)::numeric(10,2) as price,
+           i / 4::float8 as ratio, 'n' || i as name, i = 2 as flag, date '2024-01-01' + i::int as day,
+           timestamp '2024-01-01 12:00:00' + i * interval '1 day' as seen, i * interval '1 hour' as span,
+           timestamptz '2024-01-01 12:00:00+00' + i * interval '24 hours' as instant, 'hi'::bytea as tag,
+           array[i::int, null] as numbers from generate_series(1, 3) g(i)"""
+
+
+@pytest.fixture(scope="module")
+def cluster(tmp_path_factory):
+    data = Dataset.create(tmp_path_factory.mktemp("values"), workers=2)
+    data.add("goods", GOODS)
+    with Cluster(data) as running:
+        yield running
+
+
+@pytest.fixture(scope="module")
+def server():
+    with Postgres() as postgres:
+        postgres.execute(f"alter database postgres set timezone = 'UTC'; create table goods as {GOODS}")
+        yield postgres
+
+
+@pytest.fixture
+def both(cluster, server):
+    with cluster.connect() as ours, server.connect() as theirs:
+        yield ours, theirs
+
+
+def texts(connection, sql):
+    result = connection.execute(sql).pgresult
+    return [[result.get_value(row, column) for column in range(result.nfields)] for row in range(result.ntuples)]
+
+
+@pytest.mark.parametrize("zone", [
+    "'UTC+3'", "'utc-3'", "'GMT-08:00'", "'GMT-05:30'", "'<+03>-03'", "'+02:00'", "-8", "'5.5'", "0", "'EST5'",
+    "'UTC+10'", "interval '-08:00' hour to minute", "'Etc/GMT+3'", "'EST5EDT'",
+])
+def test_an_offset_has_postgresqls_sign(both, zone):
+    answers = []
+    for connection in both:
+        connection.execute(f"set time zone {zone}")
+        answers.append((texts(connection, "select instant, instant::timestamp from goods order by id"),
+                        connection.info.parameter_status("TimeZone").upper()))
+    assert answers[0] == answers[1]
+
+
+@pytest.mark.parametrize("zone", ["UTC+03:15", "UTC+0300", "UTC+20", "UTC+3x"])
+def test_an_offset_that_the_engine_lacks_is_refused(both, zone):
+    with pytest.raises(psycopg.errors.InvalidParameterValue):
+        both[0].execute(f"set time zone '{zone}'")
+
+
+MOMENTS = [
+    "2024-01-03", "2024-01-03 +02", "2024-01-03 10:00+02", "2024-01-03T10:00:00.250Z", "2024-01-03 10:00:00 -05:30",
+    "2024-01-03 10:00:00+0530", "2024-7-3 1:02:03 PST", "2024-01-03 10:00:00 UTC+3", "2024-01-03 10:00 Europe/Paris",
+    "20240103", "240103", "20240103T101112", "20240103 1011", "January 8, 1999", "1999-Jan-08", "Jan-08-1999",
+    "08-Jan-99", "8 Jan 1999 4:05 PM", "Fri Jan 8 12:05:06 1999 EDT", "1/8/1999", "01/02/03", "2024/02/29 12:00 am",
+    "0044-03-15 12:00:00+00 BC", "12024-01-03", "2024-01-03 24:00:00", "epoch", "infinity", "-infinity",
+    " 2024-01-03 ", "2024-02-30", "soon", "",
+]
+TIMES = ["04:05", "04:05:06.789", "040506", "4:05 PM", "12:00 AM", "04:05:06-8", "04:05+0530", "04:05:06 PST", "25:00"]
+SPELLINGS = {
+    "bool": ["on", "OFF", "of", "t", "tru", " yes ", "n", "1", "0", "o", "2", "truest", ""],
+    "bytea": ["\\x4142", "\\x41 42", "\\x", "a\\\\b\\001", "é", "\\x4", "\\9"],
+    "date": MOMENTS, "timestamp": MOMENTS, "timestamptz": [*MOMENTS, "2024-01-03 10:00 nowhere"],
+    "time": TIMES, "timetz": TIMES,
+    "interval": [
+        "1 year 2 mons -3 days +04:05:06.5", "@ 1 day 2 hours ago", "1-2", "-1-2 +3 -4:05:06", "3 4:05:06", "5", "1:30",
+        "1:30.5", "-00:00:01", "100:00:00", "1.5 months", "1.55 years", "0.1 mon", "1.5 weeks", "2.25 d", "1d2h",
+        "3 days 14706.500000 seconds", "1 century 1 decade", "7 ms 3 us", "P1Y2M3DT4H5M6.5S", "P-1W", "PT36H",
+        "P0001-02-03T04:05:06", "9223372036854775807 us", "P", "1 fortnight", "3000000000 days", "",
+    ],
+}
+
+
+def outcome(result):
+    return result.get_value(0, 0) if result.ntuples else "an error"
+
+
+@pytest.mark.sanitize
+@pytest.mark.parametrize("type_name", SPELLINGS)
+def test_parameters_take_postgresqls_spellings(both, type_name):
+    oid = psycopg.postgres.types[type_name].oid
+    ours, theirs = ({text: outcome(connection.pgconn.exec_params(b"select $1", [text.encode()], [oid]))
+                     for text in SPELLINGS[type_name]} for connection in both)
+    assert ours == theirs
+
+
+@pytest.mark.sanitize
+@pytest.mark.parametrize("sql", ["(select * from goods order by id) to stdout (format binary)",
+                                 "(select id from goods where id > 9) to stdout with binary"])
+def test_binary_copy_sends_postgresqls_messages(cluster, server, sql):
+    with Wire(cluster.port) as ours, Wire(server.port, user="postgres") as theirs:
+        assert ours.ask(query(f"copy {sql}")) == theirs.ask(query(f"copy {sql}"))
+
+
+def test_a_zero_character_is_sent_whole_or_refused(cluster):
+    sql = "select name || chr(0) || 'end' as cut from goods where id = 1"
+    assert cluster.value(sql) == "n1\0end"
+    refused = cluster.psql("-c", sql)
+    assert refused.returncode == 1 and '"cut" holds a zero character' in refused.stderr
+
+
+def test_the_command_line_prints_past_a_zero_character(tmp_path):
+    def printed(form):
+        command = [BINARY, "local", tmp_path, "--workers", "1", "--format", form, "-c", "select 'a' || chr(0) || 'b' s"]
+        return subprocess.run(command, capture_output=True, text=True, check=True, timeout=120).stdout
+
+    assert json.loads(printed("json")) == [{"s": "a\0b"}]
+    assert printed("csv") == 's\n"a\0b"\n'
+    assert "a\\x00b" in printed("table")
