@@ -27,6 +27,8 @@ add_project_arguments(
   language: 'c',
 )
 add_project_link_arguments('-Wl,--gc-sections', language: 'c')
+# DuckDB must find the operator new of common/allocation_guard.c.
+add_project_link_arguments('-Wl,--export-dynamic-symbol=_Znwm,--export-dynamic-symbol=_Znam', language: 'c')
 
 if get_option('fuzz')
   add_project_arguments('-fsanitize=fuzzer-no-link', language: 'c')

@@ -19,17 +19,33 @@ void sk_guard_allocations(const sk_allocation_guard *chosen) {
     guard = chosen;
 }
 
+static void throw_bad_alloc(void) {
+    void (*throw_it)(void) = dlsym(RTLD_DEFAULT, "_ZSt17__throw_bad_allocv");
+    if (throw_it != NULL)
+        throw_it();
+}
+
+/* C++'s `throw int`, which passes every handler of std::exception. */
+static void throw_integer(void) {
+    void *(*allocate)(size_t) = dlsym(RTLD_DEFAULT, "__cxa_allocate_exception");
+    void (*throw_it)(void *, void *, void *) = dlsym(RTLD_DEFAULT, "__cxa_throw");
+    void *type = dlsym(RTLD_DEFAULT, "_ZTIi");
+    if (allocate != NULL && throw_it != NULL && type != NULL)
+        throw_it(allocate(sizeof(int)), type, NULL);
+}
+
 /*
- * A refusal throws std::bad_alloc, which would end the process inside a destructor. Since the question goes
- * by bytes, it falls on the code that is using the memory up, and the unwinding has a megabyte to itself.
+ * An exception would end the process inside a destructor. Since the question goes by bytes, it falls on the
+ * code that is using the memory up, and the unwinding has a megabyte to itself.
  */
 static void ask(size_t size) {
     unasked_bytes = 0;
-    if (guard == NULL || guard->allows(guard->context, size))
-        return;
-    void (*throw_bad_alloc)(void) = dlsym(RTLD_DEFAULT, "_ZSt17__throw_bad_allocv");
-    if (throw_bad_alloc != NULL)
+    sk_allocation_verdict verdict =
+        guard != NULL ? guard->judge(guard->context, size) : SK_ALLOCATION_ALLOWED;
+    if (verdict == SK_ALLOCATION_REFUSED)
         throw_bad_alloc();
+    if (verdict == SK_ALLOCATION_ABANDONED)
+        throw_integer();
 }
 
 static inline void *admit(size_t size, void *_Atomic *original, const char *name) {

@@ -14,7 +14,8 @@ enum {
     SMALL_RESULT = 4 << 20,
     LARGEST_RESULT = 64 << 20,
     TICK_MICROSECONDS = 50000,
-    PATIENT_TICKS = 10
+    PATIENT_TICKS = 10,
+    PLANNING_SECONDS = 60
 };
 
 struct sk_bind_job {
@@ -31,12 +32,14 @@ struct sk_bind_job {
     /* The loop's. */
     sk_session *session; /* NULL once released */
     struct event *ticker;
-    unsigned ticks;
     bool refreshed;
     bool finished;
 
     pthread_mutex_t lock; /* guards the rest */
-    duckdb_connection running;
+    sk_binding *running;
+    unsigned ticks; /* since it began to bind, or to execute */
+    bool executing;
+    bool overdue;
     bool cancelled;
     bool movable; /* the workers could run it instead */
     bool moved;
@@ -49,22 +52,27 @@ static bool is_wanted(sk_bind_job *job) {
     return wanted;
 }
 
-static void set_running(sk_bind_job *job, duckdb_connection connection, bool movable) {
+static void set_running(sk_bind_job *job, sk_binding *binding, bool executing, bool movable) {
     pthread_mutex_lock(&job->lock);
-    job->running = connection;
+    job->running = binding;
+    job->ticks = 0;
+    job->executing = executing;
     job->movable = movable;
     pthread_mutex_unlock(&job->lock);
 }
 
-/* DuckDB forgets an interrupt when a statement starts, so it is repeated until the work has stopped. */
 static void on_tick(evutil_socket_t descriptor, short what, void *context) {
     (void)descriptor;
     (void)what;
     sk_bind_job *job = context;
     pthread_mutex_lock(&job->lock);
-    job->moved |= job->movable && ++job->ticks > PATIENT_TICKS;
-    if (job->running != NULL && (job->cancelled || job->moved)) {
-        duckdb_interrupt(job->running);
+    job->ticks += job->running != NULL;
+    job->moved |= job->movable && job->ticks > PATIENT_TICKS;
+    if (!job->executing && job->ticks > PLANNING_SECONDS * (1000000 / TICK_MICROSECONDS)) {
+        job->overdue = true;
+    }
+    if (job->running != NULL && (job->cancelled || job->moved || job->overdue)) {
+        sk_binding_cancel(job->running);
     }
     pthread_mutex_unlock(&job->lock);
 }
@@ -109,10 +117,10 @@ static bool workers_could_run(const sk_bind_job *job, const sk_statement *statem
            (statement->unsupported == NULL || job->system.variables.settings.fallback == SK_FALLBACK_ALLOW);
 }
 
-static void run_here(sk_bind_job *job, duckdb_connection connection, const sk_statement *statement) {
+static void run_here(sk_bind_job *job, sk_binding *binding, const sk_statement *statement) {
     bool movable = workers_could_run(job, statement);
-    set_running(job, connection, movable);
-    job->result.ran = execute(job, connection, movable ? SMALL_RESULT : LARGEST_RESULT);
+    set_running(job, binding, true, movable);
+    job->result.ran = execute(job, sk_binding_connection(binding), movable ? SMALL_RESULT : LARGEST_RESULT);
     if (!job->result.ran) {
         sk_buffer_free(&job->result.rows);
         bool too_much =
@@ -141,7 +149,7 @@ static void bind_statement(sk_bind_job *job, sk_binding *binding) {
     job->error = (sk_error){0};
     job->result.fields = bound->statement->fields;
     if (job->kind == SK_JOB_RUN && (bound->statement->local || bound->statement->constant)) {
-        run_here(job, sk_binding_connection(binding), bound->statement);
+        run_here(job, binding, bound->statement);
     }
 }
 
@@ -155,13 +163,17 @@ static void work(void *context) {
         return;
     }
     sk_system_use(&job->system, sk_binding_connection(binding));
-    set_running(job, sk_binding_connection(binding), false);
+    set_running(job, binding, false, false);
     if (job->kind == SK_JOB_BIND || job->kind == SK_JOB_RUN) {
         bind_statement(job, binding);
     } else if (job->kind == SK_JOB_INFER) {
         infer_types(job, binding);
     }
-    set_running(job, NULL, false);
+    set_running(job, NULL, false, false);
+    if (job->overdue && job->error.kind != SK_ERROR_NONE) {
+        sk_fail(&job->error, SK_STATE_LIMIT, "planning the statement took more than %d seconds",
+                PLANNING_SECONDS);
+    }
     sk_system_use(NULL, NULL);
     sk_binding_end(binding);
 }

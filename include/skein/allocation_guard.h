@@ -8,12 +8,17 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-/*
- * `allows` is asked each time that DuckDB has wanted another megabyte on the thread, with the size of the
- * allocation at hand. If it refuses, DuckDB's statement fails as if the system were out of memory.
- */
+typedef enum {
+    SK_ALLOCATION_ALLOWED,
+    /* As if the system were out of memory. DuckDB's binder takes that for any other error, and goes on. */
+    SK_ALLOCATION_REFUSED,
+    /* Ends the call, with no message. Only for duckdb_prepare and duckdb_execute_prepared, which catch it. */
+    SK_ALLOCATION_ABANDONED,
+} sk_allocation_verdict;
+
+/* It is asked each time that DuckDB has wanted another megabyte on the thread, with the size at hand. */
 typedef struct {
-    bool (*allows)(void *context, size_t size);
+    sk_allocation_verdict (*judge)(void *context, size_t size);
     void *context;
 } sk_allocation_guard;
 

@@ -30,6 +30,8 @@ typedef struct sk_binding sk_binding;
 sk_binding *sk_binding_begin(sk_binder *binder, const sk_cluster *cluster, const char *time_zone,
                              sk_error *error);
 duckdb_connection sk_binding_connection(sk_binding *binding);
+/* From any thread, until it ends. DuckDB forgets an interrupt when a statement starts, so repeat the call. */
+void sk_binding_cancel(sk_binding *binding);
 void sk_binding_end(sk_binding *binding);
 
 /* A statement that is allowed and binds. It lives in the caller's arena, and points into the cluster. */

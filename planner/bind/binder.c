@@ -10,8 +10,7 @@
 #include <string.h>
 
 enum {
-    MOST_IDLE_CONNECTIONS = 16,
-    LONGEST_JSON = 32 << 20
+    MOST_IDLE_CONNECTIONS = 16
 };
 
 struct sk_binder {
@@ -41,15 +40,6 @@ static const char *const options[][2] = {
 static const char lock_down[] = "SET enable_external_access = false; SET allowed_configs = ['TimeZone']; "
                                 "SET lock_configuration = true";
 
-bool sk_run_sql(duckdb_connection connection, const char *sql, sk_error *error) {
-    duckdb_result result;
-    bool done = duckdb_query(connection, sql, &result) == DuckDBSuccess;
-    if (!done && error != NULL)
-        sk_fail_engine(error, duckdb_result_error(&result));
-    duckdb_destroy_result(&result);
-    return done;
-}
-
 static bool run_prepared(duckdb_prepared_statement statement, sk_error *error) {
     duckdb_result result;
     bool done = duckdb_execute_prepared(statement, &result) == DuckDBSuccess;
@@ -57,25 +47,6 @@ static bool run_prepared(duckdb_prepared_statement statement, sk_error *error) {
         sk_fail_engine(error, duckdb_result_error(&result));
     duckdb_destroy_result(&result);
     return done;
-}
-
-json_t *sk_binding_json(duckdb_prepared_statement statement, const char *sql) {
-    if (duckdb_bind_varchar(statement, 1, sql) != DuckDBSuccess)
-        return NULL;
-    duckdb_result result;
-    json_t *json = NULL;
-    duckdb_data_chunk chunk =
-        duckdb_execute_prepared(statement, &result) == DuckDBSuccess ? duckdb_fetch_chunk(result) : NULL;
-    if (chunk != NULL) {
-        duckdb_vector vector = duckdb_data_chunk_get_vector(chunk, 0);
-        duckdb_string_t *text = duckdb_vector_get_data(vector);
-        if (duckdb_validity_row_is_valid(duckdb_vector_get_validity(vector), 0) &&
-            duckdb_string_t_length(*text) <= LONGEST_JSON)
-            json = sk_import_parse(duckdb_string_t_data(text), duckdb_string_t_length(*text));
-        duckdb_destroy_data_chunk(&chunk);
-    }
-    duckdb_destroy_result(&result);
-    return json;
 }
 
 /* ---- Connections ---- */
@@ -170,16 +141,25 @@ sk_binding *sk_binding_begin(sk_binder *binder, const sk_cluster *cluster, const
     binding->sightings = (sk_sightings){.cluster = cluster};
     sk_sightings_watch(&binding->sightings);
     if (set_time_zone(binding, time_zone != NULL && time_zone[0] != '\0' ? time_zone : "UTC", error) &&
-        begin_snapshot(binding, error))
+        begin_snapshot(binding, error)) {
+        sk_allowance_begin(&binding->allowance);
         return binding;
+    }
     sk_sightings_watch(NULL);
     close_binding(binding);
     return NULL;
 }
 
+void sk_binding_cancel(sk_binding *binding) {
+    binding->allowance.cancelled = true;
+    duckdb_interrupt(binding->connection);
+}
+
 void sk_binding_recover(sk_binding *binding) {
+    sk_guard_allocations(NULL); /* the stand-ins belong to every binding */
     run_prepared(binding->rollback, NULL);
     begin_snapshot(binding, NULL);
+    sk_guard_allocations(&binding->allowance.guard);
 }
 
 void sk_binding_optimize(sk_binding *binding, bool on) {
@@ -198,6 +178,7 @@ duckdb_connection sk_binding_connection(sk_binding *binding) {
 void sk_binding_end(sk_binding *binding) {
     if (binding == NULL)
         return;
+    sk_allowance_end(&binding->allowance);
     sk_sightings_watch(NULL);
     if (run_prepared(binding->rollback, NULL))
         return_binding(binding);

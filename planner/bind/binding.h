@@ -2,6 +2,7 @@
 #ifndef SKEIN_PLANNER_BIND_BINDING_H
 #define SKEIN_PLANNER_BIND_BINDING_H
 
+#include "planner/bind/allowance.h"
 #include "planner/import/import.h"
 #include "skein/binder.h"
 
@@ -31,14 +32,18 @@ struct sk_binding {
     bool lent;
     sk_bind_cache *cache;
     sk_sightings sightings;
+    sk_allowance allowance;
 };
 
-/* ---- binder.c ---- */
+/* ---- calls.c ---- */
 
 bool sk_run_sql(duckdb_connection connection, const char *sql, sk_error *error);
 /* Runs one of the binding's two statements that give JSON about `sql`. NULL if there is none that can be
  * read. */
 json_t *sk_binding_json(duckdb_prepared_statement statement, const char *sql);
+
+/* ---- binder.c ---- */
+
 void sk_binding_optimize(sk_binding *binding, bool on);
 /* After a failure, which may have spoilt the binding's transaction. */
 void sk_binding_recover(sk_binding *binding);

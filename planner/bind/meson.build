@@ -1,7 +1,9 @@
 planner_sources += files(
   'access.c',
+  'allowance.c',
   'binder.c',
   'cache.c',
+  'calls.c',
   'copy.c',
   'stand_ins.c',
   'statement.c',

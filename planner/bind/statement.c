@@ -52,12 +52,11 @@ static bool prepare(sk_binding *binding, sk_arena *arena, const char *sql, const
                     duckdb_prepared_statement *prepared, sk_error *error) {
     sk_sightings *sightings = &binding->sightings;
     *sightings = (sk_sightings){.cluster = sightings->cluster, .arena = arena};
-    bool bound = duckdb_prepare(binding->connection, sql, prepared) == DuckDBSuccess;
+    bool bound = sk_allowance_prepare(&binding->allowance, binding->connection, sql, prepared, error);
     sightings->arena = NULL;
     if (!bound) {
-        sk_fail_engine(error, duckdb_prepare_error(*prepared));
         sk_binding_recover(binding);
-        if (!blame_view(binding, inspection, error))
+        if (strcmp(error->sqlstate, "53200") != 0 && !blame_view(binding, inspection, error))
             locate_error(binding, sql, error);
     }
     if (sightings->broken != NULL)
@@ -173,6 +172,9 @@ sk_statement *sk_binding_bind(sk_binding *binding, sk_arena *arena, const char *
     bool bound = sk_inspect(binding, arena, sql, &inspection, error) &&
                  bind_inspected(binding, arena, statement, &inspection, error);
     end_work(binding);
+    /* An export that was cut short would pass for one that needs the fallback. */
+    if (binding->allowance.cancelled)
+        bound = sk_fail(error, SK_STATE_CANCELLED, "planning was cancelled");
     if (bound && !inspection.timely)
         sk_bind_cache_add(binding, statement);
     return bound ? statement : NULL;

@@ -13,16 +13,16 @@ static bool fits(const sk_ceiling *ceiling, size_t size) {
     return size < ceiling->bytes && sk_process_resident_bytes() < ceiling->bytes - size;
 }
 
-static bool allows(void *context, size_t size) {
+static sk_allocation_verdict judge(void *context, size_t size) {
     const sk_ceiling *ceiling = context;
     if (fits(ceiling, size))
-        return true;
+        return SK_ALLOCATION_ALLOWED;
     sk_budget_trim(ceiling->budget);
     sk_release_free_pages();
-    return fits(ceiling, size);
+    return fits(ceiling, size) ? SK_ALLOCATION_ALLOWED : SK_ALLOCATION_REFUSED;
 }
 
 void sk_ceiling_set(sk_ceiling *ceiling, uint64_t memory, sk_budget *budget) {
     uint64_t allowance = SK_MAX(memory / 2, LEAST_ALLOWANCE);
-    *ceiling = (sk_ceiling){{allows, ceiling}, memory + allowance / 100 * (100 - MARGIN_PERCENT), budget};
+    *ceiling = (sk_ceiling){{judge, ceiling}, memory + allowance / 100 * (100 - MARGIN_PERCENT), budget};
 }
