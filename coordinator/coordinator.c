@@ -3,9 +3,9 @@
 
 #include "coordinator/catalog/catalog.h"
 #include "coordinator/cluster/membership.h"
-#include "coordinator/postgres/setup.h"
 #include "coordinator/scheduler/query.h"
 #include "coordinator/status/status.h"
+#include "coordinator/system/setup.h"
 #include "coordinator/wire/clients.h"
 #include "skein/file.h"
 #include "skein/log.h"

@@ -1,6 +1,6 @@
 #include "coordinator/postgres/dialect.h"
 
-#include "coordinator/postgres/system.h"
+#include "coordinator/system/system.h"
 
 #include <string.h>
 #include <strings.h>

@@ -3,9 +3,5 @@ coordinator_sources += files(
   'dialect.c',
   'inference.c',
   'parameters.c',
-  'pg_catalog.c',
-  'setup.c',
-  'system.c',
-  'system_rows.c',
 )
 subdir('input')

@@ -2,7 +2,7 @@
 
 #include "coordinator/catalog/catalog.h"
 #include "coordinator/postgres/inference.h"
-#include "coordinator/postgres/system.h"
+#include "coordinator/system/system.h"
 
 #include <event2/event.h>
 #include <pthread.h>

@@ -1,5 +1,5 @@
 /* The table function behind the system tables, and the state that it reads. */
-#include "coordinator/postgres/system.h"
+#include "coordinator/system/system.h"
 
 #include "coordinator/scheduler/query.h"
 

@@ -1,5 +1,5 @@
 /* The base tables: their columns, and their rows. */
-#include "coordinator/postgres/system.h"
+#include "coordinator/system/system.h"
 
 #include "skein/lexer.h"
 

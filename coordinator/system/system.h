@@ -2,8 +2,8 @@
  * The system tables. A few base tables are filled from the coordinator's state, as text, by one table
  * function; the skein schema, pg_catalog and information_schema are views over them.
  */
-#ifndef SKEIN_POSTGRES_SYSTEM_H
-#define SKEIN_POSTGRES_SYSTEM_H
+#ifndef SKEIN_SYSTEM_SYSTEM_H
+#define SKEIN_SYSTEM_SYSTEM_H
 
 #include "coordinator/cluster/membership.h"
 #include "coordinator/session/session.h"

@@ -3,7 +3,7 @@
  * schema public (2200) and belongs to the session's user (10); what Skein does not have, such as indexes, is
  * empty.
  */
-#include "coordinator/postgres/system.h"
+#include "coordinator/system/system.h"
 
 #include <stdlib.h>
 #include <string.h>

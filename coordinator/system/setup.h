@@ -1,6 +1,6 @@
 /* What the coordinator adds to the binding database. */
-#ifndef SKEIN_POSTGRES_SETUP_H
-#define SKEIN_POSTGRES_SETUP_H
+#ifndef SKEIN_SYSTEM_SETUP_H
+#define SKEIN_SYSTEM_SETUP_H
 
 #include "skein/binder.h"
 

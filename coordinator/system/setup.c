@@ -1,6 +1,6 @@
-#include "coordinator/postgres/setup.h"
+#include "coordinator/system/setup.h"
 
-#include "coordinator/postgres/system.h"
+#include "coordinator/system/system.h"
 
 bool sk_system_tables_setup(duckdb_connection connection, void *context, sk_error *error) {
     (void)context;

@@ -1,0 +1,6 @@
+coordinator_sources += files(
+  'pg_catalog.c',
+  'setup.c',
+  'system.c',
+  'system_rows.c',
+)
