@@ -17,7 +17,11 @@ from harness.oracle import Answer, literal
 from harness.process import memory
 
 PEERS = Path(os.environ.get("SKEIN_PEERS", CACHE / "peers"))
-PEER_PROGRAMS = {"trino": "opt/trino-server", "spark": "bin/pyspark"}
+DATAFUSION = CACHE / "datafusion"
+# The conda environment that each peer is in, and a file that shows it to be there.
+PEER_HOMES = {
+    "datafusion": (DATAFUSION, "bin/python"), "trino": (PEERS, "opt/trino-server"), "spark": (PEERS, "bin/pyspark"),
+}
 
 
 class Rejected(Exception):
@@ -25,7 +29,7 @@ class Rejected(Exception):
 
 
 def installed_peers() -> list[str]:
-    return ["duckdb", *(peer for peer, program in PEER_PROGRAMS.items() if (PEERS / program).exists())]
+    return ["duckdb", *(peer for peer, (home, file) in PEER_HOMES.items() if (home / file).exists())]
 
 
 class Engine(abc.ABC):
@@ -41,9 +45,12 @@ class Engine(abc.ABC):
     def run(self, sql: str, answer: Answer) -> float:
         """Returns the seconds until the whole result had arrived, after checking it."""
 
-    def cpu_seconds(self) -> float:
+    def cpu_by_process(self) -> list[float]:
         # The id that clock_getcpuclockid gives; /proc would round to 10 ms.
-        return sum(time.clock_gettime(~pid << 3 | 2) for pid in self.pids())
+        return [time.clock_gettime(~pid << 3 | 2) for pid in self.pids()]
+
+    def cpu_seconds(self) -> float:
+        return sum(self.cpu_by_process())
 
     def peak_memory(self) -> int:
         return sum(memory(pid, "VmHWM") for pid in self.pids())
@@ -80,17 +87,17 @@ class Skein(Engine):
 
 
 class Peer(Engine):
-    """DuckDB, Trino or Spark in a process of its own, over the workers' own files. Use it in a `with`."""
+    """Another engine in a process of its own, over the workers' own files. Use it in a `with`."""
 
     def __init__(self, name: str, data: Dataset, threads: int) -> None:
         self.name = name
-        self.restless = name != "duckdb"
+        self.restless = name in ("trino", "spark")
         self._files, self._threads = table_files(data), threads
 
     def __enter__(self) -> "Peer":
         python, environment = sys.executable, {**os.environ, "PYTHONPATH": str(ROOT / "tests")}
         if self.name != "duckdb":
-            python = str(PEERS / "bin/python")
+            python = str(PEER_HOMES[self.name][0] / "bin/python")
             environment = {**os.environ, "PATH": f"{PEERS}/bin:{os.environ['PATH']}", "JAVA_HOME": f"{PEERS}/lib/jvm"}
         self._log = tempfile.TemporaryFile("w+")
         self._server = subprocess.Popen(
@@ -115,7 +122,7 @@ class Peer(Engine):
         return [process.pid for process in self._family]
 
     def run(self, sql: str, answer: Answer) -> float:
-        """Only the row count is checked, since Trino and Spark round decimals in their own ways."""
+        """Only the row count is checked, since the peers round decimals in their own ways."""
         reply = self._ask(sql)
         if "error" in reply:
             raise Rejected(reply["error"])

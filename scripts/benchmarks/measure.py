@@ -18,6 +18,7 @@ class Timings:
 
     wall: dict[str, float] = field(default_factory=dict)
     cpu: dict[str, float] = field(default_factory=dict)
+    busiest: dict[str, float] = field(default_factory=dict)  # the CPU of the process that used most
     exchanged: dict[str, dict[str, int]] = field(default_factory=dict)
     rejected: dict[str, str] = field(default_factory=dict)
     peak_memory: int = 0
@@ -45,7 +46,7 @@ class Race:
         self.queries = queries
         self.answers: dict[str, Answer] = {name: oracle.query(sql) for name, sql in queries.items()}
         self.results = {engine.name: Timings() for engine in engines}
-        self.samples: dict[tuple[str, str], list[tuple[float, float]]] = defaultdict(list)
+        self.samples: dict[tuple[str, str], list[tuple[float, float, float]]] = defaultdict(list)
 
     def run(self, repeats: int, restless_repeats: int = 1) -> dict[str, Timings]:
         """A first pass warms every engine and does not count. Restless engines take turns by the pass,
@@ -66,13 +67,14 @@ class Race:
             for engine in (engine for engine in engines if query not in self.results[engine.name].rejected):
                 if sys.stderr.isatty():
                     print(f"pass {lap}, query {query}, {engine.name}\x1b[K", end="\r", file=sys.stderr)
-                before = engine.cpu_seconds()
+                before = engine.cpu_by_process()
                 try:
                     if lap == 0:
                         self.results[engine.name].exchanged[query] = engine.warm(sql, self.answers[query])
                     else:
                         wall = engine.run(sql, self.answers[query])
-                        self.samples[engine.name, query].append((wall, engine.cpu_seconds() - before))
+                        used = [now - then for now, then in zip(engine.cpu_by_process(), before)]
+                        self.samples[engine.name, query].append((wall, sum(used), max(used)))
                 except Rejected as reason:
                     self.results[engine.name].rejected[query] = str(reason)
 
@@ -81,6 +83,5 @@ class Race:
         timings.peak_memory = engine.peak_memory()
         for query in self.queries:
             if query not in timings.rejected:
-                samples = self.samples[engine.name, query]
-                timings.wall[query] = statistics.median(wall for wall, _ in samples)
-                timings.cpu[query] = statistics.median(cpu for _, cpu in samples)
+                medians: list[float] = [statistics.median(each) for each in zip(*self.samples[engine.name, query])]
+                timings.wall[query], timings.cpu[query], timings.busiest[query] = medians

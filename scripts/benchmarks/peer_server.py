@@ -1,4 +1,4 @@
-"""Runs queries on DuckDB, Trino or Spark for scripts/bench, under the Python that has that peer.
+"""Runs queries on DuckDB, DataFusion, Trino or Spark for scripts/bench, under the Python that has that peer.
 
 Each line of input is JSON: first the engine, its threads and its tables, then one query a line. Each
 is answered by a line with the seconds and the row count, or the error. Servers stay on loopback.
@@ -26,6 +26,21 @@ def duckdb(setup: dict[str, Any], scratch: Path) -> Iterator[Run]:
     for table, files in setup["files"].items():
         oracle.execute(f"create view {table} as from read_parquet([{', '.join(map(literal, files))}])")
     yield oracle.execute
+
+
+@contextlib.contextmanager
+def datafusion(setup: dict[str, Any], scratch: Path) -> Iterator[Run]:
+    os.environ["TOKIO_WORKER_THREADS"] = str(setup["threads"])
+    from datafusion import SessionConfig, SessionContext
+
+    config = SessionConfig().with_target_partitions(setup["threads"]).set("datafusion.sql_parser.dialect", "duckdb")
+    context = SessionContext(config)
+    for table, files in setup["files"].items():
+        (scratch / table).mkdir()
+        for number, file in enumerate(files):
+            (scratch / table / f"{number}.parquet").symlink_to(file)
+        context.register_parquet(table, f"{scratch / table}/")
+    yield lambda sql: sum(batch.num_rows for batch in context.sql(sql).collect())
 
 
 def trino_files(scratch: Path, port: int) -> dict[str, list[str]]:
@@ -125,7 +140,7 @@ def main() -> None:
     replies = os.fdopen(os.dup(1), "w", buffering=1)
     os.dup2(2, 1)
     setup = json.loads(input())
-    start = {"duckdb": duckdb, "trino": trino, "spark": spark}[setup["engine"]]
+    start = {"duckdb": duckdb, "datafusion": datafusion, "trino": trino, "spark": spark}[setup["engine"]]
     with tempfile.TemporaryDirectory(prefix="skein-peer-") as scratch, start(setup, Path(scratch)) as run:
         print("{}", file=replies)
         for line in sys.stdin:

@@ -90,6 +90,11 @@ class Report:
         self.figures.append(Figure(measure, value, unit, **target))
         self._save()
 
+    def add_worst(self, title: str, skein: Timings, duckdb: Timings) -> None:
+        shares = {query: skein.wall[query] / (1.5 * seconds + 0.02) for query, seconds in duckdb.wall.items()}
+        worst = max(shares, key=shares.__getitem__)
+        self.add(f"{title}: worst query ({worst})", shares[worst], "x (1.5 x DuckDB + 20 ms)", at_most=1)
+
     def finish(self) -> None:
         rows = [["Measure", "Result", "Target", "Met"], *(figure.row() for figure in self.figures)]
         print(f"\n## Summary\n\n{table(rows)}\n\nCharts and results.json are in {self.folder}")

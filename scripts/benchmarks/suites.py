@@ -12,7 +12,7 @@ from .report import Report
 
 NAMES = {"tpch": "TPC-H", "tpcds": "TPC-DS"}
 LAYOUT_NAMES = {"shared": "shared folder", "split": "a random part on each worker"}
-TIMES_DUCKDB = {("tpch", "shared"): 1.25, ("tpcds", "shared"): 1.5, ("tpch", "split"): 1.6}
+TIMES_DUCKDB = {("tpch", "shared"): 1.0, ("tpcds", "shared"): 1.1, ("tpch", "split"): 1.6}
 
 
 def cluster_for(data: Dataset, options: Namespace) -> Cluster:
@@ -52,9 +52,7 @@ def beside_peers(
     if duckdb := results.get("duckdb"):
         target = {"at_most": TIMES_DUCKDB[suite.name, layout]} if (suite.name, layout) in TIMES_DUCKDB else {}
         report.add(f"{title}: total", skein.times(duckdb), "x DuckDB", **target)
-        shares = {query: skein.wall[query] / (3 * seconds + 0.02) for query, seconds in duckdb.wall.items()}
-        worst = max(shares, key=shares.__getitem__)
-        report.add(f"{title}: worst query ({worst})", shares[worst], "x (3 x DuckDB + 20 ms)", at_most=1)
+        report.add_worst(title, skein, duckdb)
     floors = {"trino": {"at_least": 6.0}, "spark": {"at_least": 6.0}, "one worker": {"at_least": 1.6}}
     for name in (name for name in results if name not in ("skein", "duckdb")):
         report.add(f"{title}: against {name}", results[name].times(skein), "x faster", **floors.get(name, {}))

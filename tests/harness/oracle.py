@@ -53,7 +53,7 @@ class Oracle:
     def __init__(self, threads: int = 1, cache: Path | None = None) -> None:
         self.cache = cache
         self._api = libduckdb.api()
-        self._database, self._connection, config = c_void_p(), c_void_p(), c_void_p()
+        self._database, self.connection, config = c_void_p(), c_void_p(), c_void_p()
         self._api.duckdb_create_config(byref(config))
         # Or one query's internal error would fail all later ones.
         self._api.duckdb_set_config(config, b"disable_database_invalidation", b"true")
@@ -61,14 +61,14 @@ class Oracle:
         self._api.duckdb_destroy_config(byref(config))
         if failed:
             raise OracleError("cannot open a database")
-        self._api.duckdb_connect(self._database, byref(self._connection))
+        self._api.duckdb_connect(self._database, byref(self.connection))
         self.execute(
             f"set autoinstall_known_extensions = false; set threads = {threads}; set TimeZone = 'UTC';"
             "set parquet_metadata_cache = true"
         )
 
     def close(self) -> None:
-        self._api.duckdb_disconnect(byref(self._connection))
+        self._api.duckdb_disconnect(byref(self.connection))
         self._api.duckdb_close(byref(self._database))
 
     def __del__(self) -> None:
@@ -99,7 +99,7 @@ class Oracle:
     @contextlib.contextmanager
     def time_limit(self, seconds: float) -> Iterator[None]:
         """A statement that still runs when the time is up raises OracleError."""
-        timer = threading.Timer(seconds, self._api.duckdb_interrupt, [self._connection])
+        timer = threading.Timer(seconds, self._api.duckdb_interrupt, [self.connection])
         timer.start()
         try:
             yield
@@ -131,7 +131,7 @@ class Oracle:
     def _run(self, sql: str) -> Iterator[libduckdb.Result]:
         result = libduckdb.Result()
         try:
-            if self._api.duckdb_query(self._connection, sql.encode(), result):
+            if self._api.duckdb_query(self.connection, sql.encode(), result):
                 raise OracleError(self._api.duckdb_result_error(result).decode(errors="replace"))
             yield result
         finally:
