@@ -59,7 +59,7 @@ RECORD(cte_counts, T, PLAIN(id), PLAIN(sink_num), PLAIN(source_num));
 #define T sk_relation
 RECORD(relation, T, AS(kind, NUMBER(sk_relation_kind, SK_RELATION_CTE)), AS(columns, LIST(&column)),
        PLAIN(ordered), AS(table, &optional_text), AS(ranges, LIST(&scan_range)),
-       AS(filters, LIST(&scan_filter)), AS(pieces, LIST(&piece)), AS(cte, &cte_counts));
+       AS(filters, LIST(&scan_filter)), AS(detail, &optional_text), AS(pieces, LIST(&piece)), AS(cte, &cte_counts));
 #undef T
 
 #define T sk_output

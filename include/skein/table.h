@@ -2,7 +2,7 @@
 #ifndef SKEIN_TABLE_H
 #define SKEIN_TABLE_H
 
-#include "skein/arena.h"
+#include "skein/error.h"
 
 typedef struct {
     const char *name;
@@ -33,13 +33,25 @@ typedef struct {
     const sk_bounds *bounds;      /* NULL, or one for each column of the table */
     const char *const *constants; /* NULL, or for each column its text in a key=value folder, or NULL */
     bool anywhere; /* it is in a store that any worker can read, and may cache; `workers` lists them all */
+    const char *detail; /* NULL, or what the worker's source needs for all the splits of this list */
 } sk_split;
 typedef SK_LIST(sk_split) sk_split_list;
+
+/* What a scan's predicates imply: a test of one column, or all of its parts, or any of them. */
+typedef struct sk_scan_condition {
+    const char *operation; /* = <> < <= > >=, "is null" or "is not null"; NULL if it is no test */
+    uint32_t column;       /* of the table */
+    const char *literal;   /* a comparison's constant as plain text; it has the column's type */
+    bool any;
+    SK_LIST(struct sk_scan_condition) parts;
+} sk_scan_condition;
 
 /* What a scan's conditions say of a split. */
 typedef struct {
     bool (*may_match)(const void *context, const sk_split *split);
     const void *context;
+    sk_scan_condition condition; /* for a source that knows more of its files than their splits tell */
+    sk_error *error;             /* filled in by a source that cannot list its files */
 } sk_split_filter;
 
 struct sk_cluster;
@@ -52,6 +64,7 @@ typedef struct sk_table {
     /* See sk_table_splits. If this is NULL, as in a layout, `splits` has them all. */
     sk_split_list (*list_splits)(const struct sk_cluster *cluster, const struct sk_table *table,
                                  const sk_split_filter *filter, sk_arena *arena);
+    void *metadata; /* if not NULL, list_splits reads this Iceberg or Delta snapshot, and may block */
     sk_split_list splits;
     uint64_t split_count;
     uint64_t bytes;

@@ -68,6 +68,7 @@ typedef struct {
     const char *table; /* scan: with no ranges it is empty */
     SK_LIST(sk_scan_range) ranges;
     sk_scan_filters filters;
+    const char *detail; /* see sk_split */
 
     SK_LIST(sk_piece) pieces; /* exchange: with none it is empty */
 

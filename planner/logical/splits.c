@@ -25,35 +25,55 @@ static const comparison *find_comparison(const char *name) {
     return NULL;
 }
 
-/* Adds `column operation constant`, if that is what the operands are. */
-static bool add_filter(sk_arena *arena, const sk_node *scan, const sk_expression *column,
-                       const char *operation, const sk_expression *constant, sk_scan_filters *filters) {
+static uint32_t table_column(const sk_node *scan, const sk_expression *column) {
+    return scan->source_columns.items[sk_tree_find_output(scan, column->column)];
+}
+
+/* `column operation constant` if that is what the operands are, and otherwise what every row passes. */
+static sk_scan_condition read_comparison(const sk_node *scan, const sk_expression *column,
+                                         const char *operation, const sk_expression *constant) {
     if (column->kind != SK_EXPRESSION_COLUMN || constant->kind != SK_EXPRESSION_CONSTANT ||
         constant->literal == NULL || strcmp(column->type, constant->type) != 0)
-        return false;
-    uint32_t index = scan->source_columns.items[sk_tree_find_output(scan, column->column)];
-    SK_PUSH(arena, *filters, (sk_scan_filter){index, operation, constant->literal});
-    return true;
+        return (sk_scan_condition){0};
+    return (sk_scan_condition){operation, table_column(scan, column), constant->literal};
 }
 
-/* The simple comparisons that a predicate implies. */
-static void collect_filters(sk_arena *arena, const sk_node *scan, const sk_expression *predicate,
-                            sk_scan_filters *filters) {
+static sk_scan_condition read_condition(sk_arena *arena, const sk_node *scan,
+                                        const sk_expression *predicate) {
     const sk_expression **operands = predicate->arguments.items;
     const comparison *known = predicate->kind == SK_EXPRESSION_CALL ? find_comparison(predicate->name) : NULL;
+    sk_scan_condition read = {.any = sk_is_call(predicate, "or") || sk_is_call(predicate, "in")};
     if (known != NULL && predicate->arguments.count == 2) {
-        add_filter(arena, scan, operands[0], known->name, operands[1], filters);
-        add_filter(arena, scan, operands[1], sk_comparison_mirror(known->name), operands[0], filters);
+        SK_PUSH(arena, read.parts, read_comparison(scan, operands[0], known->name, operands[1]));
+        SK_PUSH(arena, read.parts,
+                read_comparison(scan, operands[1], sk_comparison_mirror(known->name), operands[0]));
     } else if (sk_is_call(predicate, "between") && predicate->arguments.count == 3) {
-        add_filter(arena, scan, operands[0], ">=", operands[1], filters);
-        add_filter(arena, scan, operands[0], "<=", operands[2], filters);
-    } else if (sk_is_call(predicate, "and")) {
+        SK_PUSH(arena, read.parts, read_comparison(scan, operands[0], ">=", operands[1]));
+        SK_PUSH(arena, read.parts, read_comparison(scan, operands[0], "<=", operands[2]));
+    } else if (sk_is_call(predicate, "in")) {
+        for (size_t i = 1; i < predicate->arguments.count; i++)
+            SK_PUSH(arena, read.parts, read_comparison(scan, operands[0], "=", operands[i]));
+    } else if (sk_is_call(predicate, "and") || sk_is_call(predicate, "or")) {
         SK_EACH (operand, predicate->arguments)
-            collect_filters(arena, scan, *operand, filters);
+            SK_PUSH(arena, read.parts, read_condition(arena, scan, *operand));
+    } else if ((sk_is_call(predicate, "is null") || sk_is_call(predicate, "is not null")) &&
+               operands[0]->kind == SK_EXPRESSION_COLUMN) {
+        read = (sk_scan_condition){predicate->name, table_column(scan, operands[0])};
     }
+    return read;
 }
 
-static bool filter_may_pass(const sk_table *table, const sk_split *split, const sk_scan_filter *filter) {
+/* The comparisons that every row must pass. */
+static void collect_filters(sk_arena *arena, const sk_scan_condition *condition, sk_scan_filters *filters) {
+    if (condition->literal != NULL)
+        SK_PUSH(arena, *filters,
+                (sk_scan_filter){condition->column, condition->operation, condition->literal});
+    if (!condition->any)
+        SK_EACH (part, condition->parts)
+            collect_filters(arena, part, filters);
+}
+
+static bool filter_may_pass(const sk_table *table, const sk_split *split, const sk_scan_condition *filter) {
     const comparison *test = find_comparison(filter->operation);
     const char *type = table->columns.items[filter->column].type;
     const char *constant = split->constants == NULL ? NULL : split->constants[filter->column];
@@ -71,65 +91,35 @@ static bool filter_may_pass(const sk_table *table, const sk_split *split, const 
            (test->equal && bounds.least <= value && value <= bounds.greatest);
 }
 
-/* A condition in the form that a split can be tested against: all of `filters`, or any of `choices`. */
-typedef struct condition {
-    sk_scan_filters filters;
-    SK_LIST(struct condition) choices;
-} condition;
-
-static condition read_condition(sk_arena *arena, const sk_node *scan, const sk_expression *predicate) {
-    condition read = {0};
-    if (sk_is_call(predicate, "or")) {
-        SK_EACH (operand, predicate->arguments)
-            SK_PUSH(arena, read.choices, read_condition(arena, scan, *operand));
-    } else if (sk_is_call(predicate, "in")) {
-        for (size_t i = 1; i < predicate->arguments.count; i++) {
-            condition choice = {0};
-            add_filter(arena, scan, predicate->arguments.items[0], "=", predicate->arguments.items[i],
-                       &choice.filters);
-            SK_PUSH(arena, read.choices, choice);
-        }
-    } else {
-        collect_filters(arena, scan, predicate, &read.filters);
-    }
-    return read;
-}
-
-static bool may_pass(const sk_table *table, const sk_split *split, const condition *test) {
-    SK_EACH (filter, test->filters)
-        if (!filter_may_pass(table, split, filter))
-            return false;
-    SK_EACH (choice, test->choices)
-        if (may_pass(table, split, choice))
-            return true;
-    return test->choices.count == 0;
+static bool may_pass(const sk_table *table, const sk_split *split, const sk_scan_condition *condition) {
+    if (condition->literal != NULL)
+        return filter_may_pass(table, split, condition);
+    SK_EACH (part, condition->parts)
+        if (may_pass(table, split, part) == condition->any)
+            return condition->any;
+    return !condition->any;
 }
 
 typedef struct {
     const sk_table *table;
-    SK_LIST(condition) tests;
+    sk_scan_condition all;
 } scan_conditions;
 
 static bool may_match(const void *context, const sk_split *split) {
     const scan_conditions *conditions = context;
-    SK_EACH (test, conditions->tests)
-        if (!may_pass(conditions->table, split, test))
-            return false;
-    return true;
+    return may_pass(conditions->table, split, &conditions->all);
 }
 
-static void select_splits(sk_planner *planner, sk_node *node, sk_expressions predicates) {
+static void select_splits(sk_planner *planner, sk_node *node, sk_expressions predicates, sk_error *error) {
     sk_arena *arena = planner->arena;
     sk_scan *scan = node->scan = SK_NEW(arena, sk_scan);
     scan->bounds = SK_NEW_ARRAY(arena, const sk_bounds *, node->table->columns.count);
     scan_conditions conditions = {node->table};
-    SK_EACH (predicate, predicates) {
-        collect_filters(arena, node, *predicate, &scan->filters);
-        SK_PUSH(arena, conditions.tests, read_condition(arena, node, *predicate));
-    }
-    sk_split_filter filter = {may_match, &conditions};
-    scan->listed =
-        sk_table_splits(planner->cluster, node->table, predicates.count > 0 ? &filter : NULL, arena);
+    SK_EACH (predicate, predicates)
+        SK_PUSH(arena, conditions.all.parts, read_condition(arena, node, *predicate));
+    collect_filters(arena, &conditions.all, &scan->filters);
+    sk_split_filter filter = {may_match, &conditions, conditions.all, error};
+    scan->listed = sk_table_splits(planner->cluster, node->table, &filter, arena);
     bool *pruned = SK_NEW_ARRAY(arena, bool, scan->listed.count);
     scan->pruned = pruned;
     SK_EACH (split, scan->listed) {
@@ -180,10 +170,10 @@ static bool find_holders(sk_planner *planner, const sk_table *table, sk_scan *sc
 }
 
 static void select_filtered(sk_planner *planner, sk_node *node, void *context) {
-    (void)context;
-    if (node->kind == SK_NODE_FILTER && SK_CHILD(node, 0)->kind == SK_NODE_SCAN &&
-        SK_CHILD(node, 0)->scan == NULL)
-        select_splits(planner, SK_CHILD(node, 0), node->expressions);
+    sk_error *error = context;
+    if (error->kind == SK_ERROR_NONE && node->kind == SK_NODE_FILTER &&
+        SK_CHILD(node, 0)->kind == SK_NODE_SCAN && SK_CHILD(node, 0)->scan == NULL)
+        select_splits(planner, SK_CHILD(node, 0), node->expressions, error);
 }
 
 static void select_rest(sk_planner *planner, sk_node *node, void *context) {
@@ -191,14 +181,14 @@ static void select_rest(sk_planner *planner, sk_node *node, void *context) {
     if (node->kind != SK_NODE_SCAN || error->kind != SK_ERROR_NONE)
         return;
     if (node->scan == NULL)
-        select_splits(planner, node, (sk_expressions){0});
+        select_splits(planner, node, (sk_expressions){0}, error);
     if (node->scan->holders.words == NULL)
         find_holders(planner, node->table, node->scan, error);
 }
 
 bool sk_select_splits(sk_planner *planner, sk_error *error) {
     error->kind = SK_ERROR_NONE;
-    sk_planner_walk(planner, select_filtered, NULL);
+    sk_planner_walk(planner, select_filtered, error);
     sk_planner_walk(planner, select_rest, error);
     return error->kind == SK_ERROR_NONE;
 }
@@ -245,6 +235,7 @@ void sk_scan_add_range(sk_arena *arena, const sk_scan *scan, const sk_split *spl
         SK_PUSH(arena, relation->ranges, (sk_scan_range){.locator = split->locator, .first = first->first});
         range = &relation->ranges.items[relation->ranges.count - 1];
     }
+    relation->detail = split->detail;
     range->rows += split->rows;
     if (split->first - range->first < range->length)
         return;

@@ -20,7 +20,7 @@ typedef struct sk_scan {
     const sk_bounds **bounds; /* for each column, once it has been asked for */
 } sk_scan;
 
-/* Gives each scan that lacks one its sk_scan. Fails if a split that is needed has no usable worker. */
+/* Gives each scan that lacks one its sk_scan. Fails if one cannot be listed, or has no usable worker. */
 bool sk_select_splits(sk_planner *planner, sk_error *error) SK_CHECKED;
 /* Of one of the table's columns, over all the splits that the scan reads. */
 sk_bounds sk_scan_bounds(sk_arena *arena, const sk_scan *scan, uint32_t column);
