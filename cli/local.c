@@ -123,6 +123,8 @@ static bool start_worker(local_cluster *local, uint32_t index, sk_error *error) 
                options->memory ? options->memory : sk_machine_memory_budget() / options->workers);
     if (options->spill)
         add_flag(local, &arguments, "--spill", sk_arena_format(local->arena, "%s/%s", options->spill, name));
+    add_flag(local, &arguments, "--cache", options->cache);
+    add_number(local, &arguments, "--cache-size", options->cache_size);
     SK_EACH (conninfo, options->postgres)
         add_flag(local, &arguments, "--postgres", *conninfo);
     return sk_children_start(local->children, sk_arena_format(local->arena, "worker %s", name), arguments, -1,

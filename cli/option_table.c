@@ -43,6 +43,10 @@ const sk_option sk_option_table[] = {
 
     {"spill", SK_FOR_WORKER | SK_FOR_LOCAL, SK_OPTION_TEXT, AT(spill), "DIR", NULL,
      "where data past the budget goes (default: the temporary folder)"},
+    {"cache", SK_FOR_WORKER | SK_FOR_LOCAL, SK_OPTION_TEXT, AT(cache), "DIR", NULL,
+     "keep what is read from a store here, across restarts"},
+    {"cache-size", SK_FOR_WORKER | SK_FOR_LOCAL, SK_OPTION_SIZE, AT(cache_size), "SIZE", NULL,
+     "the most that each worker caches (default: 10GB, or a quarter of the free disk)"},
     {"postgres", SK_FOR_WORKER | SK_FOR_LOCAL, SK_OPTION_LIST, AT(postgres), "CONNINFO", NULL,
      "also serve the tables of this PostgreSQL database"},
 

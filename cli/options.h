@@ -47,6 +47,8 @@ typedef struct {
     uint32_t threads;
     uint64_t memory;
     const char *spill;
+    const char *cache;
+    uint64_t cache_size;
     sk_texts postgres;
 
     uint32_t workers;

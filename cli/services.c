@@ -74,8 +74,6 @@ int sk_command_worker(const sk_options *options, sk_error *error) {
         return sk_wrong_usage(error, "unexpected argument \"%s\"", options->operands.items[0]);
     if (!options->name)
         return sk_wrong_usage(error, "--name is required");
-    if (!options->data && !options->postgres.count)
-        return sk_wrong_usage(error, "--data or --postgres is required");
     configure_log(options, options->name);
     sk_worker_options service = {
         .name = options->name,
@@ -86,6 +84,8 @@ int sk_command_worker(const sk_options *options, sk_error *error) {
         .threads = options->threads,
         .memory = options->memory,
         .spill = options->spill,
+        .cache = options->cache,
+        .cache_size = options->cache_size,
         .postgres = options->postgres,
         .security = options->security,
     };

@@ -12,4 +12,5 @@ worker_sources = files(
 subdir('exchange')
 subdir('execution')
 subdir('source')
+subdir('source/object')
 subdir('write')

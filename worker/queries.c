@@ -22,6 +22,7 @@ static void drop_query(sk_worker *worker, sk_worker_query *query) {
     sk_worker_tasks_cancel(query);
     /* A task may be waiting on a database. What a late one still takes there is freed on settling. */
     sk_sources_end_query(worker->executor.sources, query->id);
+    sk_objects_end_query(worker->executor.objects, query->id);
     sk_cte_drop_query(worker->ctes, query->id);
     sk_server_end_query(worker->server, query->id);
     SK_EACH (output, query->outputs)

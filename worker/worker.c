@@ -1,5 +1,6 @@
 /* Starts a worker's parts, runs its loop, and stops them. */
 #include "skein/file.h"
+#include "skein/http.h"
 #include "skein/log.h"
 #include "skein/machine.h"
 #include "skein/units.h"
@@ -102,6 +103,12 @@ static bool start_sources(sk_worker *worker, sk_error *error) {
                                  .context = worker};
     if (!sk_folder_create(options.scratch, 0700, error))
         return false;
+    sk_objects_options objects = {options.worker, options.scratch, worker->options.cache,
+                                  worker->options.cache_size};
+    options.objects = executor->objects =
+        sk_objects_create(sk_engine_database(executor->engine), &objects, error);
+    if (executor->objects == NULL)
+        return false;
     executor->sources =
         sk_sources_create(executor->loop, sk_engine_database(executor->engine), &options, error);
     return executor->sources != NULL && sk_sources_start_writing(executor->sources, error);
@@ -131,6 +138,7 @@ static bool start(sk_worker *worker, sk_error *error) {
 static void stop(sk_worker *worker) {
     sk_executor *executor = &worker->executor;
     sk_queries_drop(worker);
+    sk_http_stop();
     sk_server_destroy(worker->server);
     sk_runner_destroy(executor->runner);
     sk_pool_destroy(worker->transport.disk);
@@ -140,6 +148,7 @@ static void stop(sk_worker *worker) {
     if (executor->sources != NULL)
         sk_sources_destroy(executor->sources);
     sk_loop_drain(executor->loop);
+    sk_objects_destroy(executor->objects);
     sk_cte_manager_destroy(worker->ctes);
     sk_engine_close(executor->engine);
     sk_budget_destroy(executor->budget);

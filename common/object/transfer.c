@@ -53,6 +53,8 @@ bool sk_s3_stat(sk_arena *arena, const char *url, sk_object *object, sk_error *e
 typedef struct {
     uint64_t first;
     uint64_t end;
+    sk_arena *arena; /* if not NULL, `etag` gets the reply's */
+    const char **etag;
 } byte_range;
 
 static bool check_range(void *context, const sk_http_reply *reply, sk_error *error) {
@@ -82,6 +84,8 @@ static bool get_range(const char *url, const char *etag, byte_range range, sk_bu
     sk_http_reply reply = {0};
     bool ok = sk_s3_send(&request, &reply, error);
     const char *seen = sk_etag_bare(arena, sk_http_header(&reply, "ETag"));
+    if (ok && range.arena)
+        *range.etag = sk_arena_text(range.arena, seen);
     if (reply.status == 412 || (ok && etag && seen && strcmp(seen, etag) != 0)) {
         ok = sk_fail_replaced(error, url);
     } else if (ok && content->size == 0) {
@@ -113,6 +117,17 @@ bool sk_s3_read_range(const char *url, const char *etag, uint64_t offset, size_t
         return false;
     return content->size - start == size ||
            sk_fail_as(error, SK_ERROR_STALE, SK_STATE_IO, "%s is shorter than it was said to be", url);
+}
+
+/* Asking for one byte more shows whether the object has grown. */
+bool sk_object_read_tail(sk_arena *arena, sk_object *object, size_t size, sk_buffer *content,
+                         sk_error *error) {
+    size_t start = content->size;
+    byte_range range = {object->size - size, object->size + 1, object->etag ? NULL : arena, &object->etag};
+    return get_range(object->url, object->etag, range, content, error) &&
+           (content->size - start == size ||
+            sk_fail_as(error, SK_ERROR_STALE, SK_STATE_IO,
+                       "%s does not have the size that it was said to have", object->url));
 }
 
 /* ---- Writing ---- */

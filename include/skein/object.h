@@ -38,6 +38,13 @@ bool sk_object_read(const char *url, size_t limit, sk_buffer *content, sk_error 
 bool sk_object_read_range(const char *url, const char *etag, uint64_t offset, size_t size, sk_buffer *content,
                           sk_error *error) SK_CHECKED;
 
+/*
+ * Appends the last `size` bytes of an object in a store, and fills in its `etag` if that is not known. An
+ * SK_ERROR_STALE if it has another ETag or another size.
+ */
+bool sk_object_read_tail(sk_arena *arena, sk_object *object, size_t size, sk_buffer *content,
+                         sk_error *error) SK_CHECKED;
+
 typedef struct {
     SK_LIST(sk_object) objects; /* in byte order of their URLs, each of which begins with the folder's */
     sk_texts folders;           /* unless recursive: the URL of each folder in it, with no slash at the end */

@@ -40,6 +40,8 @@ typedef struct {
     uint32_t threads;      /* 0 for the machine's cores */
     uint64_t memory;       /* 0 to follow the machine or its cgroup */
     const char *spill;     /* NULL for the temporary folder */
+    const char *cache;     /* NULL to keep a store's objects only while the worker runs */
+    uint64_t cache_size;   /* 0 for the default */
     sk_texts postgres;
     sk_security_options security;
 } sk_worker_options;

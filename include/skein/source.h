@@ -12,9 +12,10 @@ typedef struct sk_sources sk_sources;
 
 typedef struct {
     const char *worker;
-    const char *data;    /* the folder, or NULL */
-    const char *scratch; /* a folder of this process, emptied at start */
-    sk_texts postgres;   /* connection strings */
+    const char *data;           /* the folder, or NULL */
+    const char *scratch;        /* a folder of this process, emptied at start */
+    sk_texts postgres;          /* connection strings */
+    struct sk_objects *objects; /* how it reads a store */
     /* Sends a note to the coordinator's catalog. Called on the loop. Notes are opaque to all in between. */
     void (*send)(void *context, sk_bytes note);
     void *context;

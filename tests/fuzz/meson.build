@@ -1,11 +1,13 @@
 # Each NAME is the libFuzzer target fuzz_NAME.c; its seeds, if any, are in corpus/NAME/. One a line.
 fuzz_targets = [
   'block',
+  'footer',
   'layout',
   'client',
   'import',
   'rpc',
   'sketch',
+  'store',
 ]
 
 foreach name : fuzz_targets

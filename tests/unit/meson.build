@@ -2,6 +2,7 @@
 unit_tests = [
   'binder',
   'codec',
+  'objects',
   'emit',
   'cte',
   'execution',

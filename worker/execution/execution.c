@@ -174,6 +174,12 @@ static void verify_scans(sk_execution *execution, sk_error *error) {
     }
 }
 
+static void end_leases(sk_execution *execution, sk_error *error) {
+    SK_EACH (relation, execution->task->relations)
+        if (relation->kind == SK_RELATION_SCAN)
+            sk_lease_end(execution->executor->objects, relation, error);
+}
+
 static bool is_out_of_memory(const sk_error *error) {
     return strcmp(error->sqlstate, "53200") == 0;
 }
@@ -190,6 +196,7 @@ static sk_step retry_alone(sk_execution *execution) {
     sk_log(SK_LOG_INFO, execution->task->query, "task %u ran out of memory beside others, and will run alone",
            execution->task->id);
     sk_execution_close(execution, false);
+    end_leases(execution, NULL);
     execution->outcome.error = (sk_error){0};
     execution->opened = false;
     execution->retried = true;
@@ -210,6 +217,7 @@ static void conclude(sk_execution *execution, sk_error *error) {
     }
     if (error->kind != SK_ERROR_STALE && !execution->cancelled)
         verify_scans(execution, error);
+    end_leases(execution, error);
     if (error->kind == SK_ERROR_NONE)
         sk_fault_lost("task.finish", error);
     execution->outcome.report.run_microseconds = sk_monotonic_microseconds() - execution->outcome.started_at;

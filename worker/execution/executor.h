@@ -7,6 +7,7 @@
 #include "worker/exchange/store.h"
 #include "worker/execution/engine.h"
 #include "worker/execution/runner.h"
+#include "worker/source/object/objects.h"
 
 /* What all executions of a worker share. */
 typedef struct {
@@ -14,6 +15,7 @@ typedef struct {
     sk_runner *runner;
     sk_engine *engine;
     sk_sources *sources;
+    sk_objects *objects;
     sk_budget *budget;
 } sk_executor;
 

@@ -10,6 +10,7 @@ typedef struct {
     const char *worker;
     sk_folders folders;
     duckdb_database database;
+    struct sk_objects *objects;
     void **kind_states; /* one for each of sk_source_kinds */
 } sk_source_site;
 

@@ -1,0 +1,8 @@
+worker_sources += files(
+  'ahead.c',
+  'cache.c',
+  'footer.c',
+  'objects.c',
+  'remote.c',
+  'stand_in.c',
+)
