@@ -89,14 +89,14 @@ class Skein(Engine):
 class Peer(Engine):
     """Another engine in a process of its own, over the workers' own files. Use it in a `with`."""
 
-    def __init__(self, name: str, data: Dataset, threads: int) -> None:
+    def __init__(self, name: str, data: Dataset, threads: int, **setup: object) -> None:
         self.name = name
         self.restless = name in ("trino", "spark")
-        self._files, self._threads = table_files(data), threads
+        self._files, self._threads, self._setup = table_files(data), threads, setup
 
     def __enter__(self) -> "Peer":
         python, environment = sys.executable, {**os.environ, "PYTHONPATH": str(ROOT / "tests")}
-        if self.name != "duckdb":
+        if self.name in PEER_HOMES:
             python = str(PEER_HOMES[self.name][0] / "bin/python")
             environment = {**os.environ, "PATH": f"{PEERS}/bin:{os.environ['PATH']}", "JAVA_HOME": f"{PEERS}/lib/jvm"}
         self._log = tempfile.TemporaryFile("w+")
@@ -107,7 +107,7 @@ class Peer(Engine):
         tables = {name: ", ".join(map(" ".join, c.items())) for name, c in table_columns(self._files).items()}
         self._ask({
             "engine": self.name, "threads": self._threads, "port": free_port(), "files": self._files,
-            "tables": tables,
+            "tables": tables, **self._setup,
         })
         server = psutil.Process(self._server.pid)
         self._family = [server, *server.children(recursive=True)]

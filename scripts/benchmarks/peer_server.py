@@ -13,6 +13,7 @@ import tempfile
 import time
 from pathlib import Path
 from typing import Any, Callable, Iterator
+from unittest import mock
 
 Run = Callable[[str], int | None]
 HEAP = "8g"
@@ -25,6 +26,24 @@ def duckdb(setup: dict[str, Any], scratch: Path) -> Iterator[Run]:
     oracle = Oracle(setup["threads"])
     for table, files in setup["files"].items():
         oracle.execute(f"create view {table} as from read_parquet([{', '.join(map(literal, files))}])")
+    yield oracle.execute
+
+
+@contextlib.contextmanager
+def httpfs(setup: dict[str, Any], scratch: Path) -> Iterator[Run]:
+    """The DuckDB in setup["home"], since no httpfs for the version that Skein embeds is on conda-forge."""
+    from harness import libduckdb
+    from harness.oracle import Oracle, literal
+
+    home = Path(setup["home"])
+    with mock.patch.object(libduckdb, "library_path", lambda: home / "lib/libduckdb.so"):
+        oracle = Oracle(setup["threads"], options={"allow_unsigned_extensions": "true"})
+    [extension] = home.glob("duckdb/extensions/*/*/httpfs.duckdb_extension")
+    secret = ", ".join(f"{name} {literal(value)}" for name, value in setup["secret"].items())
+    oracle.execute(f"load {literal(extension)}; create secret (type s3, url_style 'path', use_ssl false, {secret});"
+                   "set enable_http_metadata_cache = true")
+    for table in setup["files"]:
+        oracle.execute(f"create view {table} as from '{setup['url']}/{table}.parquet'")
     yield oracle.execute
 
 
@@ -140,7 +159,7 @@ def main() -> None:
     replies = os.fdopen(os.dup(1), "w", buffering=1)
     os.dup2(2, 1)
     setup = json.loads(input())
-    start = {"duckdb": duckdb, "datafusion": datafusion, "trino": trino, "spark": spark}[setup["engine"]]
+    start = {peer.__name__: peer for peer in (duckdb, httpfs, datafusion, trino, spark)}[setup["engine"]]
     with tempfile.TemporaryDirectory(prefix="skein-peer-") as scratch, start(setup, Path(scratch)) as run:
         print("{}", file=replies)
         for line in sys.stdin:

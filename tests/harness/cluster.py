@@ -23,15 +23,16 @@ STRICT = {"fallback": "error", "small_query_rows": 0}
 class Cluster:
     """Use it in a `with`. Leaving checks that the workers are idle and that every process exits cleanly.
 
-    There is one worker, w0, w1 and so on, for each folder of `data`. `conninfo` is added to the connection
-    string, and `settings` are the `skein.` settings of every session that the cluster opens.
+    There is one worker, w0, w1 and so on, for each folder of `data`; None gives one with no `--data`.
+    `conninfo` is added to the connection string, and `settings` are the `skein.` settings of every session that
+    the cluster opens.
     """
 
     live: list["Cluster"] = []
 
     def __init__(
         self,
-        data: Dataset | Sequence[Path],
+        data: Dataset | Sequence[Path | None],
         coordinator_flags: Sequence[object] = (),
         worker_flags: Sequence[object] = (),
         environment: Mapping[str, str] = {},
@@ -60,7 +61,7 @@ class Cluster:
     def processes(self) -> list[Process]:
         return [*self.workers, self.coordinator]
 
-    def add_worker(self, folder: Path, flags: Sequence[object] = ()) -> Process:
+    def add_worker(self, folder: Path | None, flags: Sequence[object] = ()) -> Process:
         """On a cluster that already runs, the caller starts the new worker."""
         name = f"w{len(self.workers)}"
         defaults = {
@@ -206,7 +207,8 @@ class Cluster:
         return found
 
     def _process(self, name: str, role: str, defaults: Mapping[str, object], flags: Sequence[object]) -> Process:
-        words = [word for option in defaults.items() if option[0] not in flags for word in option]
+        given = [(flag, value) for flag, value in defaults.items() if flag not in flags and value is not None]
+        words = [word for option in given for word in option]
         return Process(name, [BINARY, role, *words, *flags], self.directory / f"{name}.log", self._environment)
 
     def _drop_session(self) -> None:

@@ -7,7 +7,7 @@ import threading
 from ctypes import byref, c_void_p
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Iterator
+from typing import Any, Iterator, Mapping
 
 from . import libduckdb
 
@@ -50,13 +50,14 @@ def read_as(column: int, type_name: str) -> str:
 class Oracle:
     """One in-memory database. With `cache`, answers are kept in that folder, so the data must not change."""
 
-    def __init__(self, threads: int = 1, cache: Path | None = None) -> None:
+    def __init__(self, threads: int = 1, cache: Path | None = None, options: Mapping[str, str] = {}) -> None:
         self.cache = cache
         self._api = libduckdb.api()
         self._database, self.connection, config = c_void_p(), c_void_p(), c_void_p()
         self._api.duckdb_create_config(byref(config))
         # Or one query's internal error would fail all later ones.
-        self._api.duckdb_set_config(config, b"disable_database_invalidation", b"true")
+        for name, value in {"disable_database_invalidation": "true", **options}.items():
+            self._api.duckdb_set_config(config, name.encode(), value.encode())
         failed = self._api.duckdb_open_ext(None, byref(self._database), config, None)
         self._api.duckdb_destroy_config(byref(config))
         if failed:
