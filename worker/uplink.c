@@ -80,6 +80,10 @@ static void on_message(void *context, sk_link *link, const sk_message *message, 
         sk_link_close(link);
         on_closed(uplink, link, &message->failure.error);
         break;
+    case SK_MESSAGE_GRANTS:
+        SK_EACH (grant, message->grants)
+            sk_object_grant(grant);
+        break;
     case SK_MESSAGE_NOTE:
         sk_sources_receive(uplink->worker->executor.sources,
                            (sk_bytes){evbuffer_pullup(payload, -1), evbuffer_get_length(payload)});

@@ -88,6 +88,12 @@ RECORD(report, T, PLAIN(rows_in), PLAIN(rows_out), PLAIN(bytes_out), PLAIN(bytes
        PLAIN(partition_bytes), PLAIN(nulls), AS(sketches, LIST(&bytes)), AS(written, &optional_text));
 #undef T
 
+#define T sk_grant
+RECORD(grant, T, PLAIN(prefix), AS(access_key, &optional_text), AS(secret_key, &optional_text),
+       AS(session_token, &optional_text), AS(endpoint, &optional_text), AS(region, &optional_text),
+       AS(addressing, &optional_text));
+#undef T
+
 #define T sk_usage
 RECORD(usage, T, PLAIN(tasks), PLAIN(cte_entries), PLAIN(exchange_bytes), PLAIN(spill_bytes),
        PLAIN(resident_bytes));
@@ -118,6 +124,7 @@ const sk_shape *const sk_message_shapes[SK_MESSAGE_KINDS] = {
     [SK_MESSAGE_FETCH]        = MESSAGE(AS(fetch.piece, &piece), PLAIN(fetch.compress)),
     [SK_MESSAGE_BLOCKS]       = MESSAGE(PLAIN(last)),
     [SK_MESSAGE_FETCH_FAILED] = FAILURE_MESSAGE,
+    [SK_MESSAGE_GRANTS]       = MESSAGE(AS(grants, LIST(&grant))),
 };
 
 /* clang-format on */

@@ -3,6 +3,7 @@
 #define SKEIN_RPC_H
 
 #include "skein/loop.h"
+#include "skein/object.h"
 #include "skein/rows.h"
 #include "skein/services.h"
 #include "skein/task.h"
@@ -31,6 +32,8 @@ typedef enum {
     SK_MESSAGE_FETCH,
     SK_MESSAGE_BLOCKS, /* the payload is whole blocks */
     SK_MESSAGE_FETCH_FAILED,
+    /* Coordinator to worker */
+    SK_MESSAGE_GRANTS, /* vended credentials, ahead of the tasks that need them and apart from them */
     SK_MESSAGE_KINDS
 } sk_message_kind;
 
@@ -71,6 +74,7 @@ typedef struct {
         sk_manifest manifest;
         sk_task task;
         uint64_t credit;
+        sk_grants grants;
         struct {
             sk_numbers tasks;
             sk_numbers ctes;
