@@ -10,6 +10,7 @@ common_sources = files(
   'log.c',
   'loop.c',
   'machine.c',
+  'names.c',
   'table.c',
   'units.c',
 )

@@ -1,11 +1,24 @@
 #include "skein/table.h"
 
+#include "skein/names.h"
+
 #include <strings.h>
 
-const sk_table *sk_cluster_table(const sk_cluster *cluster, const char *name) {
+const sk_table *sk_cluster_table_in(const sk_cluster *cluster, const char *schema, const char *name) {
     SK_EACH (table, cluster->tables)
-        if (strcasecmp(table->name, name) == 0)
+        if (strcasecmp(table->name, name) == 0 && sk_same_schema(table->schema, schema))
             return table;
+    return NULL;
+}
+
+const sk_table *sk_cluster_table(const sk_cluster *cluster, const char *name) {
+    return sk_cluster_table_in(cluster, NULL, name);
+}
+
+const sk_view *sk_find_view(sk_views views, const char *schema, const char *name) {
+    SK_EACH (view, views)
+        if (strcasecmp(view->name, name) == 0 && sk_same_schema(view->schema, schema))
+            return view;
     return NULL;
 }
 

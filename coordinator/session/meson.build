@@ -1,6 +1,7 @@
 coordinator_sources += files(
   'message.c',
   'session.c',
+  'scope.c',
   'variables.c',
   'zone.c',
 )

@@ -120,7 +120,7 @@ static const struct {
     {"lock_timeout", "0", any_text, false, IGNORED},
     {"max_identifier_length", "255", NULL, false, "A guide for tools; longer names work."},
     {"max_index_keys", "32", NULL, false, "A guide for tools; there are no indexes."},
-    {"search_path", "public", any_text, false, IGNORED},
+    {"search_path", "public", any_text, false, "The schemas in which a name without one is looked for."},
     {"server_encoding", "UTF8", NULL, true, "Always UTF8."},
     {"server_version", SK_SERVER_VERSION, NULL, true, "The PostgreSQL release whose protocol is spoken."},
     {"server_version_num", "150000", NULL, false, "The same, as a number."},

@@ -2,6 +2,7 @@
 
 #include "coordinator/catalog/catalog.h"
 #include "coordinator/postgres/inference.h"
+#include "coordinator/session/scope.h"
 #include "coordinator/system/system.h"
 
 #include <event2/event.h>
@@ -23,6 +24,7 @@ struct sk_bind_job {
     sk_arena *arena;
     sk_job_kind kind;
     const char *sql;
+    sk_name_scope scope;
     sk_bytes formats;
     sk_numbers parameter_types;
     sk_system_state system;
@@ -93,8 +95,9 @@ static bool collect_rows(sk_bind_job *job, sk_row_encoder *encoder, duckdb_resul
 
 static bool execute(sk_bind_job *job, duckdb_connection connection, size_t limit) {
     duckdb_prepared_statement statement = NULL;
-    sk_row_encoder *encoder = sk_rows_prepare(connection, job->sql, job->formats, &statement,
-                                              job->result.bound.arena, &job->result.fields, &job->error);
+    sk_row_encoder *encoder =
+        sk_rows_prepare(connection, job->result.bound.statement->sql, job->formats, &statement,
+                        job->result.bound.arena, &job->result.fields, &job->error);
     if (encoder == NULL) {
         return false;
     }
@@ -131,18 +134,17 @@ static void run_here(sk_bind_job *job, sk_binding *binding, const sk_statement *
     }
 }
 
-static void infer_types(sk_bind_job *job, sk_binding *binding) {
+static void infer_types(sk_bind_job *job, sk_binding *binding, const char *sql) {
     sk_job_result *result = &job->result;
     result->parameter_types = SK_CLONE(job->arena, job->parameter_types);
-    if (sk_infer_types(binding, job->arena, job->sql, result->parameter_types, &result->fields,
-                       &job->error)) {
+    if (sk_infer_types(binding, job->arena, sql, result->parameter_types, &result->fields, &job->error)) {
         job->error = (sk_error){0};
     }
 }
 
-static void bind_statement(sk_bind_job *job, sk_binding *binding) {
+static void bind_statement(sk_bind_job *job, sk_binding *binding, const char *sql) {
     sk_bound *bound = &job->result.bound;
-    bound->statement = sk_binding_bind(binding, bound->arena, job->sql, &job->error);
+    bound->statement = sk_binding_bind(binding, bound->arena, sql, &job->error);
     if (bound->statement == NULL) {
         return;
     }
@@ -150,6 +152,18 @@ static void bind_statement(sk_bind_job *job, sk_binding *binding) {
     job->result.fields = bound->statement->fields;
     if (job->kind == SK_JOB_RUN && (bound->statement->local || bound->statement->constant)) {
         run_here(job, binding, bound->statement);
+    }
+}
+
+static void work_on_query(sk_bind_job *job, sk_binding *binding) {
+    sk_qualified query;
+    if (!sk_binding_qualify(binding, job->result.bound.arena, job->sql, &job->scope, false, &query,
+                            &job->error)) {
+        return;
+    }
+    (job->kind == SK_JOB_INFER ? infer_types : bind_statement)(job, binding, query.sql);
+    if (job->error.position > 0) {
+        job->error.position = sk_qualified_position(&query, job->error.position);
     }
 }
 
@@ -164,10 +178,8 @@ static void work(void *context) {
     }
     sk_system_use(&job->system, sk_binding_connection(binding));
     set_running(job, binding, false, false);
-    if (job->kind == SK_JOB_BIND || job->kind == SK_JOB_RUN) {
-        bind_statement(job, binding);
-    } else if (job->kind == SK_JOB_INFER) {
-        infer_types(job, binding);
+    if (job->kind != SK_JOB_CHECK_ZONE) {
+        work_on_query(job, binding);
     }
     set_running(job, NULL, false, false);
     if (job->overdue && job->error.kind != SK_ERROR_NONE) {
@@ -242,6 +254,7 @@ sk_bind_job *sk_job_start(sk_session *session, sk_job_request request) {
     job->arena = arena;
     job->kind = request.kind;
     job->sql = sk_arena_text(arena, request.sql);
+    job->scope = sk_session_scope(arena, session, request.variables);
     job->formats = request.formats;
     job->formats.data = sk_arena_copy(arena, request.formats.data, request.formats.size);
     job->parameter_types = SK_CLONE(arena, request.parameter_types);

@@ -5,6 +5,8 @@
 #ifndef SKEIN_BINDER_H
 #define SKEIN_BINDER_H
 
+#include "skein/lexer.h"
+#include "skein/names.h"
 #include "skein/rows.h"
 #include "skein/settings.h"
 #include "skein/table.h"
@@ -45,7 +47,29 @@ typedef struct {
     SK_LIST(const sk_table *) tables;
     struct sk_logical *plan; /* NULL if `local` or `unsupported` */
     const char *unsupported; /* NULL, or why it needs the one-worker fallback */
+    /* For the fallback, where each table goes by its sk_name_label: what creates the schemas, macros and
+     * views. */
+    sk_texts definitions;
 } sk_statement;
+
+typedef struct {
+    const char *sql;
+    sk_tokens tokens; /* of the text as it was, with the edits */
+    sk_texts reads;   /* a definition's: in pairs, a schema and a name, with () after a macro's */
+} sk_qualified;
+
+/*
+ * Puts in the schemas that a session's search path implies, and takes out its database, so that the query
+ * means the same to anyone. A `definition` is the query of a view or a macro. Text that does not parse is
+ * left as it is.
+ */
+bool sk_binding_qualify(sk_binding *binding, sk_arena *arena, const char *sql, const sk_name_scope *scope,
+                        bool definition, sk_qualified *result, sk_error *error) SK_CHECKED;
+/* Turns a 1-based byte position in the new text into one in the old. */
+uint32_t sk_qualified_position(const sk_qualified *qualified, uint32_t position);
+/* `definition` is what follows the name in CREATE MACRO. Its parameters' defaults must be literals. */
+bool sk_binding_check_macro(sk_binding *binding, const char *name, const char *definition,
+                            sk_error *error) SK_CHECKED;
 
 /* Refuses all but one query that reads only the catalog's tables. Parameters ($1) may remain. */
 bool sk_binding_check(sk_binding *binding, const char *sql, sk_error *error) SK_CHECKED;

@@ -6,7 +6,8 @@
 #include "skein/error.h"
 
 enum {
-    SK_LONGEST_STATEMENT = 1 << 20
+    SK_LONGEST_STATEMENT = 1 << 20,
+    SK_LONGEST_QUERY = 8 << 20, /* that Skein makes of a statement, with casts and schemas added */
 };
 
 /* Fails if a statement of this many bytes would be too long. */

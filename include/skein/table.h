@@ -79,20 +79,26 @@ typedef struct {
     bool usable;         /* up, and not draining */
 } sk_member;
 
+/* A view, or a macro. */
 typedef struct {
     const char *name;
-    const char *sql; /* the whole CREATE VIEW statement */
+    const char *sql;    /* the whole CREATE statement */
+    const char *schema; /* NULL for public */
 } sk_view;
+typedef SK_LIST(sk_view) sk_views;
 
 /* An unchanging picture of the cluster. A query keeps the one that it was planned with. */
 typedef struct sk_cluster {
     uint64_t version; /* differs whenever anything below does */
     SK_LIST(sk_member) workers;
     SK_LIST(sk_table) tables;
-    SK_LIST(sk_view) views; /* each after the views that it reads */
+    sk_views views; /* each after the views that it reads */
+    sk_views macros;
 } sk_cluster;
 
-/* Finds a table by name, ignoring ASCII case as DuckDB does. */
+/* These ignore ASCII case, as DuckDB does. A NULL schema is public, where sk_cluster_table looks. */
+const sk_table *sk_cluster_table_in(const sk_cluster *cluster, const char *schema, const char *name);
+const sk_view *sk_find_view(sk_views views, const char *schema, const char *name);
 const sk_table *sk_cluster_table(const sk_cluster *cluster, const char *name);
 
 /*

@@ -10,7 +10,6 @@
 #include <strings.h>
 
 enum {
-    LONGEST_STATEMENT = 1 << 20,
     DEEPEST_VIEWS = 100
 };
 
@@ -51,7 +50,7 @@ typedef struct {
     sk_binding *binding;
     sk_arena *arena;
     sk_inspection *found;
-    sk_numbers visited; /* views */
+    SK_LIST(const sk_view *) visited;
     uint32_t view_depth;
     bool described; /* below DESCRIBE, which reads no rows */
     bool exact;     /* positions in the tree are positions in the client's text */
@@ -85,6 +84,48 @@ static void note_system(inspector *self, const char *name) {
         self->found->system_name = sk_arena_text(self->arena, name);
 }
 
+/* ---- Views and macros ---- */
+
+static const char *schema_of(const json_t *node, const char *field) {
+    const char *schema = text_of(node, field);
+    return schema[0] == '\0' || strcasecmp(schema, "memory") == 0 ? NULL : schema;
+}
+
+static bool inspect_definition(inspector *self, const sk_view *view, bool macro) {
+    SK_EACH (visited, self->visited)
+        if (*visited == view)
+            return true;
+    if (self->view_depth >= DEEPEST_VIEWS)
+        return sk_fail(self->error, SK_STATE_LIMIT, "views are nested more than %d deep", DEEPEST_VIEWS);
+    /* Below DESCRIBE it reads no rows, which says nothing of its next use. */
+    if (!self->described)
+        SK_PUSH(self->arena, self->visited, view);
+    bool exact = self->exact;
+    self->exact = false;
+    self->view_depth++;
+    bool allowed =
+        inspect_text(self, macro ? sk_macro_query(self->arena, view->sql) : sk_view_query(view->sql));
+    self->view_depth--;
+    self->exact = exact;
+    SK_PUSH(self->arena, self->found->views, view);
+    if (!allowed && self->view_depth == 0)
+        sk_fail(self->error, self->error->sqlstate, "in %s \"%s\": %s", macro ? "macro" : "view", view->name,
+                self->error->message);
+    return allowed;
+}
+
+/* DuckDB reads x.f() as f(x) if there is no schema x, so a call may mean any macro of its name. */
+static bool inspect_macros(inspector *self, const char *name, bool *found) {
+    SK_EACH (macro, self->binding->sightings.cluster->macros) {
+        if (strcasecmp(macro->name, name) != 0)
+            continue;
+        *found = true;
+        if (!inspect_definition(self, macro, true))
+            return false;
+    }
+    return true;
+}
+
 /* ---- Functions ---- */
 
 static bool inspect_function(inspector *self, const json_t *node) {
@@ -96,15 +137,18 @@ static bool inspect_function(inspector *self, const json_t *node) {
     if (sk_word_among(name, catalog_macros))
         note_system(self, name);
     self->found->timely |= sk_word_among(name, clock_functions) || sk_import_is_volatile(name);
-    return true;
+    return inspect_macros(self, name, &(bool){false});
 }
 
 static bool inspect_table_function(inspector *self, const json_t *node) {
     const char *name = lowered(self, text_of(json_object_get(node, "function"), "function_name"));
+    bool macro = false;
     self->found->table_functions = true;
+    if (!inspect_macros(self, name, &macro))
+        return false;
     if (sk_word_among(name, catalog_functions))
         note_system(self, name);
-    else if (!sk_word_among(name, generating_functions)) {
+    else if (!macro && !sk_word_among(name, generating_functions)) {
         sk_fail(self->error, SK_STATE_FORBIDDEN, "permission denied for table function %s", name);
         if (strncmp(name, "read_", strlen("read_")) == 0 || strstr(name, "parquet") != NULL ||
             sk_word_among(name, "glob sniff_csv"))
@@ -124,27 +168,6 @@ static bool names_cte(const with_scope *scope, const char *name) {
     return false;
 }
 
-static bool inspect_view(inspector *self, uint32_t index) {
-    const sk_view *view = &self->binding->sightings.cluster->views.items[index];
-    if (sk_numbers_contain(self->visited, index))
-        return true;
-    if (self->view_depth >= DEEPEST_VIEWS)
-        return sk_fail(self->error, SK_STATE_LIMIT, "views are nested more than %d deep", DEEPEST_VIEWS);
-    /* Below DESCRIBE it reads no rows, which says nothing of its next use. */
-    if (!self->described)
-        SK_PUSH(self->arena, self->visited, index);
-    bool exact = self->exact;
-    self->exact = false;
-    self->view_depth++;
-    bool allowed = inspect_text(self, sk_view_query(view->sql));
-    self->view_depth--;
-    self->exact = exact;
-    sk_numbers_add(self->arena, &self->found->views, index);
-    if (!allowed && self->view_depth == 0)
-        sk_fail(self->error, self->error->sqlstate, "in view \"%s\": %s", view->name, self->error->message);
-    return allowed;
-}
-
 /* DuckDB reads FROM a.b.csv as a file too, when there is no such table. */
 static bool names_file(inspector *self, const json_t *node) {
     const char *name = lowered(self, text_of(node, "table_name"));
@@ -160,17 +183,15 @@ static bool inspect_relation(inspector *self, const json_t *node, const with_sco
     const char *name = text_of(node, "table_name");
     const char *schema = lowered(self, text_of(node, "schema_name"));
     bool hidden = schema[0] == '\0' && names_cte(scope, name);
-    if (schema[0] == '\0' || sk_word_among(schema, "main memory")) {
-        const sk_table *table = sk_cluster_table(cluster, name);
-        if (table != NULL) {
-            sk_numbers_add(self->arena, &self->found->tables, (uint32_t)(table - cluster->tables.items));
-            self->found->reads_rows |= !self->described && !hidden;
-            return true;
-        }
-        for (uint32_t i = 0; i < cluster->views.count; i++)
-            if (strcasecmp(cluster->views.items[i].name, name) == 0)
-                return inspect_view(self, i);
+    const sk_table *table = sk_cluster_table_in(cluster, schema_of(node, "schema_name"), name);
+    const sk_view *view = sk_find_view(cluster->views, schema_of(node, "schema_name"), name);
+    if (table != NULL) {
+        sk_numbers_add(self->arena, &self->found->tables, (uint32_t)(table - cluster->tables.items));
+        self->found->reads_rows |= !self->described && !hidden;
+        return true;
     }
+    if (view != NULL)
+        return inspect_definition(self, view, false);
     if (names_file(self, node)) {
         sk_fail(self->error, SK_STATE_FORBIDDEN, "a query cannot read the file \"%s%s%s\"", schema,
                 schema[0] != '\0' ? "." : "", name);
@@ -244,15 +265,14 @@ static bool is_other_statement(const json_t *tree) {
 }
 
 /* A PIVOT that takes its columns from the data is several statements to DuckDB, unless it is given some. */
-static json_t *parse(inspector *self, const char *sql) {
-    json_t *tree = sk_binding_json(self->binding->parse, sql);
-    const char *pinned = is_other_statement(tree) ? sk_pin_pivots(self->arena, sql) : NULL;
+json_t *sk_parse_tree(sk_binding *binding, sk_arena *arena, const char *sql, bool *dynamic) {
+    json_t *tree = sk_binding_json(binding->parse, sql);
+    const char *pinned = is_other_statement(tree) ? sk_pin_pivots(arena, sql) : NULL;
     if (pinned == NULL)
         return tree;
     json_decref(tree);
-    self->found->dynamic = true;
-    self->exact = false;
-    return sk_binding_json(self->binding->parse, pinned);
+    *dynamic = true;
+    return sk_binding_json(binding->parse, pinned);
 }
 
 static bool is_one_query(inspector *self, const json_t *tree) {
@@ -273,10 +293,11 @@ static bool is_one_query(inspector *self, const json_t *tree) {
 }
 
 static bool inspect_text(inspector *self, const char *sql) {
-    if (strlen(sql) > LONGEST_STATEMENT)
+    if (strlen(sql) > SK_LONGEST_QUERY)
         return sk_fail(self->error, SK_STATE_LIMIT, "the statement has %zu bytes, and the limit is %d",
-                       strlen(sql), LONGEST_STATEMENT);
-    json_t *tree = parse(self, sql);
+                       strlen(sql), SK_LONGEST_QUERY);
+    json_t *tree = sk_parse_tree(self->binding, self->arena, sql, &self->found->dynamic);
+    self->exact &= !self->found->dynamic;
     bool allowed = is_one_query(self, tree) && inspect_tree(self, tree, NULL);
     json_decref(tree);
     return allowed;

@@ -62,16 +62,19 @@ void sk_sightings_watch(sk_sightings *sightings);
 
 /* What the text of a statement shows, with the views that it names. */
 typedef struct {
-    sk_numbers tables;       /* those that it may read; a CTE may hide one */
-    sk_numbers views;        /* indexes of sk_cluster.views, each after those that it names */
-    const char *system_name; /* NULL, or something in it that only the coordinator has */
-    bool reads_rows;         /* of a table, which DESCRIBE does not */
+    sk_numbers tables;              /* those that it may read; a CTE may hide one */
+    SK_LIST(const sk_view *) views; /* and macros, each after those that it names */
+    const char *system_name;        /* NULL, or something in it that only the coordinator has */
+    bool reads_rows;                /* of a table, which DESCRIBE does not */
     bool table_functions;
     bool right_join;
     bool dynamic;
     bool timely; /* its plan may differ from one moment to the next */
 } sk_inspection;
 
+/* DuckDB's parse tree, or its report of an error, or NULL. If `dynamic` is set, it is that of sk_pin_pivots.
+ */
+json_t *sk_parse_tree(sk_binding *binding, sk_arena *arena, const char *sql, bool *dynamic);
 /* Refuses SQL that is not one query, or that reaches past the catalog. It binds nothing. */
 bool sk_inspect(sk_binding *binding, sk_arena *arena, const char *sql, sk_inspection *inspection,
                 sk_error *error) SK_CHECKED;
@@ -82,6 +85,8 @@ bool sk_fail_reported(sk_error *error, const json_t *report);
 
 /* The query of a CREATE VIEW statement; empty if it has none. */
 const char *sk_view_query(const char *sql);
+/* The body of a CREATE MACRO statement, as a query. */
+const char *sk_macro_query(sk_arena *arena, const char *sql);
 /* The SQL with a list of values for each PIVOT column that would take them from the data; NULL if none does.
  */
 const char *sk_pin_pivots(sk_arena *arena, const char *sql);

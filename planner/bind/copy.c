@@ -132,6 +132,9 @@ sk_statement *sk_statement_copy(sk_arena *arena, const sk_statement *statement, 
         copy_text(&self, &column->name);
         copy_text(&self, &column->type);
     }
+    COPY_LIST(&self, copy->definitions);
+    SK_EACH (definition, copy->definitions)
+        copy_text(&self, definition);
     COPY_LIST(&self, copy->tables);
     SK_EACH (table, copy->tables)
         copy_table(&self, table);

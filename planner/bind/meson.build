@@ -5,6 +5,8 @@ planner_sources += files(
   'cache.c',
   'calls.c',
   'copy.c',
+  'macros.c',
+  'qualify.c',
   'stand_ins.c',
   'statement.c',
   'tokens.c',

@@ -18,8 +18,7 @@ struct sk_stand_ins {
     duckdb_connection connection;
     bool installed;
     uint64_t version;
-    json_t *tables; /* what the database holds: each name, with the text that it was made from */
-    json_t *views;
+    json_t *held; /* by the statement that drops it, the text that each thing in the database was made from */
 
     pthread_mutex_t types_lock; /* callbacks read the types while an update adds to them */
     sk_arena *arena;
@@ -66,12 +65,20 @@ static void learn_type(sk_stand_ins *stand_ins, const char *sql) {
 
 /* ---- The function ---- */
 
-static const sk_table *named_table(duckdb_bind_info info) {
-    duckdb_value parameter = duckdb_bind_get_parameter(info, 0);
-    char *name = duckdb_get_varchar(parameter);
-    const sk_table *table = watched != NULL && name != NULL ? sk_cluster_table(watched->cluster, name) : NULL;
-    duckdb_free(name);
+static char *text_parameter(duckdb_bind_info info, idx_t index) {
+    duckdb_value parameter = duckdb_bind_get_parameter(info, index);
+    char *text = duckdb_get_varchar(parameter);
     duckdb_destroy_value(&parameter);
+    return text;
+}
+
+static const sk_table *named_table(duckdb_bind_info info) {
+    char *name = text_parameter(info, 0);
+    char *schema = text_parameter(info, 1);
+    const sk_table *table =
+        watched != NULL && name != NULL ? sk_cluster_table_in(watched->cluster, schema, name) : NULL;
+    duckdb_free(name);
+    duckdb_free(schema);
     return table;
 }
 
@@ -122,17 +129,15 @@ static void refuse_to_scan(duckdb_function_info info, duckdb_data_chunk output) 
 
 sk_stand_ins *sk_stand_ins_create(duckdb_connection connection, sk_error *error) {
     sk_stand_ins *stand_ins = sk_allocate(sizeof *stand_ins);
-    *stand_ins = (sk_stand_ins){.connection = connection,
-                                .tables = json_object(),
-                                .views = json_object(),
-                                .arena = sk_arena_create()};
+    *stand_ins = (sk_stand_ins){.connection = connection, .held = json_object(), .arena = sk_arena_create()};
     pthread_mutex_init(&stand_ins->types_lock, NULL);
     learn_type(stand_ins, "BOOLEAN");
     learn_type(stand_ins, "VARCHAR");
 
     duckdb_table_function function = duckdb_create_table_function();
     duckdb_table_function_set_name(function, SK_IMPORT_STAND_IN);
-    duckdb_table_function_add_parameter(function, find_type(stand_ins, "VARCHAR").type);
+    duckdb_table_function_add_parameter(function, find_type(stand_ins, "VARCHAR").type); /* the name */
+    duckdb_table_function_add_parameter(function, find_type(stand_ins, "VARCHAR").type); /* the schema */
     duckdb_table_function_set_extra_info(function, stand_ins, NULL);
     duckdb_table_function_set_bind(function, bind_stand_in);
     duckdb_table_function_set_init(function, refuse_to_start);
@@ -154,96 +159,138 @@ void sk_stand_ins_destroy(sk_stand_ins *stand_ins) {
         duckdb_destroy_logical_type(&known->type);
     sk_arena_destroy(stand_ins->arena);
     pthread_mutex_destroy(&stand_ins->types_lock);
-    json_decref(stand_ins->tables);
-    json_decref(stand_ins->views);
+    json_decref(stand_ins->held);
     free(stand_ins);
 }
 
 /* ---- Keeping in step ---- */
 
-static json_t *table_definitions(const sk_cluster *cluster) {
-    json_t *definitions = json_object();
+typedef enum {
+    TABLE,
+    VIEW,
+    MACRO,
+} object_kind;
+
+typedef struct {
+    object_kind kind;
+    const char *schema;
+    const char *drop;
+    const char *definition; /* a table's columns, or the statement that creates a view or a macro */
+    const sk_table *table;
+} wanted_object;
+typedef SK_LIST(wanted_object) wanted_objects;
+
+static const char *drop_statement(sk_arena *arena, object_kind kind, const char *schema, const char *name) {
+    sk_buffer sql = {0};
+    sk_buffer_format(&sql, "DROP %s IF EXISTS memory.", kind == MACRO ? "MACRO" : "VIEW");
+    sk_buffer_add_qualified(&sql, schema, name);
+    return sk_buffer_finish(&sql, arena);
+}
+
+static const char *column_list(sk_arena *arena, const sk_table *table) {
     sk_buffer columns = {0};
-    SK_EACH (table, cluster->tables) {
-        columns.size = 0;
-        SK_EACH (column, table->columns) {
-            sk_buffer_add_identifier(&columns, column->name);
-            sk_buffer_add_text(&columns, column->type);
-        }
-        json_object_set_new_nocheck(definitions, table->name, json_string_nocheck(sk_buffer_text(&columns)));
+    SK_EACH (column, table->columns) {
+        sk_buffer_add_identifier(&columns, column->name);
+        sk_buffer_add_text(&columns, column->type);
     }
-    sk_buffer_free(&columns);
-    return definitions;
+    return sk_buffer_finish(&columns, arena);
 }
 
-static json_t *view_definitions(const sk_cluster *cluster) {
-    json_t *definitions = json_object();
+static wanted_objects list_objects(sk_arena *arena, const sk_cluster *cluster) {
+    wanted_objects wanted = {0};
+    SK_EACH (table, cluster->tables)
+        SK_PUSH(arena, wanted,
+                (wanted_object){TABLE, table->schema,
+                                drop_statement(arena, TABLE, table->schema, table->name),
+                                column_list(arena, table), table});
+    SK_EACH (macro, cluster->macros)
+        SK_PUSH(arena, wanted,
+                (wanted_object){MACRO, macro->schema,
+                                drop_statement(arena, MACRO, macro->schema, macro->name), macro->sql});
     SK_EACH (view, cluster->views)
-        json_object_set_new_nocheck(definitions, view->name, json_string_nocheck(view->sql));
-    return definitions;
+        if (sk_cluster_table_in(cluster, view->schema, view->name) == NULL)
+            SK_PUSH(arena, wanted,
+                    (wanted_object){VIEW, view->schema, drop_statement(arena, VIEW, view->schema, view->name),
+                                    view->sql});
+    return wanted;
 }
 
-/* Drops each of the `held` that is not among the `wanted` with the same definition. */
-static void drop_stale(sk_stand_ins *stand_ins, json_t *held, const json_t *wanted) {
-    const char *name;
-    json_t *definition;
-    json_object_foreach (held, name, definition) {
-        if (json_equal(definition, json_object_get(wanted, name)))
-            continue;
-        sk_buffer sql = {0};
-        sk_buffer_add_text(&sql, "DROP VIEW IF EXISTS memory.main.");
-        sk_buffer_add_identifier(&sql, name);
-        sk_run_sql(stand_ins->connection, sk_buffer_text(&sql), NULL);
-        sk_buffer_free(&sql);
+/* DuckDB binds a view anew for each use, so one whose own text is unchanged can stay. */
+static void drop_stale(sk_stand_ins *stand_ins, wanted_objects wanted) {
+    json_t *kept = json_object();
+    SK_EACH (object, wanted) {
+        json_t *held = json_object_get(stand_ins->held, object->drop);
+        if (held != NULL && strcmp(json_string_value(held), object->definition) == 0)
+            json_object_set_nocheck(kept, object->drop, held);
     }
+    const char *drop;
+    json_t *definition;
+    json_object_foreach (stand_ins->held, drop, definition)
+        if (json_object_get(kept, drop) == NULL)
+            sk_run_sql(stand_ins->connection, drop, NULL);
+    json_decref(stand_ins->held);
+    stand_ins->held = kept;
 }
 
-/* One that DuckDB refuses is simply missing, which fails only the queries that name it. */
-static void create_table(sk_stand_ins *stand_ins, const sk_table *table) {
+static const char *table_statement(sk_stand_ins *stand_ins, sk_arena *arena, const sk_table *table) {
     SK_EACH (column, table->columns)
         learn_type(stand_ins, column->type);
     sk_buffer sql = {0};
-    sk_buffer_add_text(&sql, "CREATE VIEW memory.main.");
-    sk_buffer_add_identifier(&sql, table->name);
+    sk_buffer_add_text(&sql, "CREATE VIEW memory.");
+    sk_buffer_add_qualified(&sql, table->schema, table->name);
     sk_buffer_add_text(&sql, " AS SELECT * FROM " SK_IMPORT_STAND_IN "(");
     sk_buffer_add_literal(&sql, table->name);
+    sk_buffer_add_text(&sql, ", ");
+    sk_buffer_add_literal(&sql, table->schema != NULL ? table->schema : "main");
     sk_buffer_add_text(&sql, ")");
-    sk_run_sql(stand_ins->connection, sk_buffer_text(&sql), NULL);
-    sk_buffer_free(&sql);
+    return sk_buffer_finish(&sql, arena);
 }
 
-/* Creating a view binds its query, so that has to pass the access rules first. */
-static void create_view(sk_stand_ins *stand_ins, sk_binding *binding, const sk_view *view) {
-    sk_arena *arena = sk_arena_create();
+static void create_schema(sk_stand_ins *stand_ins, sk_arena *arena, const char *schema) {
+    sk_buffer sql = {0};
+    sk_buffer_add_text(&sql, "CREATE SCHEMA IF NOT EXISTS memory.");
+    sk_buffer_add_identifier(&sql, schema);
+    sk_run_sql(stand_ins->connection, sk_buffer_finish(&sql, arena), NULL);
+}
+
+/* Creating a view or a macro binds its query, so that has to pass the access rules first. */
+static bool is_allowed(sk_binding *binding, sk_arena *arena, const wanted_object *object) {
     sk_inspection inspection;
     sk_error ignored;
-    if (sk_cluster_table(binding->sightings.cluster, view->name) == NULL &&
-        sk_inspect(binding, arena, sk_view_query(view->sql), &inspection, &ignored) && !inspection.dynamic)
-        sk_run_sql(stand_ins->connection, view->sql, NULL);
-    sk_arena_destroy(arena);
+    const char *query =
+        object->kind == MACRO ? sk_macro_query(arena, object->definition) : sk_view_query(object->definition);
+    return sk_inspect(binding, arena, query, &inspection, &ignored) && !inspection.dynamic;
+}
+
+/* One that DuckDB refuses is simply missing, which fails only the queries that name it. */
+static bool create_object(sk_stand_ins *stand_ins, sk_binding *binding, sk_arena *arena,
+                          const wanted_object *object) {
+    if (object->kind != TABLE && !is_allowed(binding, arena, object))
+        return false;
+    if (!sk_is_public_schema(object->schema))
+        create_schema(stand_ins, arena, object->schema);
+    const char *sql =
+        object->kind == TABLE ? table_statement(stand_ins, arena, object->table) : object->definition;
+    return sk_run_sql(stand_ins->connection, sql, NULL) &&
+           json_object_set_new_nocheck(stand_ins->held, object->drop,
+                                       json_string_nocheck(object->definition)) == 0;
 }
 
 void sk_stand_ins_update(sk_stand_ins *stand_ins, sk_binding *binding) {
     const sk_cluster *cluster = binding->sightings.cluster;
     if (stand_ins->installed && stand_ins->version == cluster->version)
         return;
-    json_t *tables = table_definitions(cluster);
-    json_t *views = view_definitions(cluster);
-    if (!json_equal(tables, stand_ins->tables) || !json_equal(views, stand_ins->views)) {
-        /* Any change may break a view or mend one, so all of them are made again. */
-        drop_stale(stand_ins, stand_ins->views, NULL);
-        drop_stale(stand_ins, stand_ins->tables, tables);
-        SK_EACH (table, cluster->tables)
-            if (!json_equal(json_object_get(tables, table->name),
-                            json_object_get(stand_ins->tables, table->name)))
-                create_table(stand_ins, table);
-        SK_EACH (view, cluster->views)
-            create_view(stand_ins, binding, view);
+    sk_arena *arena = sk_arena_create();
+    wanted_objects wanted = list_objects(arena, cluster);
+    drop_stale(stand_ins, wanted);
+    /* A view may need a macro that needs a view, so what fails is tried again while others succeed. */
+    for (bool progress = true; progress;) {
+        progress = false;
+        SK_EACH (object, wanted)
+            if (json_object_get(stand_ins->held, object->drop) == NULL)
+                progress |= create_object(stand_ins, binding, arena, object);
     }
-    json_decref(stand_ins->tables);
-    json_decref(stand_ins->views);
-    stand_ins->tables = tables;
-    stand_ins->views = views;
+    sk_arena_destroy(arena);
     stand_ins->version = cluster->version;
     stand_ins->installed = true;
 }

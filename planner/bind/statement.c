@@ -11,12 +11,12 @@ static bool prepares(sk_binding *binding, const char *sql, sk_error *error) {
     return bound;
 }
 
-/* A view that does not bind is missing from the database, so DuckDB's own error would not give the cause. */
+/* DuckDB's own error does not name a view that fails to bind, or says only that the view is missing. */
 static bool blame_view(sk_binding *binding, const sk_inspection *inspection, sk_error *error) {
     sk_error cause;
-    SK_EACH (index, inspection->views) {
-        const sk_view *view = &binding->sightings.cluster->views.items[*index];
-        if (strstr(error->message, "does not exist") == NULL ||
+    SK_EACH (named, inspection->views) {
+        const sk_view *view = *named;
+        if (sk_find_view(binding->sightings.cluster->views, view->schema, view->name) != view ||
             prepares(binding, sk_view_query(view->sql), &cause))
             continue;
         sk_fail(error, cause.sqlstate, "view \"%s\" is broken: %s", view->name, cause.message);
@@ -136,6 +136,34 @@ static void import_plan(sk_binding *binding, sk_arena *arena, sk_statement *stat
     json_decref(export);
 }
 
+static void add_schema(sk_arena *arena, sk_statement *statement, const char *schema) {
+    sk_buffer sql = {0};
+    if (sk_is_public_schema(schema))
+        return;
+    sk_buffer_add_text(&sql, "CREATE SCHEMA IF NOT EXISTS ");
+    sk_buffer_add_identifier(&sql, schema);
+    SK_PUSH(arena, statement->definitions, sk_buffer_finish(&sql, arena));
+}
+
+static void add_definitions(sk_arena *arena, sk_statement *statement, const sk_inspection *inspection) {
+    SK_EACH (read, statement->tables) {
+        const sk_table *table = *read;
+        if (sk_is_public_schema(table->schema))
+            continue;
+        add_schema(arena, statement, table->schema);
+        sk_buffer sql = {0};
+        sk_buffer_add_text(&sql, "CREATE VIEW ");
+        sk_buffer_add_qualified(&sql, table->schema, table->name);
+        sk_buffer_add_text(&sql, " AS FROM ");
+        sk_buffer_add_qualified(&sql, NULL, sk_name_label(arena, table->schema, table->name));
+        SK_PUSH(arena, statement->definitions, sk_buffer_finish(&sql, arena));
+    }
+    SK_EACH (view, inspection->views) {
+        add_schema(arena, statement, (*view)->schema);
+        SK_PUSH(arena, statement->definitions, (*view)->sql);
+    }
+}
+
 static bool bind_inspected(sk_binding *binding, sk_arena *arena, sk_statement *statement,
                            const sk_inspection *inspection, sk_error *error) {
     const sk_sightings *sightings = &binding->sightings;
@@ -172,6 +200,8 @@ sk_statement *sk_binding_bind(sk_binding *binding, sk_arena *arena, const char *
     bool bound = sk_inspect(binding, arena, sql, &inspection, error) &&
                  bind_inspected(binding, arena, statement, &inspection, error);
     end_work(binding);
+    if (bound && statement->unsupported != NULL)
+        add_definitions(arena, statement, &inspection);
     /* An export that was cut short would pass for one that needs the fallback. */
     if (binding->allowance.cancelled)
         bound = sk_fail(error, SK_STATE_CANCELLED, "planning was cancelled");

@@ -108,6 +108,11 @@ const char *sk_view_query(const char *sql) {
     return current.end;
 }
 
+const char *sk_macro_query(sk_arena *arena, const char *sql) {
+    const char *body = sk_view_query(sql);
+    return is_among(token_at(body), "table") ? token_at(body).end : sk_arena_format(arena, "SELECT %s", body);
+}
+
 /* ---- PIVOT ---- */
 
 static const char after_columns[] = "group order limit offset union intersect except";

@@ -130,7 +130,8 @@ static const char *column_type(sk_importer *importer, const json_t *json, uint32
 static sk_imported import_scan(sk_importer *importer, const json_t *json) {
     sk_node *scan = sk_node_create(importer->arena, SK_NODE_SCAN, NULL, NULL);
     scan->table =
-        sk_cluster_table(importer->cluster, sk_json_text(sk_json_item(json, "parameters", 0), "value"));
+        sk_cluster_table_in(importer->cluster, sk_json_text(sk_json_item(json, "parameters", 1), "value"),
+                            sk_json_text(sk_json_item(json, "parameters", 0), "value"));
     if (scan->table == NULL || scan->table->columns.count != sk_json_count(json, "returned_types"))
         return sk_refuse_operator(importer, "a scan does not match the catalog");
     scan->source_columns = columns_read(importer, json);

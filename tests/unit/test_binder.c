@@ -25,7 +25,7 @@ static sk_view views[] = {
     {"uses_b", "CREATE VIEW uses_b(\"as\") /* as */ AS SELECT b FROM t"},
     {"on_top", "CREATE VIEW on_top AS FROM uses_b"},
     {"uses_a", "CREATE VIEW uses_a AS SELECT a, now() AS moment FROM t"},
-    {"sly", "CREATE VIEW sly AS FROM skein_table('t')"},
+    {"sly", "CREATE VIEW sly AS FROM skein_table('t', 'main')"},
 };
 
 static const sk_cluster before = {.version = 1, .tables = {old_tables, 4}, .views = {views, 4}};
@@ -221,6 +221,58 @@ static void an_unknown_field_is_unsupported(void **state) {
     assert_non_null(strstr(error.message, "novelty"));
 }
 
+static sk_table schema_tables[] = {
+    {.name = "t", .columns = {two_columns, 2}},
+    {.name = "only_public", .columns = {one_column, 1}},
+    {.name = "t", .schema = "Sales", .columns = {one_column, 1}},
+    {.name = "t", .schema = "pg_temp_8", .columns = {one_column, 1}},
+    {.name = "mine", .schema = "pg_temp_7", .columns = {one_column, 1}},
+};
+static sk_view schema_views[] = {{"v", "CREATE VIEW \"Sales\".v AS FROM \"Sales\".rows_of(1)", "Sales"}};
+static sk_view schema_macros[] = {
+    {"rows_of", "CREATE MACRO \"Sales\".rows_of(n) AS TABLE SELECT twice(b) AS c FROM main.t LIMIT n",
+     "Sales"},
+    {"twice", "CREATE MACRO twice(n) AS 2 * n"},
+    {"leak", "CREATE MACRO leak() AS getenv('HOME')"},
+};
+static const sk_cluster schemas = {
+    .version = 3, .tables = {schema_tables, 5}, .views = {schema_views, 1}, .macros = {schema_macros, 3}};
+
+/* Gives the error's message if it fails. */
+static const char *qualified(const char *search_path, const char *sql) {
+    sk_name_scope scope = sk_scope_create(arena, "shop", "ann", 7, search_path);
+    sk_binding *binding = sk_binding_begin(binder, &schemas, "UTC", &error);
+    sk_qualified result;
+    bool ok = sk_binding_qualify(binding, arena, sql, &scope, false, &result, &error);
+    sk_binding_end(binding);
+    return ok ? result.sql : error.message;
+}
+
+static void names_follow_the_search_path(void **state) {
+    static const char *const CASES[][3] = {
+        {"public", "from t, mine", "from t, \"pg_temp_7\".mine"},
+        {"$user, sales, public", "from t, only_public, v", "from \"sales\".t, only_public, \"sales\".v"},
+        {"public", "select shop.public.t.a from\"shop\".public.t", "select main.t.a from main.t"},
+        {"sales", "with t as (from t) from t", "with t as (from \"sales\".t) from t"},
+        {"sales", "pivot t on a", "pivot \"sales\".t on a"},
+        {"sales, public", "select twice(1) from rows_of(2)", "select twice(1) from \"sales\".rows_of(2)"},
+        {"public", "select public.a from (select {a: 1} as public)",
+         "select public.a from (select {a: 1} as public)"},
+        {"sales", "from only_public", "relation \"only_public\" does not exist"},
+        {"public", "from pg_temp_8.t", "relation \"pg_temp_8.t\" does not exist"},
+    };
+    for (size_t i = 0; i < SK_COUNT(CASES); i++)
+        assert_string_equal(qualified(CASES[i][0], CASES[i][1]), CASES[i][2]);
+}
+
+static void schemas_and_macros_bind_under_the_access_rules(void **state) {
+    assert_ptr_equal(bound(&schemas, "from sales.t")->tables.items[0], &schema_tables[2]);
+    assert_ptr_equal(bound(&schemas, "from sales.v")->tables.items[0], &schema_tables[0]);
+    assert_fails(&schemas, "select leak()", "in macro \"leak\": permission denied");
+    assert_fails(&before, "from sales.t", "does not exist");
+    assert_fails(&before, "select twice(1)", "does not exist");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_fault_stays_with_its_table_or_view),
@@ -231,6 +283,8 @@ int main(void) {
         cmocka_unit_test(shared_subplans_become_ctes),
         cmocka_unit_test(operators_take_the_planners_forms),
         cmocka_unit_test(the_volatile_functions_are_duckdbs),
+        cmocka_unit_test(names_follow_the_search_path),
+        cmocka_unit_test(schemas_and_macros_bind_under_the_access_rules),
         cmocka_unit_test(an_unknown_field_is_unsupported),
     };
     return cmocka_run_group_tests(tests, start, stop);
