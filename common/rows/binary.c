@@ -117,3 +117,8 @@ SK_VALUE_WRITER(sk_binary_bits) {
         sk_wire_add(out, byte, 1);
     }
 }
+
+SK_VALUE_WRITER(sk_binary_char) {
+    sk_bytes text = sk_values_string(values, row);
+    sk_wire_add(out, text.size > 0 ? text.data[0] : 0, 1);
+}

@@ -40,11 +40,9 @@ static bool prepare(duckdb_connection connection, const char *sql, duckdb_prepar
     return false;
 }
 
-static column choose_writer(duckdb_prepared_statement statement, idx_t index, bool binary) {
+static column choose_writer(duckdb_logical_type type, bool binary) {
     column result = {.binary = binary};
-    duckdb_logical_type type = duckdb_prepared_statement_column_logical_type(statement, index);
     result.mapping = sk_mapping_of(type, &result.array);
-    duckdb_destroy_logical_type(&type);
     result.write = binary ? result.mapping->binary : result.mapping->text;
     result.cast =
         result.mapping->cast == SK_CAST_ALWAYS || (result.mapping->cast == SK_CAST_FOR_TEXT && !binary);
@@ -53,30 +51,63 @@ static column choose_writer(duckdb_prepared_statement statement, idx_t index, bo
     return result;
 }
 
-static bool add_casts(const sk_row_encoder *encoder, duckdb_connection connection, const char *sql,
-                      duckdb_prepared_statement *statement, sk_error *error) {
+sk_row_encoder *sk_row_encoder_create(const duckdb_logical_type *types, size_t count, sk_bytes formats,
+                                      sk_error *error) {
+    if (count > MOST_COLUMNS) {
+        sk_fail(error, SK_STATE_LIMIT, "a result can have at most %d columns", MOST_COLUMNS);
+        return NULL;
+    }
+    if (formats.size > 1 && formats.size != count) {
+        sk_fail(error, SK_STATE_PROTOCOL, "%zu result formats were given for %zu columns", formats.size,
+                count);
+        return NULL;
+    }
+    sk_row_encoder *encoder = sk_allocate(sizeof *encoder + count * sizeof(column));
+    encoder->count = count;
+    for (size_t i = 0; i < count; i++) {
+        bool binary = formats.size > 0 && formats.data[formats.size == 1 ? 0 : i] != 0;
+        encoder->columns[i] = choose_writer(types[i], binary);
+    }
+    return encoder;
+}
+
+static bool needs_casts(const sk_row_encoder *encoder) {
     bool needed = false;
     for (size_t i = 0; i < encoder->count; i++) {
         needed |= encoder->columns[i].cast;
     }
-    if (!needed) {
-        return true;
+    return needed;
+}
+
+void sk_row_encoder_wrap(const sk_row_encoder *encoder, const char *select, sk_buffer *sql) {
+    if (!needs_casts(encoder)) {
+        sk_buffer_add_text(sql, select);
+        return;
     }
-    sk_buffer wrapped = {0};
     for (size_t i = 0; i < encoder->count; i++) {
         const column *each = &encoder->columns[i];
         const char *cast = !each->cast ? "" : each->array ? "::VARCHAR[]" : "::VARCHAR";
-        sk_buffer_format(&wrapped, "%s#%zu%s", i == 0 ? "SELECT " : ", ", i + 1, cast);
+        sk_buffer_format(sql, "%s#%zu%s", i == 0 ? "SELECT " : ", ", i + 1, cast);
     }
-    size_t length = strlen(sql);
-    while (length > 0 && strchr("; \t\r\n", sql[length - 1]) != NULL) {
+    size_t length = strlen(select);
+    while (length > 0 && strchr("; \t\r\n", select[length - 1]) != NULL) {
         length--;
     }
-    sk_buffer_format(&wrapped, " FROM (%.*s\n)", (int)length, sql);
-    duckdb_destroy_prepare(statement);
-    bool ok = prepare(connection, sk_buffer_text(&wrapped), statement, error);
-    sk_buffer_free(&wrapped);
-    return ok;
+    sk_buffer_format(sql, " FROM (%.*s\n)", (int)length, select);
+}
+
+static sk_row_encoder *encoder_of(duckdb_prepared_statement statement, sk_bytes formats, sk_error *error) {
+    size_t count = duckdb_prepared_statement_column_count(statement);
+    duckdb_logical_type *types = sk_allocate((count + 1) * sizeof(duckdb_logical_type));
+    for (size_t i = 0; i < count; i++) {
+        types[i] = duckdb_prepared_statement_column_logical_type(statement, i);
+    }
+    sk_row_encoder *encoder = sk_row_encoder_create(types, count, formats, error);
+    for (size_t i = 0; i < count; i++) {
+        duckdb_destroy_logical_type(&types[i]);
+    }
+    free(types);
+    return encoder;
 }
 
 sk_row_encoder *sk_rows_prepare(duckdb_connection connection, const char *sql, sk_bytes formats,
@@ -85,29 +116,25 @@ sk_row_encoder *sk_rows_prepare(duckdb_connection connection, const char *sql, s
     if (!prepare(connection, sql, statement, error)) {
         return NULL;
     }
-    size_t count = duckdb_prepared_statement_column_count(*statement);
-    if (count > MOST_COLUMNS) {
-        sk_fail(error, SK_STATE_LIMIT, "a result can have at most %d columns", MOST_COLUMNS);
-    } else if (formats.size > 1 && formats.size != count) {
-        sk_fail(error, SK_STATE_PROTOCOL, "%zu result formats were given for %zu columns", formats.size,
-                count);
-    } else {
-        if (fields != NULL) {
-            *fields = sk_rows_describe(arena, *statement);
-        }
-        sk_row_encoder *encoder = sk_allocate(sizeof *encoder + count * sizeof(column));
-        encoder->count = count;
-        for (size_t i = 0; i < count; i++) {
-            bool binary = formats.size > 0 && formats.data[formats.size == 1 ? 0 : i] != 0;
-            encoder->columns[i] = choose_writer(*statement, i, binary);
-        }
-        if (add_casts(encoder, connection, sql, statement, error)) {
-            return encoder;
-        }
-        sk_row_encoder_destroy(encoder);
+    sk_row_encoder *encoder = encoder_of(*statement, formats, error);
+    if (encoder != NULL && fields != NULL) {
+        *fields = sk_rows_describe(arena, *statement);
+    }
+    if (encoder != NULL && !needs_casts(encoder)) {
+        return encoder;
     }
     duckdb_destroy_prepare(statement);
-    return NULL;
+    if (encoder == NULL) {
+        return NULL;
+    }
+    sk_buffer wrapped = {0};
+    sk_row_encoder_wrap(encoder, sql, &wrapped);
+    if (!prepare(connection, sk_buffer_text(&wrapped), statement, error)) {
+        sk_row_encoder_destroy(encoder);
+        encoder = NULL;
+    }
+    sk_buffer_free(&wrapped);
+    return encoder;
 }
 
 void sk_row_encoder_destroy(sk_row_encoder *encoder) {

@@ -5,30 +5,36 @@
 #include <string.h>
 
 static const sk_wire_type WIRE_TYPES[] = {
-    {"bool", "boolean", SK_OID_BOOL, 1000, 1, 'B', "BOOLEAN"},
-    {"bytea", "bytea", SK_OID_BYTEA, 1001, -1, 'U', "BLOB"},
-    {"char", "\"char\"", SK_OID_CHAR, 1002, 1, 'Z', "VARCHAR"},
-    {"name", "name", SK_OID_NAME, 1003, 64, 'S', "VARCHAR"},
-    {"int8", "bigint", SK_OID_INT8, 1016, 8, 'N', "BIGINT"},
-    {"int2", "smallint", SK_OID_INT2, 1005, 2, 'N', "SMALLINT"},
-    {"int4", "integer", SK_OID_INT4, 1007, 4, 'N', "INTEGER"},
-    {"text", "text", SK_OID_TEXT, 1009, -1, 'S', "VARCHAR"},
-    {"oid", "oid", SK_OID_OID, 1028, 4, 'N', "UINTEGER"},
-    {"json", "json", SK_OID_JSON, 199, -1, 'U', "JSON"},
-    {"float4", "real", SK_OID_FLOAT4, 1021, 4, 'N', "FLOAT"},
-    {"float8", "double precision", SK_OID_FLOAT8, 1022, 8, 'N', "DOUBLE"},
-    {"bpchar", "character", SK_OID_BPCHAR, 1014, -1, 'S', "VARCHAR"},
-    {"varchar", "character varying", SK_OID_VARCHAR, 1015, -1, 'S', "VARCHAR"},
-    {"date", "date", SK_OID_DATE, 1182, 4, 'D', "DATE"},
-    {"time", "time without time zone", SK_OID_TIME, 1183, 8, 'D', "TIME"},
-    {"timestamp", "timestamp without time zone", SK_OID_TIMESTAMP, 1115, 8, 'D', "TIMESTAMP"},
-    {"timestamptz", "timestamp with time zone", SK_OID_TIMESTAMPTZ, 1185, 8, 'D', "TIMESTAMPTZ"},
-    {"interval", "interval", SK_OID_INTERVAL, 1187, 16, 'T', "INTERVAL"},
-    {"timetz", "time with time zone", SK_OID_TIMETZ, 1270, 12, 'D', "TIMETZ"},
-    {"varbit", "bit varying", SK_OID_VARBIT, 1563, -1, 'V', "BIT"},
-    {"numeric", "numeric", SK_OID_NUMERIC, 1231, -1, 'N', "DECIMAL(38,10)"},
-    {"uuid", "uuid", SK_OID_UUID, 2951, 16, 'U', "UUID"},
-    {"jsonb", "jsonb", SK_OID_JSONB, 3807, -1, 'U', "JSON"},
+    {"bool", "boolean", SK_OID_BOOL, 1000, 1, 'B', "BOOLEAN", "bool"},
+    {"bytea", "bytea", SK_OID_BYTEA, 1001, -1, 'U', "BLOB", "bytea"},
+    {"char", "\"char\"", SK_OID_CHAR, 1002, 1, 'Z', "VARCHAR", "char"},
+    {"name", "name", SK_OID_NAME, 1003, 64, 'S', "VARCHAR", "name"},
+    {"int8", "bigint", SK_OID_INT8, 1016, 8, 'N', "BIGINT", "int8"},
+    {"int2", "smallint", SK_OID_INT2, 1005, 2, 'N', "SMALLINT", "int2"},
+    {"int4", "integer", SK_OID_INT4, 1007, 4, 'N', "INTEGER", "int4"},
+    {"text", "text", SK_OID_TEXT, 1009, -1, 'S', "VARCHAR", "text"},
+    {"oid", "oid", SK_OID_OID, 1028, 4, 'N', "UINTEGER", "oid"},
+    {"json", "json", SK_OID_JSON, 199, -1, 'U', "JSON", "json_"},
+    {"float4", "real", SK_OID_FLOAT4, 1021, 4, 'N', "FLOAT", "float4"},
+    {"float8", "double precision", SK_OID_FLOAT8, 1022, 8, 'N', "DOUBLE", "float8"},
+    {"bpchar", "character", SK_OID_BPCHAR, 1014, -1, 'S', "VARCHAR", "bpchar"},
+    {"varchar", "character varying", SK_OID_VARCHAR, 1015, -1, 'S', "VARCHAR", "varchar"},
+    {"date", "date", SK_OID_DATE, 1182, 4, 'D', "DATE", "date_"},
+    {"time", "time without time zone", SK_OID_TIME, 1183, 8, 'D', "TIME", "time_"},
+    {"timestamp", "timestamp without time zone", SK_OID_TIMESTAMP, 1115, 8, 'D', "TIMESTAMP", "timestamp_"},
+    {"timestamptz", "timestamp with time zone", SK_OID_TIMESTAMPTZ, 1185, 8, 'D', "TIMESTAMPTZ",
+     "timestamptz_"},
+    {"interval", "interval", SK_OID_INTERVAL, 1187, 16, 'T', "INTERVAL", "interval_"},
+    {"timetz", "time with time zone", SK_OID_TIMETZ, 1270, 12, 'D', "TIMETZ", "timetz_"},
+    {"varbit", "bit varying", SK_OID_VARBIT, 1563, -1, 'V', "BIT", "varbit_"},
+    {"numeric", "numeric", SK_OID_NUMERIC, 1231, -1, 'N', "DECIMAL(38,10)", "numeric_"},
+    {"uuid", "uuid", SK_OID_UUID, 2951, 16, 'U', "UUID", "uuid_"},
+    {"jsonb", "jsonb", SK_OID_JSONB, 3807, -1, 'U', "JSON", "jsonb_"},
+    {"regproc", "regproc", SK_OID_REGPROC, 1008, 4, 'N', "regproc", "regproc"},
+    {"regclass", "regclass", SK_OID_REGCLASS, 2210, 4, 'N', "regclass", "regclass"},
+    {"regtype", "regtype", SK_OID_REGTYPE, 2211, 4, 'N', "regtype", "regtype"},
+    {"regnamespace", "regnamespace", SK_OID_REGNAMESPACE, 4090, 4, 'N', "regnamespace", "regnamespace"},
+    {"regrole", "regrole", SK_OID_REGROLE, 4097, 4, 'N', "regrole", "regrole"},
 };
 
 #define ID(name) #name, DUCKDB_TYPE_##name
@@ -66,7 +72,21 @@ static const sk_mapping MAPPINGS[] = {
      sk_binary_timestamp, SK_CAST_FOR_TEXT, 1000000},
     {"\"NULL\"", DUCKDB_TYPE_SQLNULL, SK_OID_INT4, sk_text_integer, sk_binary_integer},
 };
-static const sk_mapping JSON = {"JSON", DUCKDB_TYPE_VARCHAR, SK_OID_JSON, sk_write_string, sk_write_string};
+
+/* Types that DuckDB tells by their alias. All but JSON are the coordinator's own, for pg_catalog. */
+#define TEXTUAL(oid) DUCKDB_TYPE_VARCHAR, oid, sk_write_string, sk_write_string
+#define NAMED(oid) DUCKDB_TYPE_UINTEGER, oid, sk_write_string, sk_binary_integer, SK_CAST_FOR_TEXT
+static const sk_mapping ALIASES[] = {
+    {"JSON", TEXTUAL(SK_OID_JSON)},
+    {"pg_name", TEXTUAL(SK_OID_NAME)},
+    {"pg_char", DUCKDB_TYPE_VARCHAR, SK_OID_CHAR, sk_write_string, sk_binary_char},
+    {"pg_oid", DUCKDB_TYPE_UINTEGER, SK_OID_OID, sk_text_integer, sk_binary_integer},
+    {"regproc", NAMED(SK_OID_REGPROC)},
+    {"regclass", NAMED(SK_OID_REGCLASS)},
+    {"regtype", NAMED(SK_OID_REGTYPE)},
+    {"regnamespace", NAMED(SK_OID_REGNAMESPACE)},
+    {"regrole", NAMED(SK_OID_REGROLE)},
+};
 static const sk_mapping OTHER = {ID(INVALID), SK_OID_TEXT, sk_write_string, sk_write_string, SK_CAST_ALWAYS};
 
 const sk_wire_type *sk_wire_type_at(size_t index) {
@@ -84,13 +104,14 @@ const sk_wire_type *sk_wire_type_find(uint32_t oid) {
 
 static const sk_mapping *scalar_mapping(duckdb_logical_type type) {
     duckdb_type id = duckdb_get_type_id(type);
-    if (id == DUCKDB_TYPE_VARCHAR) {
-        char *alias = duckdb_logical_type_get_alias(type);
-        bool json = alias != NULL && strcmp(alias, JSON.name) == 0;
-        duckdb_free(alias);
-        if (json) {
-            return &JSON;
-        }
+    char *alias = duckdb_logical_type_get_alias(type);
+    const sk_mapping *aliased = NULL;
+    for (size_t i = 0; alias != NULL && i < SK_COUNT(ALIASES); i++) {
+        aliased = ALIASES[i].id == id && strcmp(alias, ALIASES[i].name) == 0 ? &ALIASES[i] : aliased;
+    }
+    duckdb_free(alias);
+    if (aliased != NULL) {
+        return aliased;
     }
     for (size_t i = 0; i < SK_COUNT(MAPPINGS); i++) {
         if (MAPPINGS[i].id == id) {
@@ -157,7 +178,7 @@ sk_field sk_field_of_sql(const char *type) {
         spells(type, name, "MAP") || spells(type, name, "UNION")) {
         return field_of(&OTHER, false);
     }
-    const sk_mapping *mapping = spells(type, name, JSON.name) ? &JSON : &OTHER;
+    const sk_mapping *mapping = spells(type, name, ALIASES[0].name) ? &ALIASES[0] : &OTHER;
     for (size_t i = 0; i < SK_COUNT(MAPPINGS); i++) {
         mapping = spells(type, name, MAPPINGS[i].name) ? &MAPPINGS[i] : mapping;
     }

@@ -20,7 +20,7 @@ typedef void (*sk_value_writer)(sk_buffer *out, const sk_values *values, idx_t r
 
 typedef enum {
     SK_CAST_NEVER,
-    SK_CAST_FOR_TEXT, /* the text depends on the session's time zone */
+    SK_CAST_FOR_TEXT, /* the text depends on the session's time zone, or on the catalog */
     SK_CAST_ALWAYS,
 } sk_cast_need;
 
@@ -70,5 +70,6 @@ SK_VALUE_WRITER(sk_binary_timestamp);
 SK_VALUE_WRITER(sk_binary_interval);
 SK_VALUE_WRITER(sk_binary_uuid);
 SK_VALUE_WRITER(sk_binary_bits);
+SK_VALUE_WRITER(sk_binary_char);
 
 #endif

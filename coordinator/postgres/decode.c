@@ -102,6 +102,11 @@ static char *print_fixed_size(char *out, uint32_t type, sk_reader *in) {
     case SK_OID_INT8:
         return sk_print_integer(out, sk_read_integer(in, (size_t)sk_wire_type_find(type)->size));
     case SK_OID_OID:
+    case SK_OID_REGPROC:
+    case SK_OID_REGCLASS:
+    case SK_OID_REGTYPE:
+    case SK_OID_REGNAMESPACE:
+    case SK_OID_REGROLE:
         return sk_print_integer(out, (uint32_t)sk_read_integer(in, 4));
     case SK_OID_FLOAT4:
     case SK_OID_FLOAT8:

@@ -1,6 +1,7 @@
 #include "coordinator/postgres/dialect.h"
 
-#include "coordinator/system/system.h"
+#include "coordinator/system/functions.h"
+#include "coordinator/system/relations.h"
 
 #include <string.h>
 #include <strings.h>
@@ -9,8 +10,7 @@
  * time. */
 enum {
     LONGEST_CATALOG_QUERY = 5000,
-    LONGEST_NAME = 63,
-    LONGEST_OPERAND = 1000
+    LONGEST_NAME = 63
 };
 
 typedef struct {
@@ -191,68 +191,20 @@ static bool is_name(const sk_token *token) {
     return token->kind == SK_TOKEN_WORD || token->kind == SK_TOKEN_QUOTED;
 }
 
-/* The first token of what is cast by the :: at `cast`: a literal, a dotted name, a call or another cast. */
-static sk_token *operand_of(const translation *self, sk_token *cast) {
-    sk_token *token = cast - 1;
-    if (follows(self, cast, ")")) {
-        for (int depth = 1; depth > 0 && token > self->all.next; token--) {
-            depth += follows(self, token, ")") - follows(self, token, "(");
-        }
-        token -= token > self->all.next && is_name(token - 1) && token[-1].end == token->start;
-    }
-    while (token - self->all.next >= 2 && follows(self, token, ".")) {
-        token -= 2;
-    }
-    return token - self->all.next >= 3 && follows(self, token, ":") ? operand_of(self, token - 2) : token;
-}
-
-/* A reg type is an OID that prints as a name. Here a literal becomes the OID, and anything else the name. */
-static bool replace_cast(const translation *self, sk_tokens *at) {
-    static const struct {
-        const char *type;
-        const char *engine;
-        const char *of_literal;
-        const char *of_other;
-    } CASTS[] = {
-        {"regclass", "", "to_regclass", "regclass_name"},
-        {"regtype", "", "to_regtype", "regtype_name"},
-        {"regnamespace", "::VARCHAR"},
-        {"regproc", "::VARCHAR"},
-        {"name", "::VARCHAR"},
-        {"\"char\"", "::VARCHAR"},
-        {"oid", "::BIGINT"},
-    };
+static bool replace_cast(sk_tokens *at) {
+    static const char *const CASTS[][2] = {
+        {"name", "::VARCHAR"}, {"\"char\"", "::VARCHAR"}, {"oid", "::pg_oid"}};
     sk_tokens rest = *at;
-    if (at->next == self->all.next || !sk_accept(&rest, ": :")) {
+    if (!sk_accept(&rest, ": :")) {
         return false;
     }
     ACCEPT_SCHEMA(&rest, "pg_catalog");
     for (size_t i = 0; i < SK_COUNT(CASTS); i++) {
-        if (!sk_accept(&rest, CASTS[i].type)) {
-            continue;
+        if (sk_accept(&rest, CASTS[i][0])) {
+            replace(at->next, rest.next, CASTS[i][1]);
+            *at = rest;
+            return true;
         }
-        sk_token *operand = operand_of(self, at->next);
-        size_t length =
-            operand->replacement != NULL ? strlen(operand->replacement) : operand->end - operand->start;
-        if (length > LONGEST_OPERAND) {
-            return false;
-        }
-        replace(at->next, rest.next, CASTS[i].engine);
-        bool literal = operand->kind == SK_TOKEN_STRING || operand->kind == SK_TOKEN_PARAMETER;
-        if (literal && strcmp(CASTS[i].type, "regproc") == 0 && operand->replacement == NULL &&
-            strncmp(self->all.text + operand->start, "'pg_catalog.", strlen("'pg_catalog.")) == 0) {
-            operand->replacement =
-                sk_arena_format(self->arena, "'%s", text_of(self, operand) + strlen("'pg_catalog."));
-        }
-        if (CASTS[i].of_literal != NULL) {
-            bool as_oid = literal || sk_peek(rest, ": : oid");
-            operand->replacement =
-                sk_arena_format(self->arena, " " SK_CATALOG_SCHEMA ".%s(%s",
-                                as_oid ? CASTS[i].of_literal : CASTS[i].of_other, text_of(self, operand));
-            at->next->replacement = ")";
-        }
-        *at = rest;
-        return true;
     }
     return false;
 }
@@ -331,7 +283,7 @@ void sk_dialect_translate(sk_arena *arena, sk_tokens tokens, const sk_identity *
         if (replace_session_value(&self, &at, catalog || !self.has_from) ||
             replace_public(&self, &at, public_used) ||
             (catalog &&
-             (replace_match(&self, &at) || drop_collation(&at) || replace_cast(&self, &at) ||
+             (replace_match(&self, &at) || drop_collation(&at) || replace_cast(&at) ||
               replace_any(&self, &at) || replace_array_literal(&at) || replace_catalog_name(&self, &at)))) {
             continue;
         }

@@ -3,7 +3,7 @@
 #include "coordinator/catalog/catalog.h"
 #include "coordinator/postgres/inference.h"
 #include "coordinator/session/scope.h"
-#include "coordinator/system/system.h"
+#include "coordinator/system/state.h"
 
 #include <event2/event.h>
 #include <pthread.h>

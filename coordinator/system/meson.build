@@ -1,6 +1,15 @@
 coordinator_sources += files(
+  'base.c',
+  'catalog_rows.c',
+  'functions.c',
+  'information_schema.c',
+  'names.c',
+  'objects.c',
   'pg_catalog.c',
+  'pg_catalog_empty.c',
+  'relations.c',
   'setup.c',
-  'system.c',
-  'system_rows.c',
+  'skein_rows.c',
+  'state.c',
+  'types.c',
 )

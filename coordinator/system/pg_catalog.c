@@ -1,225 +1,126 @@
-/*
- * As much of pg_catalog and information_schema as psql and the drivers read. Every table and view is in the
- * schema public (2200) and belongs to the session's user (10); what Skein does not have, such as indexes, is
- * empty.
- */
-#include "coordinator/system/system.h"
+/* The relations of pg_catalog that have rows. Everything belongs to the session's user, whose OID is 10. */
+#include "coordinator/system/relations.h"
 
-#include <stdlib.h>
-#include <string.h>
-#include <strings.h>
-
-#define CATALOG SK_CATALOG_SCHEMA "."
-#define INFORMATION SK_INFORMATION_SCHEMA "."
-#define SESSION CATALOG "base_session"
-#define RELATIONS CATALOG "base_relations"
-#define TYPES CATALOG "base_types"
-
-typedef struct {
-    const char *name;
-    const char *definition;
-} definition;
-
-static const definition FUNCTIONS[] = {
-    {"format_type",
-     "(x, m) AS (SELECT type_display || CASE WHEN m >= 4 AND type_display = 'numeric' THEN '(' || ((m - 4) "
-     ">> 16) "
-     "|| ',' || ((m - 4) & 65535) || ')' ELSE '' END || CASE WHEN type_element = 0 THEN '' ELSE '[]' END "
-     "FROM " TYPES " WHERE type_oid = x)"},
-    {"to_regtype", "(x) AS (SELECT min(type_oid) FROM " TYPES " WHERE x::TEXT IN (type_name, type_oid::TEXT, "
-                   "type_display || CASE WHEN type_element = 0 THEN '' ELSE '[]' END))"},
-    {"to_regclass", "(x) AS (SELECT min(relation_oid) FROM " RELATIONS " WHERE lower(regexp_replace(x::TEXT, "
-                    "'^\"?public\"?\\.|\"', '', 'g')) IN (lower(relation_name), relation_oid::TEXT))"},
-    {"regtype_name", "(x) AS " CATALOG "format_type(x, -1)"},
-    {"regclass_name",
-     "(x) AS (SELECT min(relation_name) FROM " RELATIONS " WHERE relation_oid::TEXT = x::TEXT)"},
-    {"pg_get_viewdef", "(x, pretty := false) AS (SELECT min(relation_query) FROM " RELATIONS
-                       " WHERE x::TEXT IN (relation_oid::TEXT, relation_name))"},
-    {"pg_get_userbyid", "(x) AS (SELECT session_user_name FROM " SESSION ")"},
-    {"pg_table_size", "(x) AS (SELECT coalesce(sum(bytes), 0)::BIGINT FROM skein.tables JOIN " RELATIONS
-                      " ON name = relation_name WHERE x::TEXT IN (relation_oid::TEXT, relation_name))"},
-    {"pg_relation_size", "(x) AS " CATALOG "pg_table_size(x)"},
-    {"pg_total_relation_size", "(x) AS " CATALOG "pg_table_size(x)"},
-    {"pg_database_size", "(x) AS (SELECT coalesce(sum(bytes), 0)::BIGINT FROM skein.tables)"},
-    {"pg_size_pretty", "(x) AS format_bytes(x::BIGINT)"},
-    {"pg_encoding_to_char", "(x) AS 'UTF8'"},
-    {"pg_table_is_visible", "(x) AS true"},
-    {"pg_type_is_visible", "(x) AS true"},
-    {"pg_function_is_visible", "(x) AS true"},
-    {"pg_is_in_recovery", "() AS false"},
-    {"pg_relation_is_publishable", "(x) AS false"},
-    {"pg_get_expr", "(x, y, pretty := false) AS NULL::TEXT"},
-    {"pg_get_constraintdef", "(x, pretty := false) AS NULL::TEXT"},
-    {"pg_get_indexdef", "(x, y := 0, pretty := false) AS NULL::TEXT"},
-    {"pg_get_triggerdef", "(x, pretty := false) AS NULL::TEXT"},
-    {"pg_get_ruledef", "(x, pretty := false) AS NULL::TEXT"},
-    {"pg_get_function_result", "(x) AS NULL::TEXT"},
-    {"pg_get_function_arguments", "(x) AS NULL::TEXT"},
-    {"pg_get_serial_sequence", "(x, y) AS NULL::TEXT"},
-    {"pg_get_statisticsobjdef_columns", "(x) AS NULL::TEXT"},
-    {"pg_tablespace_location", "(x) AS ''"},
-    {"obj_description", "(x, y := '') AS NULL::TEXT"},
-    {"shobj_description", "(x, y) AS NULL::TEXT"},
-    {"col_description", "(x, y) AS NULL::TEXT"},
-    {"current_schemas", "(x) AS CASE WHEN x THEN ['pg_catalog', 'public'] ELSE ['public'] END"},
-    {"quote_ident", "(x) AS CASE WHEN regexp_full_match(x, '[a-z_][a-z0-9_]*') THEN x "
-                    "ELSE '\"' || replace(x, '\"', '\"\"') || '\"' END"},
-    {"array_upper", "(x, y) AS nullif(len(x), 0)"},
-    {"_pg_expandarray", "(a) AS {x: a[1], n: 1}"},
+/* clang-format off */
+const sk_catalog_relation sk_pg_catalog_relations[] = {
+    {"pg_am", 2601,
+     "oid oid, amname name, amhandler regproc, amtype char",
+     "SELECT 2 AS oid, 'heap' AS amname, 't' AS amtype FROM" SK_BASE("session")},
+    {"pg_attribute", 1249,
+     "attrelid oid, attname name, atttypid oid, attstattarget int4, attlen int2, attnum int2, "
+     "attndims int4, attcacheoff int4, atttypmod int4, attbyval bool, attalign char, attstorage char, "
+     "attcompression char, attnotnull bool, atthasdef bool, atthasmissing bool, attidentity char, "
+     "attgenerated char, attisdropped bool, attislocal bool, attinhcount int4, attcollation oid, "
+     "attacl aclitem[], attoptions text[], attfdwoptions text[], attmissingval anyarray",
+     "SELECT column_relation AS attrelid, column_title AS attname, column_type AS atttypid, "
+     "-1 AS attstattarget, type_size AS attlen, column_number AS attnum, type_element <> 0 AS attndims, "
+     "-1 AS attcacheoff, column_modifier AS atttypmod, type_size BETWEEN 1 AND 8 AS attbyval, "
+     "'i' AS attalign, if(type_size < 0, 'x', 'p') AS attstorage, "
+     "true AS attislocal FROM" SK_BASE("columns") "JOIN" SK_BASE("types") "ON type_oid = column_type"},
+    {"pg_class", 1259,
+     "oid oid, relname name, relnamespace oid, reltype oid, reloftype oid, relowner oid, relam oid, "
+     "relfilenode oid, reltablespace oid, relpages int4, reltuples float4, relallvisible int4, "
+     "reltoastrelid oid, relhasindex bool, relisshared bool, relpersistence char, relkind char, "
+     "relnatts int2, relchecks int2, relhasrules bool, relhastriggers bool, relhassubclass bool, "
+     "relrowsecurity bool, relforcerowsecurity bool, relispopulated bool, relreplident char, "
+     "relispartition bool, relrewrite oid, relfrozenxid xid, relminmxid xid, relacl aclitem[], "
+     "reloptions text[], relpartbound pg_node_tree",
+     "SELECT relation_oid AS oid, relation_name AS relname, relation_namespace AS relnamespace, "
+     "10 AS relowner, if(relation_kind = 'r', 2, 0) AS relam, relation_rows AS reltuples, "
+     "'p' AS relpersistence, relation_kind AS relkind, relation_width AS relnatts, true AS relispopulated, "
+     "if(relation_kind = 'r', 'd', 'n') AS relreplident FROM" SK_BASE("relations")},
+    {"pg_database", 1262,
+     "oid oid, datname name, datdba oid, encoding int4, datlocprovider char, datistemplate bool, "
+     "datallowconn bool, datconnlimit int4, datfrozenxid xid, datminmxid xid, dattablespace oid, "
+     "datcollate text, datctype text, daticulocale text, datcollversion text, datacl aclitem[]",
+     "SELECT 16383 AS oid, session_database AS datname, 10 AS datdba, 6 AS encoding, "
+     "'c' AS datlocprovider, true AS datallowconn, -1 AS datconnlimit, 1663 AS dattablespace, "
+     "'C' AS datcollate, 'C' AS datctype FROM" SK_BASE("session")},
+    {"pg_language", 2612,
+     "oid oid, lanname name, lanowner oid, lanispl bool, lanpltrusted bool, lanplcallfoid oid, "
+     "laninline oid, lanvalidator oid, lanacl aclitem[]",
+     "SELECT 12 AS oid, 'internal' AS lanname, 10 AS lanowner FROM" SK_BASE("session")},
+    {"pg_namespace", 2615,
+     "oid oid, nspname name, nspowner oid, nspacl aclitem[]",
+     "SELECT schema_oid AS oid, schema_title AS nspname, 10 AS nspowner FROM" SK_BASE("schemas")},
+    {"pg_proc", 1255,
+     "oid oid, proname name, pronamespace oid, proowner oid, prolang oid, procost float4, prorows float4, "
+     "provariadic oid, prosupport regproc, prokind char, prosecdef bool, proleakproof bool, "
+     "proisstrict bool, proretset bool, provolatile char, proparallel char, pronargs int2, "
+     "pronargdefaults int2, prorettype oid, proargtypes oidvector, proallargtypes oid[], "
+     "proargmodes char[], proargnames text[], proargdefaults pg_node_tree, protrftypes oid[], prosrc text, "
+     "probin text, prosqlbody pg_node_tree, proconfig text[], proacl aclitem[]",
+     "SELECT function_oid AS oid, function_name AS proname, 11 AS pronamespace, 10 AS proowner, "
+     "12 AS prolang, 'f' AS prokind, 'i' AS provolatile, 's' AS proparallel, [] AS proargtypes, "
+     "function_name AS prosrc FROM" SK_BASE("functions")},
+    {"pg_tablespace", 1213,
+     "oid oid, spcname name, spcowner oid, spcacl aclitem[], spcoptions text[]",
+     "SELECT 1663 AS oid, 'pg_default' AS spcname, 10 AS spcowner FROM" SK_BASE("session")},
+    {"pg_type", 1247,
+     "oid oid, typname name, typnamespace oid, typowner oid, typlen int2, typbyval bool, typtype char, "
+     "typcategory char, typispreferred bool, typisdefined bool, typdelim char, typrelid oid, "
+     "typsubscript regproc, typelem oid, typarray oid, typinput regproc, typoutput regproc, "
+     "typreceive regproc, typsend regproc, typmodin regproc, typmodout regproc, typanalyze regproc, "
+     "typalign char, typstorage char, typnotnull bool, typbasetype oid, typtypmod int4, typndims int4, "
+     "typcollation oid, typdefaultbin pg_node_tree, typdefault text, typacl aclitem[]",
+     "SELECT type_oid AS oid, type_name AS typname, 11 AS typnamespace, 10 AS typowner, "
+     "type_size AS typlen, type_size BETWEEN 1 AND 8 AS typbyval, 'b' AS typtype, "
+     "type_category AS typcategory, true AS typisdefined, ',' AS typdelim, type_element AS typelem, "
+     "type_array AS typarray, type_functions || 'in' AS typinput, type_functions || 'out' AS typoutput, "
+     "type_functions || 'recv' AS typreceive, type_functions || 'send' AS typsend, 'i' AS typalign, "
+     "if(type_size < 0, 'x', 'p') AS typstorage, -1 AS typtypmod FROM" SK_BASE("types")},
+    {"pg_roles", 0,
+     "rolname name, rolsuper bool, rolinherit bool, rolcreaterole bool, rolcreatedb bool, "
+     "rolcanlogin bool, rolreplication bool, rolconnlimit int4, rolpassword text, "
+     "rolvaliduntil timestamptz, rolbypassrls bool, rolconfig text[], oid oid",
+     "SELECT session_user_name AS rolname, false AS rolsuper, true AS rolinherit, false AS rolcreaterole, "
+     "false AS rolcreatedb, true AS rolcanlogin, false AS rolreplication, -1 AS rolconnlimit, "
+     "'********' AS rolpassword, false AS rolbypassrls, 10 AS oid FROM" SK_BASE("session")},
+    {"pg_settings", 0,
+     "name text, setting text, unit text, category text, short_desc text, extra_desc text, context text, "
+     "vartype text, source text, min_val text, max_val text, enumvals text[], boot_val text, "
+     "reset_val text, sourcefile text, sourceline int4, pending_restart bool",
+     "SELECT setting_name AS name, setting_value AS setting, setting_description AS short_desc, "
+     "'user' AS context, 'string' AS vartype, if(setting_value = setting_default, 'default', "
+     "'session') AS source, setting_default AS boot_val, false AS pending_restart FROM" SK_BASE("settings")},
+    {"pg_stat_all_tables", 0,
+     "relid oid, schemaname name, relname name, seq_scan int8, seq_tup_read int8, idx_scan int8, "
+     "idx_tup_fetch int8, n_tup_ins int8, n_tup_upd int8, n_tup_del int8, n_tup_hot_upd int8, "
+     "n_live_tup int8, n_dead_tup int8, n_mod_since_analyze int8, n_ins_since_vacuum int8, "
+     "last_vacuum timestamptz, last_autovacuum timestamptz, last_analyze timestamptz, "
+     "last_autoanalyze timestamptz, vacuum_count int8, autovacuum_count int8, analyze_count int8, "
+     "autoanalyze_count int8",
+     "SELECT relation_oid AS relid, relation_schema AS schemaname, relation_name AS relname, "
+     "relation_rows AS n_live_tup, 0 AS n_dead_tup FROM" SK_BASE("relations") "WHERE relation_kind = 'r'"},
+    {"pg_stat_user_tables", 0,
+     "relid oid, schemaname name, relname name, seq_scan int8, seq_tup_read int8, idx_scan int8, "
+     "idx_tup_fetch int8, n_tup_ins int8, n_tup_upd int8, n_tup_del int8, n_tup_hot_upd int8, "
+     "n_live_tup int8, n_dead_tup int8, n_mod_since_analyze int8, n_ins_since_vacuum int8, "
+     "last_vacuum timestamptz, last_autovacuum timestamptz, last_analyze timestamptz, "
+     "last_autoanalyze timestamptz, vacuum_count int8, autovacuum_count int8, analyze_count int8, "
+     "autoanalyze_count int8",
+     "SELECT relation_oid AS relid, relation_schema AS schemaname, relation_name AS relname, "
+     "relation_rows AS n_live_tup, 0 AS n_dead_tup FROM" SK_BASE("relations") "WHERE relation_kind = 'r'"},
+    {"pg_tables", 0,
+     "schemaname name, tablename name, tableowner name, tablespace name, hasindexes bool, hasrules bool, "
+     "hastriggers bool, rowsecurity bool",
+     "SELECT relation_schema AS schemaname, relation_name AS tablename, session_user_name AS tableowner, "
+     "false AS hasindexes, false AS hasrules, false AS hastriggers, false AS rowsecurity FROM" SK_BASE("relations") ", "
+     SK_BASE("session") "WHERE relation_kind = 'r'"},
+    {"pg_timezone_names", 0,
+     "name text, abbrev text, utc_offset interval, is_dst bool",
+     "SELECT z.name AS name, z.abbrev AS abbrev, z.utc_offset AS utc_offset, "
+     "z.is_dst AS is_dst FROM pg_timezone_names() z," SK_BASE("session")},
+    {"pg_user", 0,
+     "usename name, usesysid oid, usecreatedb bool, usesuper bool, userepl bool, usebypassrls bool, "
+     "passwd text, valuntil timestamptz, useconfig text[]",
+     "SELECT session_user_name AS usename, 10 AS usesysid, false AS usecreatedb, false AS usesuper, "
+     "false AS userepl, false AS usebypassrls, '********' AS passwd FROM" SK_BASE("session")},
+    {"pg_views", 0,
+     "schemaname name, viewname name, viewowner name, definition text",
+     "SELECT relation_schema AS schemaname, relation_name AS viewname, session_user_name AS viewowner, "
+     "skein_relation('definition', relation_oid::UINTEGER) AS definition FROM" SK_BASE("relations") ", "
+     SK_BASE("session") "WHERE relation_kind = 'v'"},
+    {0},
 };
-
-static const definition EMPTY_TABLES[] = {
-    {CATALOG "pg_attrdef", "oid INT8, adrelid INT8, adnum INT2, adbin TEXT"},
-    {CATALOG "pg_auth_members", "roleid INT8, member INT8, grantor INT8, admin_option BOOL"},
-    {CATALOG "pg_collation", "oid INT8, collname TEXT, collnamespace INT8"},
-    {CATALOG "pg_constraint",
-     "oid INT8, conname TEXT, connamespace INT8, contype TEXT, condeferrable BOOL, condeferred BOOL, "
-     "convalidated BOOL, conrelid INT8, contypid INT8, conindid INT8, conparentid INT8, confrelid INT8, "
-     "confupdtype TEXT, confdeltype TEXT, confmatchtype TEXT, conkey INT2[], confkey INT2[], conbin TEXT"},
-    {CATALOG "pg_depend",
-     "classid INT8, objid INT8, objsubid INT, refclassid INT8, refobjid INT8, refobjsubid INT, "
-     "deptype TEXT"},
-    {CATALOG "pg_description", "objoid INT8, classoid INT8, objsubid INT, description TEXT"},
-    {CATALOG "pg_enum", "oid INT8, enumtypid INT8, enumsortorder REAL, enumlabel TEXT"},
-    {CATALOG "pg_extension", "oid INT8, extname TEXT, extnamespace INT8, extversion TEXT"},
-    {CATALOG "pg_index",
-     "indexrelid INT8, indrelid INT8, indnatts INT2, indnkeyatts INT2, indisunique BOOL, indisprimary BOOL, "
-     "indisclustered BOOL, indisvalid BOOL, indisreplident BOOL, indnullsnotdistinct BOOL, indkey INT2[], "
-     "indclass INT8[], indoption INT2[], indexprs TEXT, indpred TEXT"},
-    {CATALOG "pg_inherits", "inhrelid INT8, inhparent INT8, inhseqno INT, inhdetachpending BOOL"},
-    {CATALOG "pg_matviews", "schemaname TEXT, matviewname TEXT, matviewowner TEXT, definition TEXT"},
-    {CATALOG "pg_policy",
-     "oid INT8, polname TEXT, polrelid INT8, polcmd TEXT, polpermissive BOOL, polroles INT8[], "
-     "polqual TEXT, polwithcheck TEXT"},
-    {CATALOG "pg_proc",
-     "oid INT8, proname TEXT, pronamespace INT8, proowner INT8, prokind TEXT, prorettype INT8, "
-     "proargtypes INT8[], proallargtypes INT8[], proargmodes TEXT[], proargnames TEXT[]"},
-    {CATALOG "pg_publication", "oid INT8, pubname TEXT, puballtables BOOL"},
-    {CATALOG "pg_publication_namespace", "oid INT8, pnpubid INT8, pnnspid INT8"},
-    {CATALOG "pg_publication_rel", "oid INT8, prpubid INT8, prrelid INT8, prqual TEXT, prattrs INT2[]"},
-    {CATALOG "pg_range", "rngtypid INT8, rngsubtype INT8, rngmultitypid INT8"},
-    {CATALOG "pg_rewrite", "oid INT8, rulename TEXT, ev_class INT8, ev_enabled TEXT"},
-    {CATALOG "pg_sequence", "seqrelid INT8, seqtypid INT8, seqstart INT8, seqincrement INT8, seqmax INT8, "
-                            "seqmin INT8, seqcache INT8, seqcycle BOOL"},
-    {CATALOG "pg_statistic_ext",
-     "oid INT8, stxrelid INT8, stxname TEXT, stxnamespace INT8, stxstattarget INT, "
-     "stxkind TEXT[]"},
-    {CATALOG "pg_trigger", "oid INT8, tgrelid INT8, tgparentid INT8, tgname TEXT, tgenabled TEXT, "
-                           "tgisinternal BOOL, tgconstraint INT8"},
-    {INFORMATION "key_column_usage",
-     "constraint_catalog TEXT, constraint_schema TEXT, constraint_name TEXT, "
-     "table_catalog TEXT, table_schema TEXT, table_name TEXT, column_name TEXT, "
-     "ordinal_position INT"},
-    {INFORMATION "table_constraints",
-     "constraint_catalog TEXT, constraint_schema TEXT, constraint_name TEXT, "
-     "table_catalog TEXT, table_schema TEXT, table_name TEXT, constraint_type TEXT"},
-};
-
-static const definition VIEWS[] = {
-    {CATALOG "pg_am", "SELECT 2::INT8 AS oid, 'heap' AS amname, 't' AS amtype FROM " SESSION},
-    {CATALOG "pg_tablespace", "SELECT 1663::INT8 AS oid, 'pg_default' AS spcname FROM " SESSION},
-    {CATALOG "pg_namespace",
-     "SELECT oid::INT8 AS oid, nspname, 10::INT8 AS nspowner, NULL::TEXT[] AS nspacl FROM " SESSION
-     ", (VALUES (11, 'pg_catalog'), (2200, 'public'), (13000, 'information_schema')) AS n(oid, nspname)"},
-    {CATALOG "pg_database",
-     "SELECT 16383::INT8 AS oid, session_database AS datname, 10::INT8 AS datdba, 6 AS encoding, "
-     "'c' AS datlocprovider, false AS datistemplate, true AS datallowconn, -1 AS datconnlimit, "
-     "1663::INT8 AS dattablespace, 'C' AS datcollate, 'C' AS datctype, NULL::TEXT AS daticulocale, "
-     "NULL::TEXT[] AS datacl FROM " SESSION},
-    {CATALOG "pg_roles",
-     "SELECT 10::INT8 AS oid, session_user_name AS rolname, false AS rolsuper, true AS rolinherit, "
-     "false AS rolcreaterole, false AS rolcreatedb, true AS rolcanlogin, false AS rolreplication, "
-     "false AS rolbypassrls, -1 AS rolconnlimit, NULL::TIMESTAMPTZ AS rolvaliduntil FROM " SESSION},
-    {CATALOG "pg_user",
-     "SELECT session_user_name AS usename, 10::INT8 AS usesysid, false AS usesuper FROM " SESSION},
-    {CATALOG "pg_settings", "SELECT setting_name AS name, setting_value AS setting, setting_description AS "
-                            "short_desc FROM " CATALOG "base_settings"},
-    {CATALOG "pg_class",
-     "SELECT relation_oid AS oid, relation_name AS relname, 2200::INT8 AS relnamespace, 0::INT8 AS reltype, "
-     "0::INT8 AS reloftype, 10::INT8 AS relowner, 0::INT8 AS relam, 0::INT8 AS reltablespace, 0 AS relpages, "
-     "relation_rows::REAL AS reltuples, 0::INT8 AS reltoastrelid, false AS relhasindex, false AS "
-     "relisshared, "
-     "'p' AS relpersistence, relation_kind AS relkind, relation_width AS relnatts, 0::INT2 AS relchecks, "
-     "false AS relhasrules, false AS relhastriggers, false AS relhassubclass, false AS relrowsecurity, "
-     "false AS relforcerowsecurity, true AS relispopulated, 'd' AS relreplident, false AS relispartition, "
-     "NULL::TEXT[] AS relacl, NULL::TEXT[] AS reloptions, NULL::TEXT AS relpartbound FROM " RELATIONS},
-    {CATALOG "pg_attribute",
-     "SELECT column_relation AS attrelid, column_name AS attname, column_type AS atttypid, -1 AS "
-     "attstattarget, "
-     "column_size AS attlen, column_number AS attnum, 0 AS attndims, column_modifier AS atttypmod, "
-     "'p' AS attstorage, '' AS attcompression, false AS attnotnull, false AS atthasdef, '' AS attidentity, "
-     "'' AS attgenerated, false AS attisdropped, true AS attislocal, 0::INT8 AS attcollation, "
-     "NULL::TEXT[] AS attacl, NULL::TEXT[] AS attoptions FROM " CATALOG "base_columns"},
-    {CATALOG "pg_type",
-     "SELECT type_oid AS oid, type_name AS typname, 11::INT8 AS typnamespace, 10::INT8 AS typowner, "
-     "type_size AS typlen, 'b' AS typtype, type_category AS typcategory, true AS typisdefined, ',' AS "
-     "typdelim, "
-     "0::INT8 AS typrelid, type_element AS typelem, type_array AS typarray, "
-     "CASE WHEN type_element = 0 THEN type_name || 'in' ELSE 'array_in' END AS typinput, false AS "
-     "typnotnull, "
-     "0::INT8 AS typbasetype, -1 AS typtypmod, 0 AS typndims, 0::INT8 AS typcollation, NULL::TEXT AS "
-     "typdefault "
-     "FROM " TYPES},
-    {CATALOG "pg_tables",
-     "SELECT 'public' AS schemaname, relation_name AS tablename, session_user_name AS tableowner, "
-     "NULL::TEXT AS tablespace, false AS hasindexes, false AS hasrules, false AS hastriggers, "
-     "false AS rowsecurity FROM " RELATIONS ", " SESSION " WHERE relation_kind = 'r'"},
-    {CATALOG "pg_views",
-     "SELECT 'public' AS schemaname, relation_name AS viewname, session_user_name AS viewowner, "
-     "relation_query AS definition FROM " RELATIONS ", " SESSION " WHERE relation_kind = 'v'"},
-    {INFORMATION "schemata",
-     "SELECT session_database AS catalog_name, nspname AS schema_name, session_user_name AS "
-     "schema_owner FROM " CATALOG "pg_namespace, " SESSION},
-    {INFORMATION "tables",
-     "SELECT session_database AS table_catalog, 'public' AS table_schema, relation_name AS table_name, "
-     "CASE relation_kind WHEN 'v' THEN 'VIEW' ELSE 'BASE TABLE' END AS table_type FROM " RELATIONS
-     ", " SESSION},
-    {INFORMATION "views",
-     "SELECT session_database AS table_catalog, 'public' AS table_schema, relation_name AS table_name, "
-     "relation_query AS view_definition FROM " RELATIONS ", " SESSION " WHERE relation_kind = 'v'"},
-    {INFORMATION "columns",
-     "SELECT session_database AS table_catalog, 'public' AS table_schema, relation_name AS table_name, "
-     "column_name, "
-     "column_number::INT AS ordinal_position, NULL::TEXT AS column_default, 'YES' AS is_nullable, "
-     "CASE WHEN type_element = 0 THEN type_display ELSE 'ARRAY' END AS data_type, "
-     "NULL::INT AS character_maximum_length, (nullif(column_modifier, -1) - 4) >> 16 AS numeric_precision, "
-     "(nullif(column_modifier, -1) - 4) & 65535 AS numeric_scale, NULL::INT AS datetime_precision, "
-     "'pg_catalog' AS udt_schema, type_name AS udt_name, 'NO' AS is_identity, 'NEVER' AS is_generated "
-     "FROM " CATALOG "base_columns JOIN " RELATIONS " ON relation_oid = column_relation JOIN " TYPES
-     " ON type_oid = column_type, " SESSION},
-};
-
-static bool lists(const definition *definitions, size_t count, const char *name) {
-    while (count > 0 && strcasecmp(definitions[count - 1].name, name) != 0) {
-        count--;
-    }
-    return count > 0;
-}
-
-bool sk_pg_catalog_has_table(const char *schema, const char *name) {
-    char *full = sk_format("%s.%s", schema, name);
-    bool found = lists(VIEWS, SK_COUNT(VIEWS), full) || lists(EMPTY_TABLES, SK_COUNT(EMPTY_TABLES), full);
-    free(full);
-    return found;
-}
-
-bool sk_pg_catalog_has_function(const char *name) {
-    return lists(FUNCTIONS, SK_COUNT(FUNCTIONS), name);
-}
-
-bool sk_pg_catalog_create(duckdb_connection connection, sk_error *error) {
-    for (size_t i = 0; i < SK_COUNT(EMPTY_TABLES); i++) {
-        if (!sk_system_define_view(connection, EMPTY_TABLES[i].name, EMPTY_TABLES[i].definition, NULL,
-                                   error)) {
-            return false;
-        }
-    }
-    sk_buffer sql = {0};
-    for (size_t i = 0; i < SK_COUNT(FUNCTIONS); i++) {
-        sk_buffer_format(&sql, "CREATE MACRO " CATALOG "%s%s;", FUNCTIONS[i].name, FUNCTIONS[i].definition);
-    }
-    for (size_t i = 0; i < SK_COUNT(VIEWS); i++) {
-        sk_buffer_format(&sql, "CREATE VIEW %s AS %s;", VIEWS[i].name, VIEWS[i].definition);
-    }
-    return sk_system_define(connection, &sql, error);
-}
+/* clang-format on */

@@ -1,16 +1,21 @@
 #include "coordinator/system/setup.h"
 
-#include "coordinator/system/system.h"
+#include "coordinator/system/base.h"
+#include "coordinator/system/functions.h"
+#include "coordinator/system/relations.h"
+#include "coordinator/system/types.h"
 
 bool sk_system_tables_setup(duckdb_connection connection, void *context, sk_error *error) {
+    static const sk_base_table *const BASE_TABLES[] = {sk_skein_tables, sk_catalog_base_tables, NULL};
     (void)context;
     sk_buffer sql = {0};
     sk_buffer_add_text(&sql, "CREATE SCHEMA skein; CREATE SCHEMA " SK_CATALOG_SCHEMA
                              "; CREATE SCHEMA " SK_INFORMATION_SCHEMA);
-    bool ok = sk_system_define(connection, &sql, error) && sk_system_register(connection, error);
-    const sk_base_table *table;
-    for (size_t i = 0; ok && (table = sk_base_table_at(i)) != NULL; i++) {
-        ok = sk_system_define_view(connection, table->name, table->columns, table->name, error);
+    if (!sk_system_define(connection, &sql, error) || !sk_catalog_types_register(connection, error) ||
+        !sk_base_tables_create(connection, BASE_TABLES, error) ||
+        !sk_pg_catalog_functions_create(connection, error)) {
+        return false;
     }
-    return ok && sk_pg_catalog_create(connection, error);
+    sk_catalog_relations_sql(&sql);
+    return sk_system_define(connection, &sql, error);
 }

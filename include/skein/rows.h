@@ -21,9 +21,10 @@ typedef struct {
     const char *display; /* as format_type gives it: integer */
     uint32_t oid;
     uint32_t array_oid;
-    int16_t size;       /* -1 if it varies */
-    char category;      /* pg_type.typcategory */
-    const char *engine; /* the DuckDB type that a parameter of this type becomes */
+    int16_t size;          /* -1 if it varies */
+    char category;         /* pg_type.typcategory */
+    const char *engine;    /* the DuckDB type that a parameter of this type becomes */
+    const char *functions; /* how the names of its functions begin: int4, as in int4recv */
 } sk_wire_type;
 
 enum {
@@ -34,6 +35,7 @@ enum {
     SK_OID_INT8 = 20,
     SK_OID_INT2 = 21,
     SK_OID_INT4 = 23,
+    SK_OID_REGPROC = 24,
     SK_OID_TEXT = 25,
     SK_OID_OID = 26,
     SK_OID_JSON = 114,
@@ -50,8 +52,12 @@ enum {
     SK_OID_TIMETZ = 1266,
     SK_OID_VARBIT = 1562,
     SK_OID_NUMERIC = 1700,
+    SK_OID_REGCLASS = 2205,
+    SK_OID_REGTYPE = 2206,
     SK_OID_UUID = 2950,
     SK_OID_JSONB = 3802,
+    SK_OID_REGNAMESPACE = 4089,
+    SK_OID_REGROLE = 4096,
 };
 
 /* NULL past the last type. */
@@ -66,10 +72,15 @@ sk_fields sk_rows_describe(sk_arena *arena, duckdb_prepared_statement statement)
 
 typedef struct sk_row_encoder sk_row_encoder;
 
+/* `formats` is as in Bind: a byte for each column (0 text, 1 binary), one byte for all, or none for text. */
+sk_row_encoder *sk_row_encoder_create(const duckdb_logical_type *types, size_t count, sk_bytes formats,
+                                      sk_error *error);
+/* Appends the statement whose result the encoder takes: the SELECT, in casts if some column needs DuckDB's
+ * help. */
+void sk_row_encoder_wrap(const sk_row_encoder *encoder, const char *select, sk_buffer *sql);
 /*
- * Prepares one SELECT for sending to a client, wrapped in casts if some column needs DuckDB's help. `formats`
- * is as in Bind: a byte for each column (0 text, 1 binary), one byte for all, or none for text. The caller
- * destroys `statement` and the encoder. `fields`, if not NULL, is filled in from `arena`.
+ * Both of those for a SELECT whose types are not known yet, which it prepares. The caller destroys
+ * `statement` and the encoder. `fields`, if not NULL, is filled in from `arena`.
  */
 sk_row_encoder *sk_rows_prepare(duckdb_connection connection, const char *sql, sk_bytes formats,
                                 duckdb_prepared_statement *statement, sk_arena *arena, sk_fields *fields,

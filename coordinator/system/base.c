@@ -1,66 +1,33 @@
-/* The table function behind the system tables, and the state that it reads. */
-#include "coordinator/system/system.h"
+#include "coordinator/system/base.h"
 
-#include "coordinator/scheduler/query.h"
+#include "skein/binder.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
-static _Thread_local const sk_system_state *current_state;
-
-sk_system_state sk_system_capture(sk_arena *arena, const sk_session *session, const char *sql) {
-    sk_system_state state = {
-        .arena = arena,
-        .user = sk_arena_text(arena, session->user),
-        .database = sk_arena_text(arena, session->database),
-        .wants_columns = strstr(sql, SK_INFORMATION_SCHEMA) != NULL ||
-                         (strstr(sql, SK_CATALOG_SCHEMA) != NULL && strcasestr(sql, "pg_attribute") != NULL),
-    };
-    if (strcasestr(sql, "skein") == NULL) {
-        return state;
-    }
-    state.workers = sk_membership_list(session->backend->membership, arena);
-    SK_EACH (worker, state.workers) {
-        worker->name = sk_arena_text(arena, worker->name);
-        worker->address = sk_arena_text(arena, worker->address);
-    }
-    if (strcasestr(sql, "queries") != NULL) {
-        json_t *shared = sk_scheduler_queries(session->backend->scheduler);
-        state.queries = json_deep_copy(shared);
-        json_decref(shared);
-    }
-    return state;
+void sk_system_add_text(sk_system_rows *rows, const char *text) {
+    SK_PUSH(rows->arena, rows->cells, text);
 }
 
-/* A view that no longer binds is listed with no columns. */
-static sk_fields describe_view(sk_arena *arena, duckdb_connection connection, const char *name) {
-    sk_buffer sql = {0};
-    sk_buffer_add_text(&sql, "FROM ");
-    sk_buffer_add_identifier(&sql, name);
-    duckdb_prepared_statement statement = NULL;
-    sk_fields fields = {0};
-    if (duckdb_prepare(connection, sk_buffer_text(&sql), &statement) == DuckDBSuccess) {
-        fields = sk_rows_describe(arena, statement);
-    }
-    duckdb_destroy_prepare(&statement);
-    sk_buffer_free(&sql);
-    return fields;
+void sk_system_add_number(sk_system_rows *rows, int64_t number) {
+    sk_system_add_text(rows, sk_arena_format(rows->arena, "%" PRId64, number));
 }
 
-void sk_system_use(sk_system_state *state, duckdb_connection connection) {
-    current_state = state;
-    if (state != NULL && state->wants_columns) {
-        state->view_fields = SK_NEW_ARRAY(state->arena, sk_fields, state->cluster->views.count);
-        for (size_t i = 0; i < state->cluster->views.count; i++) {
-            state->view_fields[i] =
-                describe_view(state->arena, connection, state->cluster->views.items[i].name);
-        }
+void sk_system_add_counts(sk_system_rows *rows, const uint64_t *counts, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        sk_system_add_number(rows, (int64_t)SK_MIN(counts[i], (uint64_t)INT64_MAX));
     }
+}
+
+void sk_vector_set_null(duckdb_vector vector, idx_t row) {
+    duckdb_vector_ensure_validity_writable(vector);
+    duckdb_validity_set_row_invalid(duckdb_vector_get_validity(vector), row);
 }
 
 typedef struct {
     const sk_base_table *table;
-    const sk_system_state *state; /* NULL where a statement is bound by others, and never run */
+    sk_system_state *state;
     size_t width;
 } bound_table;
 
@@ -69,14 +36,22 @@ typedef struct {
     size_t next;
 } table_scan;
 
+static const sk_base_table *find_table(const sk_base_table *const *lists, const char *name) {
+    for (; *lists != NULL; lists++) {
+        for (const sk_base_table *table = *lists; table->name != NULL; table++) {
+            if (strcmp(table->name, name) == 0) {
+                return table;
+            }
+        }
+    }
+    return NULL;
+}
+
 static void bind_table(duckdb_bind_info info) {
     sk_binder_mark_local();
     duckdb_value argument = duckdb_bind_get_parameter(info, 0);
     char *name = duckdb_get_varchar(argument);
-    const sk_base_table *table;
-    for (size_t i = 0; (table = sk_base_table_at(i)) != NULL && strcmp(table->name, name) != 0;) {
-        i++;
-    }
+    const sk_base_table *table = find_table(duckdb_bind_get_extra_info(info), name);
     duckdb_free(name);
     duckdb_destroy_value(&argument);
     if (table == NULL) {
@@ -84,7 +59,7 @@ static void bind_table(duckdb_bind_info info) {
         return;
     }
     bound_table *bound = sk_allocate(sizeof *bound);
-    *bound = (bound_table){table, current_state, 0};
+    *bound = (bound_table){table, sk_system_current(), 0};
     duckdb_logical_type text = duckdb_create_logical_type(DUCKDB_TYPE_VARCHAR);
     for (const char *column = table->columns; column != NULL; column = strchr(column + 1, ',')) {
         char *label = sk_format("c%zu", bound->width++);
@@ -123,19 +98,20 @@ static void scan_table(duckdb_function_info info, duckdb_data_chunk chunk) {
             if (cell != NULL) {
                 duckdb_vector_assign_string_element(vector, row, cell);
             } else {
-                duckdb_vector_ensure_validity_writable(vector);
-                duckdb_validity_set_row_invalid(duckdb_vector_get_validity(vector), row);
+                sk_vector_set_null(vector, row);
             }
         }
     }
     duckdb_data_chunk_set_size(chunk, count);
 }
 
-bool sk_system_register(duckdb_connection connection, sk_error *error) {
+static bool register_function(duckdb_connection connection, const sk_base_table *const *lists,
+                              sk_error *error) {
     duckdb_table_function function = duckdb_create_table_function();
     duckdb_logical_type text = duckdb_create_logical_type(DUCKDB_TYPE_VARCHAR);
     duckdb_table_function_set_name(function, "skein_system");
     duckdb_table_function_add_parameter(function, text);
+    duckdb_table_function_set_extra_info(function, (void *)lists, NULL);
     duckdb_table_function_set_bind(function, bind_table);
     duckdb_table_function_set_init(function, begin_scan);
     duckdb_table_function_set_function(function, scan_table);
@@ -154,19 +130,29 @@ bool sk_system_define(duckdb_connection connection, sk_buffer *sql, sk_error *er
     return ok;
 }
 
-bool sk_system_define_view(duckdb_connection connection, const char *name, const char *columns,
-                           const char *base, sk_error *error) {
-    sk_buffer sql = {0};
-    sk_buffer_format(&sql, "CREATE VIEW %s AS SELECT ", name);
+static void add_view(sk_buffer *sql, const sk_base_table *table) {
+    sk_buffer_format(sql, "CREATE VIEW %s AS SELECT ", table->name);
+    const char *columns = table->columns;
     for (size_t i = 0; *columns != '\0'; i++) {
         int label = (int)strcspn(columns, " ");
         const char *type = columns + label + 1;
         int type_length = (int)strcspn(type, ",");
-        sk_buffer_format(&sql, "%sCAST(c%zu AS %.*s) AS \"%.*s\"", i == 0 ? "" : ", ", base == NULL ? 0 : i,
-                         type_length, type, label, columns);
+        sk_buffer_format(sql, "%sCAST(c%zu AS %.*s) AS \"%.*s\"", i == 0 ? "" : ", ", i, type_length, type,
+                         label, columns);
         columns = type + type_length + strspn(type + type_length, ", ");
     }
-    sk_buffer_format(&sql, " FROM skein_system('%s')%s", base == NULL ? sk_base_table_at(0)->name : base,
-                     base == NULL ? " WHERE false" : "");
+    sk_buffer_format(sql, " FROM skein_system('%s');", table->name);
+}
+
+bool sk_base_tables_create(duckdb_connection connection, const sk_base_table *const *lists, sk_error *error) {
+    if (!register_function(connection, lists, error)) {
+        return false;
+    }
+    sk_buffer sql = {0};
+    for (; *lists != NULL; lists++) {
+        for (const sk_base_table *table = *lists; table->name != NULL; table++) {
+            add_view(&sql, table);
+        }
+    }
     return sk_system_define(connection, &sql, error);
 }

@@ -1,0 +1,158 @@
+#include "coordinator/system/functions.h"
+
+#include "coordinator/system/base.h"
+#include "coordinator/system/objects.h"
+#include "coordinator/system/relations.h"
+#include "skein/binder.h"
+
+#include <inttypes.h>
+#include <string.h>
+#include <strings.h>
+
+/* ---- skein_relation(property, oid): a subquery would do, but an outer join's condition cannot hold one ----
+ */
+
+static const char *property_of(sk_system_state *state, sk_arena *arena, const sk_system_relation *relation,
+                               const char *property) {
+    if (strcmp(property, "visible") == 0)
+        return sk_relation_named(state, NULL, relation->name) == relation ? "true" : "false";
+    if (strcmp(property, "definition") == 0)
+        return relation->view != NULL ? sk_view_definition(arena, relation->view) : NULL;
+    uint64_t bytes = 0;
+    for (size_t i = 0; relation->table != NULL && i < relation->table->splits.count; i++)
+        bytes += relation->table->splits.items[i].bytes;
+    return sk_arena_format(arena, "%" PRIu64, bytes);
+}
+
+static void bind_property(duckdb_bind_info info) {
+    (void)info;
+    sk_binder_mark_local();
+}
+
+static void read_property(duckdb_function_info info, duckdb_data_chunk input, duckdb_vector output) {
+    sk_system_state *state = sk_system_current();
+    if (state == NULL) {
+        duckdb_scalar_function_set_error(info, "the system tables cannot be read here");
+        return;
+    }
+    duckdb_string_t *name = duckdb_vector_get_data(duckdb_data_chunk_get_vector(input, 0));
+    duckdb_vector oids = duckdb_data_chunk_get_vector(input, 1);
+    sk_arena *arena = sk_arena_create();
+    for (idx_t row = 0; row < duckdb_data_chunk_get_size(input); row++) {
+        const char *property =
+            sk_arena_text_n(arena, duckdb_string_t_data(&name[row]), duckdb_string_t_length(name[row]));
+        const sk_system_relation *relation =
+            duckdb_validity_row_is_valid(duckdb_vector_get_validity(oids), row)
+                ? sk_relation_with_oid(state, ((const uint32_t *)duckdb_vector_get_data(oids))[row])
+                : NULL;
+        const char *value = relation != NULL ? property_of(state, arena, relation, property) : NULL;
+        if (value != NULL)
+            duckdb_vector_assign_string_element(output, row, value);
+        else
+            sk_vector_set_null(output, row);
+    }
+    sk_arena_destroy(arena);
+}
+
+static bool register_property(duckdb_connection connection, sk_error *error) {
+    duckdb_logical_type text = duckdb_create_logical_type(DUCKDB_TYPE_VARCHAR);
+    duckdb_logical_type oid = duckdb_create_logical_type(DUCKDB_TYPE_UINTEGER);
+    duckdb_scalar_function function = duckdb_create_scalar_function();
+    duckdb_scalar_function_set_name(function, "skein_relation");
+    duckdb_scalar_function_add_parameter(function, text);
+    duckdb_scalar_function_add_parameter(function, oid);
+    duckdb_scalar_function_set_return_type(function, text);
+    duckdb_scalar_function_set_bind(function, bind_property);
+    duckdb_scalar_function_set_function(function, read_property);
+    bool registered = duckdb_register_scalar_function(connection, function) == DuckDBSuccess;
+    duckdb_destroy_scalar_function(&function);
+    duckdb_destroy_logical_type(&text);
+    duckdb_destroy_logical_type(&oid);
+    return registered || sk_fail(error, SK_STATE_INTERNAL, "the catalog's function could not be registered");
+}
+
+/* ---- The macros ---- */
+
+#define CATALOG SK_CATALOG_SCHEMA "."
+#define PROPERTY(name) "skein_relation('" name "', x::regclass::UINTEGER)"
+/* A cast cannot say when it is bound that the statement must run on the coordinator, so a call of ours does.
+ */
+#define LOCAL(value) "CASE WHEN skein_relation('visible', 0) IS NULL THEN " value " END"
+#define REG_TYPE(name)                                                                                       \
+    {name " ", "(x) AS " LOCAL("x::" name)}, {                                                               \
+        "to_" name " ", "(x) AS " LOCAL("TRY_CAST(x::TEXT AS " name ")")                                     \
+    }
+#define NO_TEXT "NULL::TEXT"
+#define GRANTED "(x, y) AS true, (x, y, z) AS true"
+
+/* clang-format off */
+static const struct {
+    const char *names; /* each followed by a space */
+    const char *definition;
+} FUNCTIONS[] = {
+    REG_TYPE("regtype"),
+    {"format_type ",
+     "(x, m) AS CASE WHEN m >= 4 AND x IN (1700, 1231) THEN"
+     " printf('numeric(%d,%d)%s', (m::INT - 4) >> 16, (m::INT - 4) & 65535, if(x = 1231, '[]', ''))"
+     " WHEN m >= 4 AND x IN (1042, 1043) THEN x::regtype::TEXT || '(' || m::INT - 4 || ')'"
+     " ELSE regexp_replace(" CATALOG "regtype(x)::TEXT, '^[0-9]+$', '?' || '?' || '?') END"},
+    REG_TYPE("regclass"),
+    REG_TYPE("regproc"),
+    REG_TYPE("regnamespace"),
+    REG_TYPE("regrole"),
+    {"pg_get_viewdef ", "(x, pretty := false) AS " PROPERTY("definition")},
+    {"pg_table_is_visible ", "(x) AS " PROPERTY("visible") "::BOOLEAN"},
+    {"pg_table_size pg_total_relation_size ", "(x) AS " PROPERTY("bytes") "::BIGINT"},
+    {"pg_relation_size ", "(x, fork := 'main') AS if(fork = 'main', " CATALOG "pg_table_size(x), 0)"},
+    {"pg_indexes_size pg_stat_get_numscans ", "(x) AS 0::BIGINT"},
+    {"pg_database_size ", "(x) AS (SELECT coalesce(sum(bytes), 0)::BIGINT FROM skein.tables)"},
+    {"pg_size_pretty ", "(x) AS format_bytes(x::BIGINT)"},
+    {"pg_get_userbyid ", "(x) AS (SELECT session_user_name::pg_name FROM" SK_BASE("session") ")"},
+    {"pg_encoding_to_char ", "(x) AS 'UTF8'"},
+    {"pg_client_encoding getdatabaseencoding ", "() AS 'UTF8'"},
+    {"pg_type_is_visible pg_function_is_visible pg_collation_is_visible pg_operator_is_visible "
+     "pg_opclass_is_visible pg_statistics_obj_is_visible ", "(x) AS true"},
+    {"pg_relation_is_publishable pg_is_other_temp_schema ", "(x) AS false"},
+    {"pg_is_in_recovery ", "() AS false"},
+    {"pg_my_temp_schema ", "() AS 0::pg_oid"},
+    {"has_table_privilege has_schema_privilege has_database_privilege has_any_column_privilege "
+     "has_sequence_privilege has_function_privilege has_type_privilege pg_has_role ", GRANTED},
+    {"has_column_privilege ", "(x, y, z) AS true, (w, x, y, z) AS true"},
+    {"pg_advisory_unlock_all ", "() AS ''"}, /* no advisory lock can be taken */
+    {"pg_get_expr ", "(x, y, pretty := false) AS x::TEXT"},
+    {"pg_get_indexdef ", "(x, y := 0, pretty := false) AS " NO_TEXT},
+    {"pg_get_constraintdef pg_get_triggerdef pg_get_ruledef ", "(x, pretty := false) AS " NO_TEXT},
+    {"pg_get_function_result pg_get_function_arguments pg_get_function_identity_arguments pg_get_functiondef "
+     "pg_get_statisticsobjdef pg_get_statisticsobjdef_columns pg_get_partkeydef pg_get_partition_constraintdef ",
+     "(x) AS " NO_TEXT},
+    {"pg_get_serial_sequence shobj_description col_description ", "(x, y) AS " NO_TEXT},
+    {"obj_description ", "(x, y := '') AS " NO_TEXT},
+    {"pg_partition_root ", "(x) AS NULL::regclass"},
+    {"pg_tablespace_location ", "(x) AS ''"},
+    {"current_schemas ", "(x) AS CASE WHEN x THEN ['pg_catalog', 'public'] ELSE ['public'] END"},
+    {"quote_ident ",
+     "(x) AS CASE WHEN regexp_full_match(x, '[a-z_][a-z0-9_]*') THEN x ELSE '\"' || replace(x, '\"', '\"\"') || '\"' END"},
+    {"array_upper ", "(x, y) AS nullif(len(x), 0)"},
+    {"_pg_expandarray ", "(a) AS {x: a[1], n: 1}"},
+};
+/* clang-format on */
+
+bool sk_pg_catalog_has_function(const char *name) {
+    size_t length = strlen(name);
+    for (size_t i = 0; i < SK_COUNT(FUNCTIONS); i++)
+        for (const char *at = FUNCTIONS[i].names; *at != '\0'; at = strchr(at, ' ') + 1)
+            if (strncasecmp(at, name, length) == 0 && at[length] == ' ')
+                return true;
+    return false;
+}
+
+bool sk_pg_catalog_functions_create(duckdb_connection connection, sk_error *error) {
+    if (!register_property(connection, error))
+        return false;
+    sk_buffer sql = {0};
+    for (size_t i = 0; i < SK_COUNT(FUNCTIONS); i++)
+        for (const char *at = FUNCTIONS[i].names; *at != '\0'; at = strchr(at, ' ') + 1)
+            sk_buffer_format(&sql, "CREATE MACRO " CATALOG "%.*s%s;", (int)strcspn(at, " "), at,
+                             FUNCTIONS[i].definition);
+    return sk_system_define(connection, &sql, error);
+}

@@ -1,0 +1,103 @@
+/* The tables of the skein schema. */
+#include "coordinator/system/base.h"
+
+#include "skein/wire.h"
+
+static void fill_workers(sk_system_state *state, sk_system_rows *rows) {
+    SK_EACH (worker, state->workers) {
+        const sk_usage *usage = &worker->usage;
+        sk_system_add_text(rows, worker->name);
+        sk_system_add_text(rows, worker->address);
+        sk_system_add_text(rows, worker->state);
+        SK_SYSTEM_ADD_COUNTS(rows, worker->threads, worker->memory, usage->resident_bytes, usage->tasks,
+                             usage->cte_entries, usage->exchange_bytes, usage->spill_bytes);
+    }
+}
+
+static int64_t integer_at(const json_t *object, const char *key) {
+    return (int64_t)json_number_value(json_object_get(object, key));
+}
+
+static void fill_queries(sk_system_state *state, sk_system_rows *rows) {
+    static const char *const TEXTS[] = {"state", "user", "sql", "error"};
+    static const char *const NUMBERS[] = {"elapsed_ms", "rows", "tasks", "tasks_done", "retries"};
+    for (size_t i = 0; i < json_array_size(state->queries); i++) {
+        const json_t *query = json_array_get(state->queries, i);
+        char started[SK_WIRE_TEXT_SIZE] = "";
+        sk_print_timestamp(started, integer_at(query, "started"), 1000);
+        sk_system_add_number(rows, integer_at(query, "id"));
+        for (size_t j = 0; j < SK_COUNT(TEXTS); j++) {
+            sk_system_add_text(rows, json_string_value(json_object_get(query, TEXTS[j])));
+        }
+        sk_system_add_text(rows, sk_arena_format(rows->arena, "%s+00", started));
+        for (size_t j = 0; j < SK_COUNT(NUMBERS); j++) {
+            sk_system_add_number(rows, integer_at(query, NUMBERS[j]));
+        }
+    }
+}
+
+/* As the text of a list. */
+static void add_workers(sk_system_rows *rows, const sk_cluster *cluster, sk_numbers workers) {
+    sk_buffer list = {0};
+    sk_buffer_add_text(&list, "[");
+    SK_EACH (worker, workers) {
+        sk_buffer_add_text(&list, worker == workers.items ? "'" : ", '");
+        for (const char *c = cluster->workers.items[*worker].name; *c != '\0'; c++) {
+            sk_buffer_add(&list, "\\", *c == '\'' || *c == '\\');
+            sk_buffer_add(&list, c, 1);
+        }
+        sk_buffer_add_text(&list, "'");
+    }
+    sk_buffer_add_text(&list, "]");
+    sk_system_add_text(rows, sk_buffer_finish(&list, rows->arena));
+}
+
+static void fill_tables(sk_system_state *state, sk_system_rows *rows) {
+    SK_EACH (table, state->cluster->tables) {
+        sk_numbers workers = {0};
+        uint64_t bytes = 0;
+        SK_EACH (split, table->splits) {
+            bytes += split->bytes;
+            SK_EACH (worker, split->workers) {
+                sk_numbers_add(rows->arena, &workers, *worker);
+            }
+        }
+        sk_system_add_text(rows, table->name);
+        SK_SYSTEM_ADD_COUNTS(rows, table->columns.count, table->rows, bytes, table->splits.count,
+                             table->replica_files);
+        add_workers(rows, state->cluster, workers);
+        sk_system_add_text(rows, table->problem);
+    }
+}
+
+static void fill_splits(sk_system_state *state, sk_system_rows *rows) {
+    SK_EACH (table, state->cluster->tables) {
+        SK_EACH (split, table->splits) {
+            sk_system_add_text(rows, table->name);
+            sk_system_add_text(rows, split->name);
+            SK_SYSTEM_ADD_COUNTS(rows, split->first, split->length, split->rows, split->bytes);
+            add_workers(rows, state->cluster, split->workers);
+        }
+    }
+}
+
+const sk_base_table sk_skein_tables[] = {
+    {"skein.workers",
+     "name TEXT, address TEXT, state TEXT, threads INT, memory_bytes BIGINT, resident_bytes BIGINT, tasks "
+     "BIGINT, "
+     "cte_entries BIGINT, exchange_bytes BIGINT, spill_bytes BIGINT",
+     fill_workers},
+    {"skein.queries",
+     "id BIGINT, state TEXT, user_name TEXT, sql TEXT, error TEXT, started TIMESTAMPTZ, elapsed_ms BIGINT, "
+     "rows BIGINT, tasks BIGINT, tasks_done BIGINT, retries BIGINT",
+     fill_queries},
+    {"skein.tables",
+     "name TEXT, columns INT, rows BIGINT, bytes BIGINT, splits BIGINT, replica_files BIGINT, workers "
+     "TEXT[], "
+     "problem TEXT",
+     fill_tables},
+    {"skein.splits",
+     "table_name TEXT, source TEXT, first BIGINT, length BIGINT, rows BIGINT, bytes BIGINT, workers TEXT[]",
+     fill_splits},
+    {0},
+};

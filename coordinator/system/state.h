@@ -1,0 +1,34 @@
+/* What one statement sees in the system tables. It is copied on the loop, so that the pool can read it. */
+#ifndef SKEIN_SYSTEM_STATE_H
+#define SKEIN_SYSTEM_STATE_H
+
+#include "coordinator/cluster/membership.h"
+#include "coordinator/session/session.h"
+
+#include <jansson.h>
+
+/* DuckDB has schemas of PostgreSQL's two names already, so the dialect sends clients to these. */
+#define SK_CATALOG_SCHEMA "postgres_catalog"
+#define SK_INFORMATION_SCHEMA "postgres_information"
+
+typedef struct {
+    sk_arena *arena;
+    const sk_cluster *cluster;
+    const char *user;
+    const char *database;
+    sk_variables variables;
+    sk_worker_statuses workers;
+    json_t *queries; /* NULL, or a reference for the holder to release */
+    bool wants_columns;
+    sk_fields *view_fields;            /* if so, for each view */
+    struct sk_system_objects *objects; /* see objects.h */
+} sk_system_state;
+
+/* Copies only what the text could refer to. The caller sets `cluster` and `variables`. */
+sk_system_state sk_system_capture(sk_arena *arena, const sk_session *session, const char *sql);
+/* Statements that this thread binds read this state, until it is called with NULLs. */
+void sk_system_use(sk_system_state *state, duckdb_connection connection);
+/* NULL where a statement is bound by others than a session, and never run. */
+sk_system_state *sk_system_current(void);
+
+#endif
