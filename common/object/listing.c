@@ -27,7 +27,7 @@ static const char *read_key(const page_reader *reader, const char *text, sk_erro
     return NULL;
 }
 
-static bool read_object(const page_reader *reader, const sk_xml *element, sk_listing *entries,
+static bool read_object(const page_reader *reader, const sk_xml *element, sk_object_listing *entries,
                         sk_error *error) {
     sk_object object = {read_key(reader, sk_xml_text(element, "Key"), error)};
     if (!object.url)
@@ -110,7 +110,7 @@ static bool fetch_page(lister *self, const char *token, sk_error *error) {
 }
 
 /* A key that ends with a slash is how some tools mark a folder. */
-static void add_page(sk_arena *arena, const lister *self, sk_listing *listing) {
+static void add_page(sk_arena *arena, const lister *self, sk_object_listing *listing) {
     size_t skipped = strlen(self->prefix);
     SK_EACH (object, self->page.entries.objects) {
         const char *name = object->url + skipped;
@@ -127,8 +127,8 @@ static void add_page(sk_arena *arena, const lister *self, sk_listing *listing) {
     }
 }
 
-bool sk_s3_list(sk_arena *arena, const char *folder, bool recursive, const char *after, sk_listing *listing,
-                sk_error *error) {
+bool sk_s3_list(sk_arena *arena, const char *folder, bool recursive, const char *after,
+                sk_object_listing *listing, sk_error *error) {
     sk_s3_url parsed;
     if (!sk_s3_url_parse(folder, &parsed, error))
         return false;

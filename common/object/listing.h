@@ -6,7 +6,7 @@
 
 /* One reply to ListObjectsV2, with keys in place of URLs. */
 typedef struct {
-    sk_listing entries;
+    sk_object_listing entries;
     const char *next; /* the token of the next page, or NULL after the last */
 } sk_listing_page;
 
@@ -15,7 +15,7 @@ bool sk_listing_page_parse(sk_arena *arena, const sk_buffer *reply, const char *
                            sk_error *error) SK_CHECKED;
 
 /* As sk_object_list, in the server's order. `folder` ends with a slash. */
-bool sk_s3_list(sk_arena *arena, const char *folder, bool recursive, const char *after, sk_listing *listing,
-                sk_error *error) SK_CHECKED;
+bool sk_s3_list(sk_arena *arena, const char *folder, bool recursive, const char *after,
+                sk_object_listing *listing, sk_error *error) SK_CHECKED;
 
 #endif

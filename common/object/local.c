@@ -78,7 +78,7 @@ bool sk_local_read_range(const char *url, const char *etag, uint64_t offset, siz
 }
 
 /* An entry that has gone since it was read is left out, but a link without its target is an error. */
-static bool add_entry(sk_arena *arena, const char *url, bool recursive, sk_listing *listing,
+static bool add_entry(sk_arena *arena, const char *url, bool recursive, sk_object_listing *listing,
                       sk_error *error) {
     struct stat status;
     if (stat(sk_local_path(url), &status) != 0) {
@@ -96,7 +96,7 @@ static bool add_entry(sk_arena *arena, const char *url, bool recursive, sk_listi
     return true;
 }
 
-bool sk_local_list(sk_arena *arena, const char *folder, bool recursive, sk_listing *listing,
+bool sk_local_list(sk_arena *arena, const char *folder, bool recursive, sk_object_listing *listing,
                    sk_error *error) {
     struct dirent **entries = NULL;
     int count = scandir(sk_local_path(folder), &entries, NULL, NULL);

@@ -68,10 +68,10 @@ static size_t put_in_order(void *entries, size_t count, size_t size, const char 
 }
 
 bool sk_object_list(sk_arena *arena, const char *folder, bool recursive, const char *after,
-                    sk_listing *listing, sk_error *error) {
+                    sk_object_listing *listing, sk_error *error) {
     if (!*folder || folder[strlen(folder) - 1] != '/')
         folder = sk_arena_format(arena, "%s/", folder);
-    sk_listing found = {0};
+    sk_object_listing found = {0};
     if (sk_local_path(folder) ? !sk_local_list(arena, folder, recursive, &found, error)
                               : !sk_s3_list(arena, folder, recursive, after, &found, error))
         return false;

@@ -48,7 +48,7 @@ bool sk_object_read_tail(sk_arena *arena, sk_object *object, size_t size, sk_buf
 typedef struct {
     SK_LIST(sk_object) objects; /* in byte order of their URLs, each of which begins with the folder's */
     sk_texts folders;           /* unless recursive: the URL of each folder in it, with no slash at the end */
-} sk_listing;
+} sk_object_listing;
 
 /*
  * All that is in a folder, or an error: never a part. A folder that does not exist is empty, but a bucket
@@ -56,7 +56,7 @@ typedef struct {
  * listed.
  */
 bool sk_object_list(sk_arena *arena, const char *folder, bool recursive, const char *after,
-                    sk_listing *listing, sk_error *error) SK_CHECKED;
+                    sk_object_listing *listing, sk_error *error) SK_CHECKED;
 
 /* ---- Writing. An object appears whole or not at all, and is durable once the call has returned. ---- */
 

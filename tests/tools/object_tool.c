@@ -46,7 +46,7 @@ static bool run_range(command *self) {
 
 /* list|walk FOLDER [AFTER] */
 static bool run_list(command *self) {
-    sk_listing listing;
+    sk_object_listing listing;
     bool recursive = strcmp(self->words[0], "walk") == 0;
     if (!sk_object_list(self->arena, self->words[1], recursive, self->words[2], &listing, self->error))
         return false;
