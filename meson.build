@@ -56,6 +56,7 @@ foreach name : [
   'liblz4',
   'libpq',
   'libxxhash',
+  'libzstd',
   'openssl',
   'zlib',
 ]

@@ -7,6 +7,7 @@ common_sources = files(
   'fault.c',
   'file.c',
   'lexer.c',
+  'identifier.c',
   'log.c',
   'loop.c',
   'machine.c',

@@ -6,6 +6,7 @@
 #include "skein/units.h"
 #include "worker/process.h"
 #include "worker/queries.h"
+#include "worker/source/folder/formats.h"
 #include "worker/uplink.h"
 
 #include <event2/buffer.h>
@@ -111,7 +112,8 @@ static bool start_sources(sk_worker *worker, sk_error *error) {
         return false;
     executor->sources =
         sk_sources_create(executor->loop, sk_engine_database(executor->engine), &options, error);
-    return executor->sources != NULL && sk_sources_start_writing(executor->sources, error);
+    return executor->sources != NULL && sk_formats_register(sk_engine_database(executor->engine), error) &&
+           sk_sources_start_writing(executor->sources, error);
 }
 
 static bool start(sk_worker *worker, sk_error *error) {

@@ -57,6 +57,12 @@ static const sk_type *climb_ladder(sk_type_kind a, sk_type_kind b) {
     return NULL;
 }
 
+static bool is_json_string(sk_type_kind kind) {
+    return kind == SK_KIND_VARCHAR || (kind >= SK_KIND_UUID && kind <= SK_KIND_TIMESTAMP_TZ);
+}
+
+static const sk_type *merge(const sk_type *a, const sk_type *b, bool as_json);
+
 static bool is_sequence(const sk_type *type) {
     return type->kind == SK_KIND_LIST || type->kind == SK_KIND_ARRAY;
 }
@@ -67,7 +73,7 @@ static const sk_type_child *counterpart(const sk_type *a, const sk_type *b, size
                                      : &a->children.items[index];
 }
 
-static const sk_type *merge_children(const sk_type *a, const sk_type *b, sk_type_resolver resolve) {
+static const sk_type *merge_children(const sk_type *a, const sk_type *b, bool as_json) {
     sk_arena *arena = sk_arena_create();
     sk_type model = {a->kind, .length = a->length, .children = SK_CLONE(arena, a->children)};
     if (a->length != b->length)
@@ -76,7 +82,7 @@ static const sk_type *merge_children(const sk_type *a, const sk_type *b, sk_type
     for (size_t i = 0; fits && i < b->children.count; i++) {
         const sk_type_child *own = counterpart(a, b, i);
         if (own) {
-            const sk_type *merged = sk_type_merge_with(own->type, b->children.items[i].type, resolve);
+            const sk_type *merged = merge(own->type, b->children.items[i].type, as_json);
             model.children.items[own - a->children.items].type = merged;
             fits = merged != NULL;
         } else {
@@ -95,20 +101,26 @@ static bool has_named_fields(const sk_type *type) {
     return type->kind == SK_KIND_STRUCT;
 }
 
-const sk_type *sk_type_merge_with(const sk_type *a, const sk_type *b, sk_type_resolver resolve) {
+static const sk_type *merge(const sk_type *a, const sk_type *b, bool as_json) {
     if (a == b || b->kind == SK_KIND_UNKNOWN)
         return a;
     if (a->kind == SK_KIND_UNKNOWN)
         return b;
     if ((is_sequence(a) && is_sequence(b)) || (a->kind == SK_KIND_MAP && b->kind == SK_KIND_MAP) ||
         (has_named_fields(a) && has_named_fields(b)))
-        return merge_children(a, b, resolve);
+        return merge_children(a, b, as_json);
     const sk_type *type = sk_kind_is_number(a->kind) && sk_kind_is_number(b->kind)
                               ? merge_numbers(a, b)
                               : climb_ladder(a->kind, b->kind);
-    return type || !resolve ? type : resolve(a, b);
+    if (type || !as_json)
+        return type;
+    return sk_type_plain(is_json_string(a->kind) && is_json_string(b->kind) ? SK_KIND_VARCHAR : SK_KIND_JSON);
 }
 
 const sk_type *sk_type_merge(const sk_type *a, const sk_type *b) {
-    return sk_type_merge_with(a, b, NULL);
+    return merge(a, b, false);
+}
+
+const sk_type *sk_type_merge_json(const sk_type *a, const sk_type *b) {
+    return merge(a, b, true);
 }

@@ -90,6 +90,8 @@ static const sk_type *take_arguments(parser *self, sk_type_kind kind) {
     sk_type model = {kind};
     if (!take(self, '('))
         return NULL;
+    if (kind == SK_KIND_STRUCT && take(self, ')'))
+        return sk_type_intern(&model);
     do {
         if (!take_argument(self, &model))
             return NULL;

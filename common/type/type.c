@@ -148,8 +148,10 @@ const sk_type_child *sk_type_field(const sk_type *type, const char *name) {
     return NULL;
 }
 
-const sk_type *sk_type_replace(const sk_type *type, sk_type_kind kind, const sk_type *replacement) {
-    if (type->kind == kind)
+/* With `only_empty`, a type of that kind is replaced only if it has no children. */
+static const sk_type *replace(const sk_type *type, sk_type_kind kind, bool only_empty,
+                              const sk_type *replacement) {
+    if (type->kind == kind && !(only_empty && type->children.count))
         return replacement;
     if (!sk_type_contains(type, kind))
         return type;
@@ -157,8 +159,17 @@ const sk_type *sk_type_replace(const sk_type *type, sk_type_kind kind, const sk_
     sk_type model = *type;
     model.children = SK_CLONE(arena, model.children);
     SK_EACH (child, model.children)
-        child->type = sk_type_replace(child->type, kind, replacement);
+        child->type = replace(child->type, kind, only_empty, replacement);
     type = sk_type_intern(&model);
     sk_arena_destroy(arena);
     return type;
+}
+
+const sk_type *sk_type_replace(const sk_type *type, sk_type_kind kind, const sk_type *replacement) {
+    return replace(type, kind, false, replacement);
+}
+
+const sk_type *sk_type_complete(const sk_type *type) {
+    type = replace(type, SK_KIND_UNKNOWN, false, sk_type_plain(SK_KIND_VARCHAR));
+    return replace(type, SK_KIND_STRUCT, true, sk_type_plain(SK_KIND_JSON));
 }

@@ -10,14 +10,6 @@
 
 typedef SK_LIST(sk_holding) holding_list;
 
-const char *sk_fold_name(sk_arena *arena, const char *name) {
-    char *folded = sk_arena_text(arena, name);
-    for (char *at = folded; *at; at++)
-        if (*at >= 'A' && *at <= 'Z')
-            *at += 'a' - 'A';
-    return folded;
-}
-
 void sk_draft_fail(sk_draft *draft, const char *format, ...) {
     if (draft->table.problem)
         return;
@@ -235,9 +227,8 @@ bool sk_shape_is_valid(const json_t *columns) {
 }
 
 static bool is_valid_part(const json_t *part, const json_t *shapes) {
-    const json_t *dates = json_object_get(part, "dates");
     return sk_member_text(part, "table") && sk_member_text(part, "name") &&
-           sk_member_text(part, "identity") && (!dates || sk_member_text(dates, "example")) &&
+           sk_member_text(part, "identity") &&
            (sk_member_text(part, "problem") || json_object_get(shapes, sk_member_text(part, "shape")));
 }
 

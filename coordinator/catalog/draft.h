@@ -3,6 +3,7 @@
 #define SKEIN_COORDINATOR_CATALOG_DRAFT_H
 
 #include "coordinator/catalog/census.h"
+#include "coordinator/catalog/schema.h"
 
 /* A part as one worker reports it. */
 typedef struct {
@@ -28,7 +29,7 @@ typedef struct {
     sk_arena *scratch;
     sk_table table;
     SK_LIST(sk_replicas) parts;
-    const char *date_order;
+    sk_schema schema; /* without mappings if the columns are given */
 } sk_draft;
 
 /* Makes every query on the table fail; the first problem stands. */
@@ -38,11 +39,8 @@ const char *sk_draft_mention(const sk_draft *draft, const json_t *part, uint32_t
 
 /* Adds to draft->parts, from all the holdings that have one key. */
 void sk_draft_add_replicas(sk_draft *draft, const sk_holding *holdings, size_t count, sk_placement_mode mode);
-/* Sets the table's columns and date order. */
+/* Sets the table's columns. */
 void sk_draft_agree_schema(sk_draft *draft);
 void sk_draft_list_splits(sk_draft *draft);
-
-/* A name with its ASCII letters in lower case, which is how names are compared. */
-const char *sk_fold_name(sk_arena *arena, const char *name);
 
 #endif

@@ -1,9 +1,11 @@
 coordinator_sources += files(
   'catalog.c',
   'census.c',
+  'conventions.c',
   'changes.c',
   'replicas.c',
   'schema.c',
+  'shape.c',
   'snapshot.c',
   'splits.c',
   'state.c',

@@ -107,7 +107,7 @@ static void compare_files(sk_draft *draft, namesakes all, sk_placement_mode mode
 
 /* One locator serves all copies, so their workers must agree on how to read them. */
 static void compare_readings(sk_draft *draft, namesakes all) {
-    static const char *const members[] = {"shape", "detail", "dates"};
+    static const char *const members[] = {"shape", "detail"};
     SK_EACH (other, all) {
         for (size_t i = 0; i < SK_COUNT(members); i++) {
             if (same_member(all.items, other, members[i]))

@@ -10,42 +10,40 @@ enum {
     SECONDS_A_DAY = 86400
 };
 
-typedef struct {
-    const json_t *own; /* NULL if the shape lacks the column */
-    size_t position;
-    bool bounded; /* its bounds are the table's too */
-} column_match;
+typedef sk_shape_mapping shape_match;
 
-/* How the columns of one shape stand for the table's. */
-typedef struct {
-    column_match *columns;
-    json_t *differs;
-} shape_match;
+void sk_draft_agree_schema(sk_draft *draft) {
+    SK_LIST(sk_table_shape) shapes = {0};
+    json_t *seen = json_object();
+    SK_EACH (part, draft->parts) {
+        if (json_object_get(seen, sk_member_text(part->part, "shape")))
+            continue;
+        json_object_set_new(seen, sk_member_text(part->part, "shape"), json_true());
+        char *detail = json_dumps(json_object_get(part->part, "detail"), JSON_COMPACT);
+        SK_PUSH(draft->scratch, shapes,
+                (sk_table_shape){sk_shape_read(draft->scratch, part->columns),
+                                 sk_draft_mention(draft, part->part, part->workers.items[0]),
+                                 sk_arena_text(draft->scratch, detail)});
+        free(detail);
+    }
+    json_decref(seen);
+    draft->schema = sk_schema_settle(draft->scratch, draft->table.name, shapes.items, shapes.count);
+    sk_arena *arena = draft->census->arena;
+    SK_EACH (column, draft->schema.columns)
+        SK_PUSH(arena, draft->table.columns,
+                (sk_column){sk_arena_text(arena, column->name), column->type->sql});
+    if (draft->schema.problem)
+        sk_draft_fail(draft, "%s", draft->schema.problem);
+}
 
 static shape_match match_shape(const sk_draft *draft, const json_t *shape) {
-    sk_columns columns = draft->table.columns;
-    shape_match match = {SK_NEW_ARRAY(draft->scratch, column_match, columns.count), json_object()};
-    json_t *positions = json_object();
-    size_t index;
-    json_t *own;
-    json_array_foreach (shape, index, own)
-        json_object_set_new(positions, sk_fold_name(draft->scratch, sk_member_text(own, "name")),
-                            json_integer((json_int_t)index));
-    for (size_t i = 0; i < columns.count; i++) {
-        const sk_column *column = &columns.items[i];
-        const json_t *position = json_object_get(positions, sk_fold_name(draft->scratch, column->name));
-        index = (size_t)json_integer_value(position);
-        own = position ? json_array_get(shape, index) : NULL;
-        sk_error ignored;
-        const sk_type *type = sk_type_parse(column->type, &ignored);
-        match.columns[i] = (column_match){
-            own, index, own && type && (sk_kind_is_integer(type->kind) || type->kind == SK_KIND_DATE)};
-        if (!own || sk_member_flag(own, "loose") || strcmp(sk_member_text(own, "name"), column->name) != 0 ||
-            strcmp(sk_member_text(own, "type"), column->type) != 0)
-            json_object_set(match.differs, column->name, own ? own : json_null());
+    sk_schema_columns columns = {0};
+    SK_EACH (column, draft->table.columns) {
+        const sk_type *type = sk_type_parse(column->type, &(sk_error){0});
+        SK_PUSH(draft->scratch, columns,
+                (sk_schema_column){column->name, type ? type : sk_type_plain(SK_KIND_UNKNOWN)});
     }
-    json_decref(positions);
-    return match;
+    return sk_schema_map(draft->scratch, columns, sk_shape_read(draft->scratch, shape));
 }
 
 static uint64_t range_member(const json_t *range, size_t member) {
@@ -57,8 +55,8 @@ static const char *make_locator(const sk_draft *draft, const sk_replicas *part, 
     const json_t *ranges = json_object_get(part->part, "ranges");
     const json_t *last = json_array_get(ranges, json_array_size(ranges) - 1);
     uint64_t length = range_member(last, SK_RANGE_FIRST) + range_member(last, SK_RANGE_LENGTH);
-    json_t *locator = json_pack("{sO* sI ss* sO}", "stamps", part->stamps, "length", (json_int_t)length,
-                                "date_order", draft->date_order, "differs", match->differs);
+    json_t *locator = json_pack("{sO* sI so}", "stamps", part->stamps, "length", (json_int_t)length,
+                                "differs", json_loads(match->differs, 0, NULL));
     for (size_t i = 0; i < SK_COUNT(members); i++)
         json_object_set(locator, members[i], json_object_get(part->part, members[i]));
     char *text = json_dumps(locator, JSON_COMPACT);
@@ -74,10 +72,9 @@ static const char **list_constants(const sk_draft *draft, const sk_replicas *par
         return NULL;
     const char **constants = SK_NEW_ARRAY(draft->census->arena, const char *, draft->table.columns.count);
     for (size_t i = 0; i < draft->table.columns.count; i++) {
-        const json_t *own = match->columns[i].own;
-        if (sk_member_flag(own, "folder"))
+        if (match->sources[i].folder)
             constants[i] =
-                sk_arena_text(draft->census->arena, sk_member_text(values, sk_member_text(own, "name")));
+                sk_arena_text(draft->census->arena, sk_member_text(values, match->sources[i].folder));
     }
     return constants;
 }
@@ -98,10 +95,10 @@ static const sk_bounds *list_bounds(const sk_draft *draft, const json_t *range, 
         return NULL;
     sk_bounds *bounds = SK_NEW_ARRAY(draft->census->arena, sk_bounds, draft->table.columns.count);
     for (size_t i = 0; i < draft->table.columns.count; i++) {
-        const column_match *column = &match->columns[i];
-        const json_t *entry = json_array_get(reported, column->position);
+        const sk_column_source *column = &match->sources[i];
+        const json_t *entry = json_array_get(reported, (size_t)column->position);
         bounds[i].has_nulls = true;
-        if (column->bounded && sk_member_flag(column->own, "folder"))
+        if (column->bounded && column->folder)
             bounds[i] = bound_constant(constants ? constants[i] : NULL, draft->table.columns.items[i].type);
         else if (column->bounded && json_array_size(entry) == 3)
             bounds[i] = (sk_bounds){true, !json_is_false(json_array_get(entry, 2)),
@@ -137,11 +134,11 @@ void sk_draft_list_splits(sk_draft *draft) {
         const char *shape = sk_member_text(part->part, "shape");
         if (!json_object_get(positions, shape)) {
             json_object_set_new(positions, shape, json_integer((json_int_t)matches.count));
-            SK_PUSH(draft->scratch, matches, match_shape(draft, part->columns));
+            SK_PUSH(draft->scratch, matches,
+                    draft->schema.mappings ? draft->schema.mappings[matches.count]
+                                           : match_shape(draft, part->columns));
         }
         add_splits(draft, part, &matches.items[sk_member_count(positions, shape)]);
     }
-    SK_EACH (match, matches)
-        json_decref(match->differs);
     json_decref(positions);
 }

@@ -21,6 +21,9 @@ void duckdb_scalar_function_init_set_state(duckdb_init_info info, void *state,
                                            duckdb_delete_callback_t destroy);
 void *duckdb_scalar_function_get_state(duckdb_function_info info);
 
+/* NULL if the text is valid UTF-8. */
+duckdb_error_data duckdb_valid_utf8_check(const char *text, idx_t length);
+
 /* Copies a string into a vector without checking that it is UTF-8. */
 void duckdb_unsafe_vector_assign_string_element_len(duckdb_vector vector, idx_t index, const char *text,
                                                     idx_t length);

@@ -24,21 +24,15 @@
  *   server      databases only: parts with one identity must agree on it
  *   size, stamp files only; the stamp changes when the file does
  *   digest      files only, once asked for
- *   shape       the key of its columns, each with:
- *                 name, type (SK_TYPE_UNKNOWN if it holds no value)
- *                 loose   true if the type was inferred from text, so that it may also be read as VARCHAR
- *                 format  how that text is spelled, if not as SQL spells it
- *                 folder  true if it comes from a key=value folder
+ *   shape       the key of its columns, which coordinator/catalog/shape.h describes
  *   values{}    the text, or null, of each folder column
- *   dates       if it has dates such as 01/02/2024: `order` (dmy, mdy, or absent if either fits) and
- * `example` ranges[]    one array for each split, indexed by SK_RANGE_* detail      whatever else its source
- * needs to read it
+ *   ranges[]    one array for each split, indexed by SK_RANGE_*
+ *   detail      whatever else its source needs to read it
  *
  * A locator, which the catalog makes from the replicas of a part:
  *   source, name, shape, detail, values
  *   stamps[]    files only: a holder's file must have one of these
  *   length      the end of its last range
- *   date_order  the table's
  *   differs{}   by the table's name for it, each column that is not simply there with the table's type: the
  *               part's own column, or null if it has none
  */

@@ -104,14 +104,18 @@ bool sk_type_has_unnamed_struct(const sk_type *type);
 const sk_type_child *sk_type_field(const sk_type *type, const char *name);
 /* The type with `replacement` wherever it had that kind, at any depth. */
 const sk_type *sk_type_replace(const sk_type *type, sk_type_kind kind, const sk_type *replacement);
+/* A type that a column can have: what is still UNKNOWN becomes VARCHAR, and STRUCT() becomes JSON. */
+const sk_type *sk_type_complete(const sk_type *type);
 
 /*
  * The type that holds the values of both, or NULL if they conflict. UNKNOWN gives way to anything, at any
  * depth. Struct fields match by name, and the result has those of `a` and then the rest of `b`'s.
  */
 const sk_type *sk_type_merge(const sk_type *a, const sk_type *b);
-/* The same, but `resolve` decides each conflict at the depth where it arises. It may return NULL. */
-typedef const sk_type *(*sk_type_resolver)(const sk_type *a, const sk_type *b);
-const sk_type *sk_type_merge_with(const sk_type *a, const sk_type *b, sk_type_resolver resolve);
+/*
+ * The same for types that were inferred from JSON, which never conflict: at the depth where they would, two
+ * kinds of string give VARCHAR and anything else gives JSON. Objects that are all empty are STRUCT().
+ */
+const sk_type *sk_type_merge_json(const sk_type *a, const sk_type *b);
 
 #endif

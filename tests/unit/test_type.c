@@ -66,15 +66,14 @@ static void merges_alike_in_either_order(void **state) {
     }
 }
 
-static const sk_type *as_json(const sk_type *a, const sk_type *b) {
-    return sk_type_plain(SK_KIND_JSON);
-}
-
 static void merges_fields_by_name(void **state) {
     check_merge("STRUCT(a INT)", "STRUCT(b INT)", "STRUCT(a INT, b INT)");
     check_merge("STRUCT(a INT, b INT)", "STRUCT(B BIGINT, A INT)", "STRUCT(a INT, b BIGINT)");
-    assert_ptr_equal(sk_type_merge_with(parse("STRUCT(a INT, b INT)[]"), parse("STRUCT(b DATE)[]"), as_json),
-                     parse("STRUCT(a INT, b JSON)[]"));
+    assert_ptr_equal(sk_type_merge_json(parse("STRUCT(a TIME, b INT)[]"), parse("STRUCT(b DATE, a DATE)[]")),
+                     parse("STRUCT(a VARCHAR, b JSON)[]"));
+    check_merge("STRUCT()", "STRUCT(b INT)", "STRUCT(b INT)");
+    assert_ptr_equal(sk_type_complete(parse("STRUCT(a STRUCT(), b NULL[])")),
+                     parse("STRUCT(a JSON, b TEXT[])"));
 }
 
 static const sk_type *type_in_duckdb(duckdb_connection connection, const char *spelling) {
@@ -131,7 +130,7 @@ static void refuses_what_is_no_type(void **state) {
                                         "DECIMAL(39,0)",
                                         "DECIMAL(2,3)",
                                         "MAP(INT)",
-                                        "STRUCT()",
+                                        "STRUCT(",
                                         "STRUCT(a)",
                                         "STRUCT(\"a INT)",
                                         "ENUM('a",

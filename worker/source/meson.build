@@ -1,10 +1,10 @@
 worker_sources += files(
-  'format.c',
   'kinds.c',
   'scan.c',
   'sources.c',
 )
 
+subdir('file')
 subdir('folder')
 subdir('parquet')
 subdir('postgres')

@@ -3,11 +3,10 @@
  * neither filters nor join filters through a cast, and pays for every branch of a UNION ALL.
  */
 #include "worker/source/sources.h"
-#include "worker/source/text/values.h"
 
-#include "skein/file.h"
+#include "worker/source/folder/formats.h"
+#include "worker/source/parquet/parquet.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -46,11 +45,7 @@ static bool find_file(scan_writer *writer, part_scan *part, sk_error *error) {
     struct stat status;
     part->path = sk_part_path(writer->arena, folders, name);
     if (part->path && stat(part->path, &status) == 0) {
-        const char *stamp = sk_file_stamp(writer->arena, &status);
-        bool copied = sk_member_flag(json_object_get(part->locator, "detail"), "copy");
-        if (copied)
-            part->path = sk_copy_path(writer->arena, folders, name, stamp);
-        if (has_stamp(part->locator, stamp) && (!copied || sk_file_exists(part->path)))
+        if (has_stamp(part->locator, sk_file_stamp(writer->arena, &status)))
             return true;
         fate = "changed while the query ran";
     }
@@ -131,25 +126,64 @@ static const char *qualified(sk_arena *arena, const char *name) {
     return sk_buffer_finish(&sql, arena);
 }
 
+static const sk_type *parse_type(const char *sql) {
+    const sk_type *type = sk_type_parse(sql, &(sk_error){0});
+    return type ? type : sk_type_plain(SK_KIND_UNKNOWN);
+}
+
+/* Whether the part has values to read for the column. Fields that are only spaces count as text. */
+static bool has_values(const json_t *own, const sk_column *column) {
+    return sk_member_text(own, "name") &&
+           (parse_type(sk_member_text(own, "type"))->kind != SK_KIND_UNKNOWN ||
+            (json_object_get(own, "format") && strcmp(column->type, "VARCHAR") == 0));
+}
+
+/* JSON is read with the table's types, but under the file's own spelling of its keys. */
+static const sk_type *with_own_keys(sk_arena *arena, const sk_type *own, const sk_type *table) {
+    if (own->kind != table->kind || own->children.count == 0)
+        return table;
+    sk_type model = *own;
+    model.children = SK_CLONE(arena, own->children);
+    for (size_t i = 0; i < model.children.count; i++) {
+        sk_type_child *child = &model.children.items[i];
+        const sk_type_child *match =
+            child->name ? sk_type_field(table, child->name) : &table->children.items[i];
+        child->type = with_own_keys(arena, child->type, match ? match->type : child->type);
+    }
+    return sk_type_intern(&model);
+}
+
+/* The type in which a part gives a column, before any cast to the table's. */
+static const sk_type *type_as_read(sk_arena *arena, const part_scan *part, const json_t *own,
+                                   const sk_type *table) {
+    const sk_type *type = parse_type(sk_member_text(own, "type"));
+    if (part->format == &sk_json_format && (table->kind == SK_KIND_JSON || sk_kind_is_nested(table->kind)))
+        return with_own_keys(arena, type, table);
+    return part->format && part->format != &sk_parquet_format && table->kind == SK_KIND_VARCHAR ? table
+                                                                                                : type;
+}
+
 static void add_column(scan_writer *writer, part_group group, const sk_column *column, sk_buffer *sql) {
     const json_t *own = own_column(group.items[0], column);
     if (!own) {
         sk_buffer_add_text(sql, qualified(writer->arena, column->name));
-        return;
-    }
-    const char *name = sk_member_text(own, "name");
-    bool as_text = strcmp(column->type, "VARCHAR") == 0;
-    if (sk_member_flag(own, "folder")) {
-        add_folder_column(group, name, column->type, sql);
-    } else if (!name || (!as_text && strcmp(sk_member_text(own, "type"), SK_TYPE_UNKNOWN) == 0)) {
+    } else if (sk_member_flag(own, "folder")) {
+        add_folder_column(group, sk_member_text(own, "name"), column->type, sql);
+    } else if (!has_values(own, column)) {
         sk_buffer_format(sql, "CAST(NULL AS %s)", column->type);
     } else {
-        bool as_json = strcmp(column->type, "JSON") == 0 && strcmp(sk_member_text(own, "type"), "JSON") != 0;
-        sk_buffer_add_text(sql, as_json ? "CAST(to_json(" : "CAST((");
-        sk_add_respelling(sql, qualified(writer->arena, name),
-                          as_text || as_json ? NULL : sk_member_text(own, "format"),
-                          sk_member_text(group.items[0]->locator, "date_order"));
-        sk_buffer_format(sql, ") AS %s)", column->type);
+        const sk_type *table = parse_type(column->type);
+        const sk_type *type = type_as_read(writer->arena, group.items[0], own, table);
+        const char *value = qualified(writer->arena, sk_member_text(own, "name"));
+        if (table->kind == SK_KIND_JSON && type != table && group.items[0]->format == &sk_csv_format)
+            value = sk_arena_format(writer->arena, "to_json(%s)", value);
+        /* DuckDB moves a cast from DATE to the other side of a comparison, where it forgets the time zone. */
+        if (sk_type_contains(table, SK_KIND_TIMESTAMP_TZ) && sk_type_contains(type, SK_KIND_DATE) &&
+            type != table)
+            value =
+                sk_arena_format(writer->arena, "CAST(%s AS %s)", value,
+                                sk_type_replace(type, SK_KIND_DATE, sk_type_plain(SK_KIND_TIMESTAMP))->sql);
+        sk_buffer_format(sql, "CAST(%s AS %s)", value, column->type);
     }
 }
 
@@ -178,8 +212,8 @@ static void add_row_filter(const part_scan *part, const sk_scan_range *range, sk
         sk_buffer_format(sql, "BETWEEN %" PRIu64 " AND %" PRIu64, range->first, last);
 }
 
-/* Reads files of one shape: all of each, or one range of the only one. */
-static void add_file_branch(scan_writer *writer, part_group group, const sk_scan_range *range) {
+/* Reads Parquet files of one shape: all of each, or one range of the only one. */
+static void add_parquet_branch(scan_writer *writer, part_group group, const sk_scan_range *range) {
     sk_buffer files = {0};
     for (size_t i = 0; i < group.count; i++) {
         sk_buffer_add_text(&files, i ? ", " : "[");
@@ -190,13 +224,61 @@ static void add_file_branch(scan_writer *writer, part_group group, const sk_scan
     sk_buffer sql = {0};
     add_select(writer, group, &sql);
     sk_buffer_add_text(&sql, " FROM ");
-    group.items[0]->format->read(sk_buffer_text(&files), json_object_get(group.items[0]->locator, "detail"),
-                                 &sql);
-    sk_buffer_add_text(&sql, " AS part");
+    sk_parquet_begin_read(sk_buffer_text(&files), &sql);
+    sk_buffer_add_text(&sql, ") AS part");
     if (range)
         add_row_filter(group.items[0], range, &sql);
     SK_PUSH(writer->arena, writer->branches, sk_buffer_finish(&sql, writer->arena));
     sk_buffer_free(&files);
+}
+
+static json_t *text_columns(scan_writer *writer, const part_scan *part) {
+    json_t *columns = json_array();
+    json_t *taken = json_object();
+    SK_EACH (column, writer->scan->columns) {
+        const json_t *own = own_column(part, column);
+        if (sk_member_flag(own, "folder") || !has_values(own, column) || json_object_get(taken, column->name))
+            continue;
+        json_object_set_new(taken, column->name, json_true());
+        const sk_type *type = type_as_read(writer->arena, part, own, parse_type(column->type));
+        bool is_respelled = type->kind != SK_KIND_VARCHAR && type->kind != SK_KIND_JSON;
+        json_array_append_new(columns,
+                              json_pack("{ss ss ss*}", "name", sk_member_text(own, "name"), "type", type->sql,
+                                        "format", is_respelled ? sk_member_text(own, "format") : NULL));
+    }
+    json_decref(taken);
+    return columns;
+}
+
+/* Reads text files of one shape, through the function that worker/source/text/function.h describes. */
+static void add_text_branch(scan_writer *writer, part_group group) {
+    json_t *files = json_array();
+    json_t *pieces = json_array();
+    uint64_t rows = 0;
+    for (size_t i = 0; i < group.count; i++) {
+        const part_scan *part = group.items[i];
+        json_array_append_new(files, json_pack("{ss ss sO}", "path", part->path, "name",
+                                               sk_member_text(part->locator, "name"), "detail",
+                                               json_object_get(part->locator, "detail")));
+        SK_EACH (range, part->ranges) {
+            for (uint64_t piece = range->first; piece < range->first + range->length; piece++)
+                json_array_append_new(pieces, json_pack("[II]", (json_int_t)i, (json_int_t)piece));
+            rows += range->rows;
+        }
+    }
+    bool alone = sk_member_flag(json_object_get(group.items[0]->locator, "detail"), "alone");
+    json_t *request = json_pack("{so ss so so sI}", "columns", text_columns(writer, group.items[0]), "index",
+                                alone ? " file_index" : "file_index", "files", files, "pieces", pieces,
+                                "rows", (json_int_t)rows);
+    char *text = json_dumps(request, JSON_COMPACT);
+    sk_buffer sql = {0};
+    add_select(writer, group, &sql);
+    sk_buffer_add_text(&sql, " FROM skein_text(");
+    sk_buffer_add_literal(&sql, text);
+    sk_buffer_add_text(&sql, ") AS part");
+    SK_PUSH(writer->arena, writer->branches, sk_buffer_finish(&sql, writer->arena));
+    free(text);
+    json_decref(request);
 }
 
 /* The scan as one part sees it: only the columns that it has, with its own names and types. */
@@ -247,12 +329,11 @@ static bool add_kind_branch(scan_writer *writer, uint64_t query, const part_scan
 
 /* Files with equal keys can be read by one call. A real column named file_index hides DuckDB's own. */
 static const char *group_key(sk_arena *arena, const part_scan *part) {
-    const json_t *detail = json_object_get(part->locator, "detail");
-    char *detail_text = json_dumps(detail, JSON_COMPACT);
-    const char *key =
-        sk_arena_format(arena, "%s %s %s %s", part->format->name, sk_member_text(part->locator, "shape"),
-                        detail_text ? detail_text : "", sk_member_flag(detail, "alone") ? part->path : "");
-    free(detail_text);
+    char *differs = json_dumps(json_object_get(part->locator, "differs"), JSON_COMPACT);
+    bool alone = sk_member_flag(json_object_get(part->locator, "detail"), "alone");
+    const char *key = sk_arena_format(arena, "%s %s %s", part->format->name, differs ? differs : "",
+                                      alone ? part->path : "");
+    free(differs);
     return key;
 }
 
@@ -269,7 +350,7 @@ static bool add_branches(scan_writer *writer, uint64_t query, sk_error *error) {
         const part_scan *part = &writer->parts.items[i];
         if (!part->format) {
             ok = add_kind_branch(writer, query, part, error);
-        } else if (is_whole(part)) {
+        } else if (part->format != &sk_parquet_format || is_whole(part)) {
             const char *key = group_key(writer->arena, part);
             if (!json_object_get(positions, key))
                 json_object_set_new_nocheck(positions, key,
@@ -278,11 +359,15 @@ static bool add_branches(scan_writer *writer, uint64_t query, sk_error *error) {
             SK_PUSH(writer->arena, *group, part);
         } else {
             SK_EACH (range, part->ranges)
-                add_file_branch(writer, (part_group){&part, 1}, range);
+                add_parquet_branch(writer, (part_group){&part, 1}, range);
         }
     }
-    for (size_t i = 0; i < json_object_size(positions); i++)
-        add_file_branch(writer, groups[i], NULL);
+    for (size_t i = 0; i < json_object_size(positions); i++) {
+        if (groups[i].items[0]->format == &sk_parquet_format)
+            add_parquet_branch(writer, groups[i], NULL);
+        else
+            add_text_branch(writer, groups[i]);
+    }
     json_decref(positions);
     return ok;
 }

@@ -2,7 +2,7 @@
 #ifndef SKEIN_WORKER_SOURCE_SOURCES_H
 #define SKEIN_WORKER_SOURCE_SOURCES_H
 
-#include "worker/source/format.h"
+#include "worker/source/file/format.h"
 #include "worker/source/kind.h"
 
 /* What task threads use. It does not change. */

@@ -1,6 +1,6 @@
 #include "worker/write/statement.h"
 
-#include "worker/source/format.h"
+#include "worker/source/file/format.h"
 
 enum {
     /* About a million rows, which bounds what changing one row has to write again. */

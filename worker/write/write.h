@@ -2,7 +2,7 @@
 #ifndef SKEIN_WORKER_WRITE_WRITE_H
 #define SKEIN_WORKER_WRITE_WRITE_H
 
-#include "worker/source/format.h"
+#include "worker/source/file/format.h"
 
 /* Whether a name is ROOT/OWNER/WRITE/FILE, just as Skein makes them. */
 bool sk_is_written_name(const char *name);

@@ -1,4 +1,5 @@
 worker_sources += files(
+  'formats.c',
   'part.c',
   'partition.c',
   'survey.c',

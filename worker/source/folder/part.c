@@ -1,6 +1,7 @@
 #include "worker/source/folder/part.h"
 
 #include "skein/file.h"
+#include "worker/source/parquet/parquet.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -16,56 +17,6 @@
 enum {
     DIGEST_BLOCK = 1 << 18
 };
-
-static const struct {
-    const char *name;
-    json_type type;
-    const char *expected;
-    const char *choices[2];
-} known_options[] = {
-    {"date_order", JSON_STRING, "\"dmy\" or \"mdy\"", {"dmy", "mdy"}},
-    {"decimal", JSON_STRING, "\".\" or \",\"", {".", ","}},
-    {"delimiter", JSON_STRING, "one character"},
-    {"encoding", JSON_STRING, "the name of an encoding"},
-    {"footer", JSON_INTEGER, "a number of rows"},
-    {"header", JSON_TRUE, "true or false"},
-    {"null", JSON_STRING, "a string"},
-    {"skip", JSON_INTEGER, "a number of rows"},
-};
-
-static bool is_valid_option(size_t option, const json_t *value) {
-    const char *const *choices = known_options[option].choices;
-    const char *text = json_string_value(value);
-    if ((json_is_false(value) ? JSON_TRUE : json_typeof(value)) != known_options[option].type)
-        return false;
-    if (choices[0])
-        return strcmp(text, choices[0]) == 0 || strcmp(text, choices[1]) == 0;
-    if (strcmp(known_options[option].name, "delimiter") == 0)
-        return strlen(text) == 1 && !strchr("\"\r\n", *text);
-    return json_integer_value(value) >= 0;
-}
-
-bool sk_options_check(const json_t *options, sk_error *error) {
-    if (json_is_string(options))
-        return sk_fail(error, SK_STATE_BAD_VALUE, SK_OPTIONS_FILE " is malformed: %s",
-                       json_string_value(options));
-    if (options && !json_is_object(options))
-        return sk_fail(error, SK_STATE_BAD_VALUE,
-                       "the table's entry in " SK_OPTIONS_FILE " is not an object");
-    const char *name;
-    const json_t *value;
-    json_object_foreach ((json_t *)options, name, value) {
-        size_t option = 0;
-        while (option < SK_COUNT(known_options) && strcmp(known_options[option].name, name) != 0)
-            option++;
-        if (option == SK_COUNT(known_options))
-            return sk_fail(error, SK_STATE_BAD_VALUE, SK_OPTIONS_FILE " has the unknown option \"%s\"", name);
-        if (!is_valid_option(option, value))
-            return sk_fail(error, SK_STATE_BAD_VALUE, "\"%s\" in " SK_OPTIONS_FILE " must be %s", name,
-                           known_options[option].expected);
-    }
-    return true;
-}
 
 json_t *sk_part_text(const char *text) {
     json_t *string = json_string(text);
@@ -128,8 +79,8 @@ const char *sk_part_digest(const sk_data_file *file) {
                      : NULL;
 }
 
-static bool describe_content(const sk_data_file *file, const sk_found_file *found, json_t *part,
-                             sk_error *error) {
+static bool check_file(const sk_data_file *file, const sk_found_file *found, const json_t *part,
+                       sk_error *error) {
     if (found->problem)
         return sk_fail(error, SK_STATE_IO, "%s", found->problem);
     if (strcmp(sk_member_text(part, "name"), found->name) != 0)
@@ -137,9 +88,9 @@ static bool describe_content(const sk_data_file *file, const sk_found_file *foun
     /* In a pattern, which is the only way to name such a file, DuckDB takes a backslash for a slash. */
     if (strchr(file->path, '\\') && strpbrk(file->path, "*?["))
         return sk_fail(error, SK_STATE_DATA, "its path has both a backslash and one of * ? [");
-    if (found->format != &sk_parquet_format && !sk_options_check(file->options, error))
-        return false;
-    return found->format->describe(file, part, error);
+    /* A table of Parquet files stays readable while the options file is malformed. */
+    return (found->format == &sk_parquet_format && json_is_string(file->options)) ||
+           sk_options_check(file->options, error);
 }
 
 /* With a column named file_index, DuckDB cannot say which file of several a row is from. */
@@ -151,25 +102,60 @@ static void mark_if_alone(json_t *part) {
             json_object_set_new(json_object_get(part, "detail"), "alone", json_true());
 }
 
-json_t *sk_part_describe(const sk_data_file *file, const sk_found_file *found, bool *lasting) {
-    json_t *head = json_pack(
-        "{so ss so ss sI ss}", "table", sk_part_text(found->table), "source",
-        (found->format ? found->format : &sk_parquet_format)->name, "name", sk_part_text(found->name),
-        "identity", content_identity(file->arena, &found->status), "size", (json_int_t)found->status.st_size,
-        "stamp", sk_file_stamp(file->arena, &found->status));
-    json_t *part = json_copy(head);
-    sk_error error;
-    *lasting = true;
-    if (!describe_content(file, found, part, &error)) {
-        *lasting =
-            strcmp(error.sqlstate, SK_STATE_IO) != 0 && strncmp(error.sqlstate, SK_STATE_RESOURCES, 2) != 0;
-        unlink(file->copy);
-        json_object_set_new(head, "problem", sk_part_text(error.message));
-        json_decref(part);
-        return head;
-    }
-    json_decref(head);
+static json_t *begin_part(const sk_data_file *file, const sk_found_file *found) {
+    return json_pack("{so ss so ss sI ss}", "table", sk_part_text(found->table), "source",
+                     (found->format ? found->format : &sk_parquet_format)->name, "name",
+                     sk_part_text(found->name), "identity", content_identity(file->arena, &found->status),
+                     "size", (json_int_t)found->status.st_size, "stamp",
+                     sk_file_stamp(file->arena, &found->status));
+}
+
+static json_t *finish_part(const sk_data_file *file, json_t *part) {
     mark_if_alone(part);
     sk_part_add_folder_columns(file->arena, part);
+    sk_declare_columns(file->options, json_object_get(part, "columns"));
     return part;
+}
+
+json_t *sk_part_describe(const sk_data_file *file, const sk_found_file *found, bool *lasting) {
+    json_t *part = begin_part(file, found);
+    sk_error error;
+    *lasting = true;
+    if (check_file(file, found, part, &error) && found->format->describe(file, part, &error))
+        return finish_part(file, part);
+    *lasting =
+        strcmp(error.sqlstate, SK_STATE_IO) != 0 && strncmp(error.sqlstate, SK_STATE_RESOURCES, 2) != 0;
+    json_decref(part);
+    part = begin_part(file, found);
+    json_object_set_new(part, "problem", sk_part_text(error.message));
+    return part;
+}
+
+void sk_part_describe_all(const sk_data_file *files, const sk_found_file *found, size_t count, json_t **parts,
+                          bool *lasting) {
+    sk_arena *arena = sk_arena_create();
+    SK_LIST(const sk_data_file *) batch = {0};
+    SK_LIST(json_t *) batch_parts = {0};
+    sk_error ignored;
+    for (size_t i = 0; i < count; i++) {
+        parts[i] = NULL;
+        json_t *part = begin_part(&files[i], &found[i]);
+        if (found[i].format == &sk_parquet_format && check_file(&files[i], &found[i], part, &ignored)) {
+            SK_PUSH(arena, batch, &files[i]);
+            SK_PUSH(arena, batch_parts, parts[i] = json_incref(part));
+        }
+        json_decref(part);
+    }
+    bool described =
+        batch.count > 1 && sk_parquet_describe_all(batch.items, batch_parts.items, batch.count, &ignored);
+    for (size_t i = 0; i < count; i++) {
+        lasting[i] = true;
+        if (described && parts[i]) {
+            finish_part(&files[i], parts[i]);
+        } else {
+            json_decref(parts[i]);
+            parts[i] = sk_part_describe(&files[i], &found[i], &lasting[i]);
+        }
+    }
+    sk_arena_destroy(arena);
 }

@@ -9,6 +9,10 @@
  * false if that may pass by itself, as a full disk may.
  */
 json_t *sk_part_describe(const sk_data_file *file, const sk_found_file *found, bool *lasting);
+/* The same for several files, which is much faster for small Parquet files. It uses the first one's
+ * connection. */
+void sk_part_describe_all(const sk_data_file *files, const sk_found_file *found, size_t count, json_t **parts,
+                          bool *lasting);
 /* The digest of a file's content, or NULL with errno set. */
 const char *sk_part_digest(const sk_data_file *file);
 /* Tells this file or folder from every other on any machine. */
@@ -18,7 +22,5 @@ json_t *sk_part_text(const char *text);
 
 /* Adds a column for each key=value folder in the part's name. */
 void sk_part_add_folder_columns(sk_arena *arena, json_t *part);
-/* Checks one table's entry of SK_OPTIONS_FILE. */
-bool sk_options_check(const json_t *options, sk_error *error) SK_CHECKED;
 
 #endif

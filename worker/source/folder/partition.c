@@ -28,12 +28,10 @@ static int compare_pairs(const void *a, const void *b) {
 }
 
 static void add_column(json_t *part, const folder_pair *pair) {
-    sk_profile profile = {0};
-    if (pair->value)
-        sk_profile_add(&profile, pair->value);
-    json_t *column = json_pack("{ss ss sb sb}", "name", pair->key, "type",
-                               pair->value ? sk_profile_folder_type(&profile) : SK_TYPE_UNKNOWN, "loose",
-                               true, "folder", true);
+    json_t *column =
+        json_pack("{ss ss sb sb}", "name", pair->key, "type",
+                  pair->value ? sk_folder_value_type(pair->value) : sk_type_plain(SK_KIND_UNKNOWN)->sql,
+                  "loose", true, "folder", true);
     json_object_set_new(json_object_get(part, "values"), pair->key,
                         pair->value ? json_string(pair->value) : json_null());
 

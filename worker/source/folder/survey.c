@@ -118,11 +118,8 @@ static json_t *describe_file(const sk_data_file *file, const sk_found_file *foun
     if (problem && !json_equal(problem, json_object_get(json_object_get(old, "part"), "problem")) &&
         !*file->stopping)
         sk_log(SK_LOG_WARNING, 0, "cannot read %s: %s", file->path, json_string_value(problem));
-    bool copied = sk_member_flag(json_object_get(part, "detail"), "copy");
     json_t *entry = separate_shape(file->arena, part);
     json_object_set_new(entry, "key", json_string(lasting ? key : ""));
-    if (copied)
-        json_object_set_new(entry, "copy", json_string_nocheck(file->copy));
     return entry;
 }
 
@@ -142,23 +139,14 @@ static void add_digest(const sk_data_file *file, json_t *part) {
         json_object_set_new(part, "digest", json_string(digest));
 }
 
-static void discard_copy(const json_t *entry) {
-    if (sk_member_text(entry, "copy"))
-        unlink(sk_member_text(entry, "copy"));
-}
-
 /* Moves the file's entry from survey->known to `current`, made anew if need be. */
 static void survey_file(sk_survey *survey, const sk_found_file *found, json_t *options, const json_t *digests,
                         json_t *current) {
     const sk_folders *folders = &survey->site->folders;
     sk_arena *arena = sk_arena_create();
     const char *stamp = sk_file_stamp(arena, &found->status);
-    sk_data_file file = {survey->connection,
-                         arena,
-                         sk_part_path(arena, folders, found->name),
-                         sk_copy_path(arena, folders, found->name, stamp),
-                         found->format == &sk_parquet_format ? NULL : table_options(options, found->table),
-                         &survey->stopping};
+    sk_data_file file = {survey->connection, arena, sk_part_path(arena, folders, found->name),
+                         table_options(options, found->table), &survey->stopping};
     const char *key =
         sk_arena_format(arena, "%s %o %u %u %s", stamp, found->status.st_mode, found->status.st_uid,
                         found->status.st_gid, file.options ? hash_json(arena, file.options) : "");
@@ -166,7 +154,6 @@ static void survey_file(sk_survey *survey, const sk_found_file *found, json_t *o
     if (entry && !found->problem && strcmp(sk_member_text(entry, "key"), key) == 0) {
         json_incref(entry);
     } else {
-        discard_copy(entry);
         note_version(survey, arena, found, stamp);
         entry = describe_file(&file, found, key, entry);
     }
@@ -194,10 +181,6 @@ static json_t *survey_files(sk_survey *survey, sk_arena *arena, const json_t *di
                                 json_pack("{sI ss}", "size", (json_int_t)found->status.st_size, "stamp",
                                           sk_file_stamp(arena, &found->status)));
     }
-    const char *name;
-    json_t *gone;
-    json_object_foreach (survey->known, name, gone)
-        discard_copy(gone);
     json_decref(survey->known);
     survey->known = current;
     json_decref(options);

@@ -1,5 +1,7 @@
 #include "worker/source/folder/walk.h"
 
+#include "worker/source/file/names.h"
+#include "worker/source/folder/formats.h"
 #include "worker/write/write.h"
 
 #include <dirent.h>
@@ -45,17 +47,22 @@ static void add_problem(const walker *walk, sk_found_file file, const char *prob
 
 static void visit(const walker *walk, const folder *place, const char *entry) {
     bool written = place->written || (!place->parent && strcmp(entry, SK_ROOT_DURABLE) == 0);
-    /* ~$ begins the lock file that Excel keeps beside an open file. */
-    if (*entry == '.' || (*entry == '_' && !written) || strncmp(entry, "~$", 2) == 0)
-        return;
-    size_t stem;
-    sk_found_file file = {sk_arena_format(walk->arena, "%s%s", place->prefix, entry), place->table,
-                          sk_file_format_of(entry, &stem)};
-    if (!file.table && !written)
-        file.table = sk_arena_text_n(walk->arena, entry, stem);
-
+    sk_found_file file = {sk_arena_format(walk->arena, "%s%s", place->prefix, entry)};
     const char *path = sk_arena_format(walk->arena, "%s/%s", walk->root, file.name);
-    if (stat(path, &file.status) != 0) {
+    bool exists = stat(path, &file.status) == 0;
+    int failure = errno;
+    sk_path_meaning meaning =
+        sk_classify_path(walk->arena, file.name, exists && S_ISDIR(file.status.st_mode));
+    if (written ? *entry == '.' : meaning.role == SK_ROLE_IGNORED)
+        return;
+    file.table = meaning.table;
+    file.format = written                        ? &sk_parquet_format
+                  : meaning.role == SK_ROLE_DATA ? sk_file_format_named(meaning.format)
+                                                 : NULL;
+    errno = failure;
+    if (meaning.role == SK_ROLE_LAKE) {
+        add_problem(walk, file, meaning.problem);
+    } else if (!exists) {
         const char *cause = errno == ENOENT ? "it is a link to nothing" : strerror(errno);
         if ((file.format || errno != ENOENT) && (errno != ENOENT || lstat(path, &file.status) == 0))
             add_problem(walk, file, cause);

@@ -2,7 +2,7 @@
 #ifndef SKEIN_WORKER_SOURCE_FOLDER_WALK_H
 #define SKEIN_WORKER_SOURCE_FOLDER_WALK_H
 
-#include "worker/source/format.h"
+#include "worker/source/file/format.h"
 
 typedef struct {
     const char *name;  /* the relative path */

@@ -1,128 +1,273 @@
-/* Parquet: one split for each row group, with the bounds that its statistics give. */
-#include "worker/source/format.h"
+#include "worker/source/parquet/parquet.h"
 
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
-static const char *const bounded_types[] = {"TINYINT",   "SMALLINT", "INTEGER", "BIGINT", "UTINYINT",
-                                            "USMALLINT", "UINTEGER", "UBIGINT", "DATE"};
+/* Files with equal rows here have the same columns. */
+static const char schemas_query[] =
+    "SELECT file_name, md5(list([name, type, type_length, repetition_type, num_children::VARCHAR, "
+    "converted_type, "
+    "scale::VARCHAR, precision::VARCHAR, logical_type, duckdb_type] ORDER BY column_id)::VARCHAR) "
+    "FROM parquet_schema(%s) GROUP BY file_name";
 
-/* One row for each column chunk. A bound that does not fit, or an infinite date, is NULL. */
-static const char chunks_query[] =
-    "SELECT COLUMNS(*)::VARCHAR FROM (SELECT row_group_id, row_group_num_rows, total_compressed_size, "
-    "path_in_schema, stats_null_count IS DISTINCT FROM 0, "
-    "coalesce(TRY_CAST(stats_min_value AS BIGINT), "
-    "date_diff('day', DATE '1970-01-01', TRY_CAST(stats_min_value AS DATE))), "
-    "coalesce(TRY_CAST(stats_max_value AS BIGINT), "
-    "date_diff('day', DATE '1970-01-01', TRY_CAST(stats_max_value AS DATE))) "
-    "FROM parquet_metadata(%s) ORDER BY row_group_id, column_id)";
+/* One row for each column chunk, in order. A bound that does not fit, or an infinite date, is NULL. */
+static const char chunks_query[] = "SELECT COLUMNS(*)::VARCHAR FROM (SELECT file_name, row_group_num_rows, "
+                                   "row_group_num_columns, column_id, "
+                                   "total_compressed_size, path_in_schema, stats_null_count, num_values, "
+                                   "coalesce(TRY_CAST(stats_min_value AS BIGINT), "
+                                   "date_diff('day', DATE '1970-01-01', TRY_CAST(stats_min_value AS DATE))), "
+                                   "coalesce(TRY_CAST(stats_max_value AS BIGINT), "
+                                   "date_diff('day', DATE '1970-01-01', TRY_CAST(stats_max_value AS DATE))) "
+                                   "FROM parquet_metadata(%s) ORDER BY file_name, row_group_id, column_id)";
 
 enum {
-    CHUNK_GROUP,
+    CHUNK_FILE,
     CHUNK_ROWS,
+    CHUNK_LEAVES,
+    CHUNK_LEAF,
     CHUNK_BYTES,
     CHUNK_PATH,
-    CHUNK_HAS_NULLS,
+    CHUNK_NULLS,
+    CHUNK_VALUES,
     CHUNK_LEAST,
     CHUNK_GREATEST,
 };
 
+/* Chunks are matched to columns by position, since two columns may have one name. */
 typedef struct {
-    size_t width;
-    json_t *positions; /* of the columns, by name */
-    const json_t *columns;
-    json_t *ranges;
-    json_int_t group;
-    json_int_t rows;
-    bool renamed; /* DuckDB changed a column's name, so statistics cannot be matched to columns */
-} group_reader;
+    json_t *columns;
+    SK_LIST(const sk_type *) types;
+    sk_numbers owners; /* for each leaf, its column */
+} file_schema;
 
-static bool is_bounded(const json_t *column) {
-    for (size_t i = 0; i < SK_COUNT(bounded_types); i++)
-        if (strcmp(sk_member_text(column, "type"), bounded_types[i]) == 0)
-            return true;
-    return false;
-}
+typedef struct {
+    const sk_data_file *file;
+    json_t *part;
+    const file_schema *schema;
+    bool *has_values; /* for each leaf */
+    bool unmatched;   /* its leaves are not those of its columns' types, as with a VARIANT */
+    json_int_t rows;
+} file_reader;
+
+typedef struct {
+    sk_arena *arena;
+    file_reader *files;
+    size_t count;
+    json_t *positions; /* of the files, by plain path */
+    const char **signatures;
+    bool lost; /* DuckDB named a file that is not one of these */
+} batch;
 
 static json_int_t number(const char *text) {
     return text ? strtoll(text, NULL, 10) : 0;
 }
 
-static void begin_group(group_reader *reader, json_int_t group, json_int_t rows) {
-    json_t *bounds = json_array();
-    for (size_t i = 0; i < reader->width; i++)
-        json_array_append_new(bounds, json_null());
-    json_array_append_new(reader->ranges, json_pack("[IIIio]", reader->rows, rows, rows, 0, bounds));
-    reader->group = group;
+/* Without what sk_add_path puts in front. */
+static const char *plain_path(const char *path) {
+    while (strncmp(path, "/./", 3) == 0 || strncmp(path, "//", 2) == 0)
+        path += path[1] == '.' ? 2 : 1;
+    return path;
+}
+
+static size_t position_of(batch *all, const char *path) {
+    const json_t *position = json_object_get(all->positions, plain_path(path));
+    all->lost |= !position && all->count > 1;
+    return (size_t)json_integer_value(position);
+}
+
+/* Statistics leave NaN out, and DuckDB would answer max(x) or x > 5 from them where it reads only one file.
+ */
+void sk_parquet_begin_read(const char *files, sk_buffer *sql) {
+    sk_buffer_format(sql, "read_parquet(%s, hive_partitioning = false, can_have_nan = true", files);
+}
+
+static void add_leaves(sk_arena *arena, file_schema *schema, const sk_type *type, uint32_t column) {
+    if (type->children.count == 0)
+        SK_PUSH(arena, schema->owners, column);
+    SK_EACH (child, type->children)
+        add_leaves(arena, schema, child->type, column);
+}
+
+static bool read_schema(batch *all, const sk_data_file *file, file_schema *schema, sk_error *error) {
+    sk_buffer sql = {0};
+    sk_add_path(&sql, file->path);
+    sk_parquet_begin_read(sk_buffer_finish(&sql, all->arena), &sql);
+    sk_buffer_add_text(&sql, ")");
+    schema->columns =
+        sk_describe_call(all->files->file->connection, sk_buffer_finish(&sql, all->arena), error);
+    for (uint32_t i = 0; i < json_array_size(schema->columns); i++) {
+        const sk_type *type =
+            sk_type_parse(sk_member_text(json_array_get(schema->columns, i), "type"), error);
+        if (!type)
+            return false;
+        SK_PUSH(all->arena, schema->types, type);
+        add_leaves(all->arena, schema, type, i);
+    }
+    return schema->columns != NULL;
+}
+
+static void read_signature(void *context, const char *const *row) {
+    batch *all = context;
+    all->signatures[position_of(all, row[0])] = sk_arena_text(all->arena, row[1]);
+}
+
+static bool read_schemas(batch *all, const char *paths, file_schema *schemas, sk_error *error) {
+    if (all->count > 1 &&
+        !sk_each_row(all->files->file->connection, sk_arena_format(all->arena, schemas_query, paths),
+                     read_signature, all, error))
+        return false;
+    for (size_t i = 0; i < all->count; i++) {
+        size_t first = 0;
+        while (first < i && !(all->signatures[first] && all->signatures[i] &&
+                              strcmp(all->signatures[first], all->signatures[i]) == 0))
+            first++;
+        if (first == i && !read_schema(all, all->files[i].file, &schemas[i], error))
+            return false;
+        all->files[i].schema = &schemas[first];
+        all->files[i].has_values = SK_NEW_ARRAY(all->arena, bool, schemas[first].owners.count);
+        json_object_update_new(
+            all->files[i].part,
+            json_pack("{so s{} s[]}", "columns", json_deep_copy(schemas[first].columns), "detail", "ranges"));
+    }
+    return true;
+}
+
+static json_t *add_range(file_reader *reader, json_int_t rows, json_int_t bytes) {
+    json_t *range = json_pack("[IIII]", reader->rows, rows, rows, bytes);
+    json_array_append_new(json_object_get(reader->part, "ranges"), range);
     reader->rows += rows;
+    return range;
 }
 
 static void read_chunk(void *context, const char *const *chunk) {
-    group_reader *reader = context;
+    batch *all = context;
+    file_reader *reader = &all->files[position_of(all, chunk[CHUNK_FILE])];
+    const file_schema *schema = reader->schema;
+    size_t leaf = (size_t)number(chunk[CHUNK_LEAF]);
     if (number(chunk[CHUNK_ROWS]) <= 0)
         return;
-    if (number(chunk[CHUNK_GROUP]) != reader->group)
-        begin_group(reader, number(chunk[CHUNK_GROUP]), number(chunk[CHUNK_ROWS]));
-
-    json_t *range = json_array_get(reader->ranges, json_array_size(reader->ranges) - 1);
+    if (leaf == 0) {
+        json_t *bounds = json_array();
+        for (size_t i = 0; i < schema->types.count; i++)
+            json_array_append_new(bounds, json_null());
+        json_array_append_new(add_range(reader, number(chunk[CHUNK_ROWS]), 0), bounds);
+    }
+    json_t *ranges = json_object_get(reader->part, "ranges");
+    json_t *range = json_array_get(ranges, json_array_size(ranges) - 1);
     json_t *bytes = json_array_get(range, SK_RANGE_BYTES);
     json_integer_set(bytes, json_integer_value(bytes) + (number(chunk[CHUNK_BYTES]) & 0xffffffffff));
 
-    /* The path of a nested column's chunk is a list of names, which a plain column's name could mimic. */
-    if (!chunk[CHUNK_PATH] || strstr(chunk[CHUNK_PATH], ", "))
+    reader->unmatched |=
+        (size_t)number(chunk[CHUNK_LEAVES]) != schema->owners.count || leaf >= schema->owners.count;
+    if (reader->unmatched)
         return;
-    const json_t *position = json_object_get(reader->positions, chunk[CHUNK_PATH]);
-    size_t column = (size_t)json_integer_value(position);
-    reader->renamed |= position == NULL;
-    if (!position || !is_bounded(json_array_get(reader->columns, column)) || !chunk[CHUNK_LEAST] ||
-        !chunk[CHUNK_GREATEST] || number(chunk[CHUNK_LEAST]) > number(chunk[CHUNK_GREATEST]))
-        return;
-    json_array_set_new(json_array_get(range, SK_RANGE_BOUNDS), column,
-                       json_pack("[IIb]", number(chunk[CHUNK_LEAST]), number(chunk[CHUNK_GREATEST]),
-                                 strcmp(chunk[CHUNK_HAS_NULLS], "false") != 0));
+    reader->has_values[leaf] |= !chunk[CHUNK_NULLS] ||
+                                number(chunk[CHUNK_NULLS]) != number(chunk[CHUNK_VALUES]) ||
+                                chunk[CHUNK_LEAST];
+    uint32_t position = schema->owners.items[leaf];
+    sk_type_kind kind = schema->types.items[position]->kind;
+    json_t *column = json_array_get(json_object_get(reader->part, "columns"), position);
+    if (!sk_kind_is_nested(kind) && chunk[CHUNK_PATH] && *chunk[CHUNK_PATH] &&
+        strcmp(chunk[CHUNK_PATH], sk_member_text(column, "name")) != 0)
+        json_object_set_new(column, "header", json_string(chunk[CHUNK_PATH]));
+    if ((sk_kind_is_integer(kind) || kind == SK_KIND_DATE) && chunk[CHUNK_LEAST] && chunk[CHUNK_GREATEST] &&
+        number(chunk[CHUNK_LEAST]) <= number(chunk[CHUNK_GREATEST]))
+        json_array_set_new(json_array_get(range, SK_RANGE_BOUNDS), position,
+                           json_pack("[IIb]", number(chunk[CHUNK_LEAST]), number(chunk[CHUNK_GREATEST]),
+                                     !chunk[CHUNK_NULLS] || number(chunk[CHUNK_NULLS]) != 0));
 }
 
-static void read_parquet(const char *files, const json_t *detail, sk_buffer *sql) {
-    (void)detail;
-    sk_buffer_format(sql, "read_parquet(%s, hive_partitioning = false)", files);
+static void read_totals(void *context, const char *const *totals) {
+    file_reader *reader = context;
+    json_int_t groups = number(totals[1]);
+    json_array_clear(json_object_get(reader->part, "ranges"));
+    reader->rows = 0;
+    reader->unmatched = true;
+    for (json_int_t left = SK_MAX(groups, 1); reader->rows < number(totals[0]); left--)
+        add_range(reader, (number(totals[0]) - reader->rows + left - 1) / left,
+                  number(totals[2]) / SK_MAX(groups, 1));
 }
 
-static bool describe_groups(const sk_data_file *file, const char *path, json_t *part, sk_error *error) {
-    const json_t *columns = json_object_get(part, "columns");
-    group_reader reader = {json_array_size(columns), json_object(), columns, json_array(), .group = -1};
+/* parquet_metadata fails on a statistic that DuckDB cannot print. Such a file is divided evenly, without
+ * bounds. */
+static bool read_groups(batch *all, const char *paths, sk_error *error) {
+    duckdb_connection connection = all->files->file->connection;
+    if (sk_each_row(connection, sk_arena_format(all->arena, chunks_query, paths), read_chunk, all, error))
+        return true;
+    const char *totals = "SELECT num_rows::VARCHAR, num_row_groups::VARCHAR, file_size_bytes::VARCHAR FROM "
+                         "parquet_file_metadata(%s)";
+    return all->count == 1 && strcmp(error->sqlstate, SK_STATE_IO) != 0 &&
+           strcmp(error->sqlstate, SK_STATE_CANCELLED) != 0 &&
+           sk_each_row(connection, sk_arena_format(all->arena, totals, paths), read_totals, all->files,
+                       error);
+}
+
+/* The type with UNKNOWN for each leaf that holds only NULLs. Writers give those any type that comes to hand.
+ */
+static const sk_type *known_part(sk_arena *arena, const sk_type *type, const bool **has_values) {
+    if (type->children.count == 0)
+        return *(*has_values)++ ? type : sk_type_plain(SK_KIND_UNKNOWN);
+    sk_type model = *type;
+    model.children = SK_CLONE(arena, model.children);
+    SK_EACH (child, model.children)
+        child->type = known_part(arena, child->type, has_values);
+    return sk_type_intern(&model);
+}
+
+static void finish_file(sk_arena *arena, file_reader *reader) {
+    const bool *has_values = reader->has_values;
     bool divisible = true;
     size_t index;
-    json_t *item;
-    json_array_foreach (columns, index, item) {
-        json_object_set_new(reader.positions, sk_member_text(item, "name"), json_integer((json_int_t)index));
+    json_t *column;
+    json_array_foreach (json_object_get(reader->part, "columns"), index, column) {
+        const sk_type *type = reader->schema->types.items[index];
+        const sk_type *known = reader->rows == 0   ? sk_type_plain(SK_KIND_UNKNOWN)
+                               : reader->unmatched ? type
+                                                   : known_part(arena, type, &has_values);
+        if (known != type)
+            json_object_set_new(column, "known", json_string(known->sql));
         /* A filter on the row's number would read this column instead. */
-        divisible &= strcasecmp(sk_member_text(item, "name"), "file_row_number") != 0;
+        divisible &= strcasecmp(sk_member_text(column, "name"), "file_row_number") != 0;
     }
-    json_object_set_new(part, "ranges", reader.ranges);
-    bool ok = sk_each_row(file->connection, sk_arena_format(file->arena, chunks_query, path), read_chunk,
-                          &reader, error);
-    if (reader.renamed) {
-        json_array_foreach (reader.ranges, index, item)
-            json_array_remove(item, SK_RANGE_BOUNDS);
+    json_int_t rows = reader->rows;
+    if (divisible || rows == 0)
+        return;
+    json_array_clear(json_object_get(reader->part, "ranges"));
+    reader->rows = 0;
+    add_range(reader, rows, (json_int_t)sk_member_count(reader->part, "size"));
+}
+
+bool sk_parquet_describe_all(const sk_data_file *const *files, json_t *const *parts, size_t count,
+                             sk_error *error) {
+    sk_arena *arena = sk_arena_create();
+    batch all = {arena, SK_NEW_ARRAY(arena, file_reader, count), count, json_object(),
+                 SK_NEW_ARRAY(arena, const char *, count)};
+    file_schema *schemas = SK_NEW_ARRAY(arena, file_schema, count);
+    sk_buffer list = {0};
+    for (size_t i = 0; i < count; i++) {
+        all.files[i] = (file_reader){files[i], parts[i]};
+        json_object_set_new_nocheck(all.positions, plain_path(files[i]->path), json_integer((json_int_t)i));
+        sk_buffer_add_text(&list, i ? ", " : "[");
+        sk_add_path(&list, files[i]->path);
     }
-    if (!divisible)
-        sk_set_one_range(part, (uint64_t)reader.rows);
-    json_decref(reader.positions);
+    sk_buffer_add_text(&list, "]");
+    const char *paths = sk_buffer_finish(&list, arena);
+    bool ok = read_schemas(&all, paths, schemas, error) && read_groups(&all, paths, error) &&
+              ((!all.lost && json_object_size(all.positions) == count) ||
+               sk_fail(error, SK_STATE_INTERNAL, "files cannot be told apart"));
+    for (size_t i = 0; i < count; i++) {
+        if (ok)
+            finish_file(arena, &all.files[i]);
+        json_decref(schemas[i].columns);
+    }
+    json_decref(all.positions);
+    sk_arena_destroy(arena);
     return ok;
 }
 
 static bool describe_parquet(const sk_data_file *file, json_t *part, sk_error *error) {
-    sk_buffer sql = {0};
-    sk_add_path(&sql, file->path);
-    const char *path = sk_buffer_finish(&sql, file->arena);
-    read_parquet(path, NULL, &sql);
-    json_t *columns = sk_describe_call(file->connection, sk_buffer_finish(&sql, file->arena), error);
-    if (!columns)
-        return false;
-    json_object_set_new(part, "columns", columns);
-    json_object_set_new(part, "detail", json_object());
-    return describe_groups(file, path, part, error);
+    return sk_parquet_describe_all(&file, &part, 1, error);
 }
 
-const sk_file_format sk_parquet_format = {"parquet", describe_parquet, read_parquet};
+const sk_file_format sk_parquet_format = {"parquet", describe_parquet};

@@ -1,9 +1,12 @@
 worker_sources += files(
+  'block.c',
   'csv.c',
-  'dialect.c',
+  'function.c',
+  'input.c',
   'json.c',
+  'layout.c',
   'records.c',
   'spelling.c',
-  'text.c',
+  'survey.c',
   'values.c',
 )

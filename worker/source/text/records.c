@@ -1,132 +1,174 @@
 #include "worker/source/text/records.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 enum {
     RECORD_LIMIT = 64 << 20,
-    END_OF_FILE_MARK = 0x1a, /* which old Windows programs append */
 };
 
-static const char too_long[] = "is longer than 64 MB, perhaps because a quote is never closed";
+/* A record as far as it has been read. One that ends where the text does may go on in what is read next. */
+typedef struct {
+    char *start;
+    char *end;
+    unsigned breaks; /* lines that end inside it */
+    const char *fault;
+} span;
 
-static void keep(sk_records *records, int character) {
-    sk_buffer *text = &records->text;
-    if (text->size + 1 >= text->capacity) {
-        if (text->size > RECORD_LIMIT && character) {
-            records->fault = too_long;
-            return;
+static void pass_quoted(const sk_records *self, span *row) {
+    const char stops[] = {self->quote, '\n', self->escape, '\0'};
+    char *at = row->end + 1;
+    for (; *(at += strcspn(at, stops)); at++) {
+        if (*at == '\n')
+            row->breaks++;
+        else if (*at == self->escape && (at[1] == self->quote || at[1] == self->escape))
+            at++;
+        else
+            break;
+    }
+    if (*at != self->quote)
+        row->fault = *at ? "has an escape before neither a quote nor another escape"
+                         : "has a quote that is never closed";
+    else if (!strchr((char[]){self->delimiter, '\n', '\r', '\0'},
+                     *(at += 1 + strspn(at + 1, self->delimiter == ' ' ? "" : " "))))
+        row->fault = "has text after a closing quote (a quote inside a quoted field is written twice)";
+    row->end = at;
+}
+
+static void find_row(const sk_records *self, span *row) {
+    const char stops[] = {'\n', '\r', self->quote, '\0'};
+    while (!row->fault && *(row->end += strcspn(row->end, stops)) == self->quote && self->quote) {
+        char *field = row->end;
+        while (field > row->start && field[-1] == ' ' && self->delimiter != ' ')
+            field--;
+        if (field > row->start && field[-1] != self->delimiter) {
+            row->end++; /* as in 5" disk */
+            continue;
         }
-        sk_buffer_reserve(text, 256);
+        if (field < row->end) /* DuckDB would take the quote for text after several spaces, so they go. */
+            row->start = memmove(row->start + (row->end - field), row->start, (size_t)(field - row->start));
+        pass_quoted(self, row);
     }
-    text->data[text->size++] = (char)character;
 }
 
-static void keep_content(sk_records *records, int character) {
-    if (character)
-        keep(records, character);
-    else
-        records->fault = "holds a zero byte";
+/* Between objects, each other character is a record of its own, which counts as blank. */
+static void find_object(span *object) {
+    if (*object->start != '{') {
+        object->end += strncmp(object->start, "null", 4) == 0 ? 4 : !strchr("\r\n", *object->start);
+        object->fault = strchr(" \t\r\n[],", *object->start) || object->end > object->start + 1
+                            ? NULL
+                            : "holds a value that is not a JSON object";
+        return;
+    }
+    char *at = object->start;
+    bool in_string = false;
+    for (size_t depth = 0; *at && (depth > 0 || at == object->start); at++) {
+        if (*at == '"')
+            in_string = !in_string;
+        else if (in_string)
+            at += *at == '\\' && at[1];
+        else if (*at == '{' || *at == '}')
+            depth += *at == '{' ? 1 : SIZE_MAX;
+        object->breaks += *at == '\n';
+        object->fault = depth > 0 ? "has an object that is never closed" : NULL;
+    }
+    object->end = at;
 }
 
-static bool ends_field(const sk_records *records, int character) {
-    return character == records->dialect.delimiter || character == '\n' || character == '\r' ||
-           character == EOF;
+static void read_more(sk_records *self) {
+    sk_buffer *text = &self->text;
+    text->size -= self->at;
+    memmove(text->data, text->data + self->at, text->size);
+    self->at = 0;
+    size_t room = SK_MAX(SK_INPUT_ROOM, text->size);
+    for (size_t wanted = text->size * 2 + 1; !self->ended && text->size < wanted;) {
+        char *added = sk_buffer_reserve(text, room + 1);
+        ssize_t count = sk_input_read(self->input, added, room, &self->error);
+        self->ended = count <= 0;
+        text->size += (size_t)SK_MAX(count, 0);
+        if (count > 0 && memchr(added, '\0', (size_t)count))
+            sk_fail(&self->error, SK_STATE_DATA, "it is not text: it holds zero bytes");
+    }
+    text->data[text->size] = '\0';
 }
 
-/* After the opening quote. Returns the character that follows the closing one and any spaces. */
-static int read_quoted(sk_records *records) {
-    int character;
-    for (;;) {
-        character = getc_unlocked(records->input);
-        if (character == '"') {
-            character = getc_unlocked(records->input);
-            if (character != '"')
-                break;
-        }
-        if (character == EOF) {
-            records->fault = "has a quote that is never closed";
-            return EOF;
-        }
-        records->lines += character == '\n';
-        records->multiline |= character == '\n' || character == '\r';
-        keep_content(records, character);
-    }
-    for (; character == ' ' && !ends_field(records, character); character = getc_unlocked(records->input))
-        records->irregular = true;
-    if (!ends_field(records, character))
-        records->fault = "has text after a closing quote (a quote inside a quoted field is written twice)";
-    return character;
-}
-
-/* Returns the character that ends the field. */
-static int read_field(sk_records *records) {
-    size_t start = records->text.size;
-    int character = getc_unlocked(records->input);
-    if (character == ' ' && records->dialect.spaced && records->width > 0) {
-        records->irregular = true;
-        character = getc_unlocked(records->input);
-    }
-    for (; character == ' ' && !ends_field(records, character); character = getc_unlocked(records->input))
-        keep(records, character);
-    if (character == '"' && records->dialect.quoted) {
-        records->irregular |= records->text.size > start;
-        records->text.size = start;
-        character = read_quoted(records);
-    }
-    for (; !ends_field(records, character); character = getc_unlocked(records->input)) {
-        records->irregular |= character == '"';
-        keep_content(records, character);
-    }
-    keep(records, '\0');
-    records->width++;
-    const char *content = records->text.data + start;
-    while (*content == ' ' || *content == '\t' || *content == END_OF_FILE_MARK)
-        content++;
-    if (*content) {
-        records->filled++;
-        records->used = records->width;
-    }
-    if (records->dialect.null && strcmp(content, records->dialect.null) == 0) {
-        records->irregular = true;
-        records->text.size = start;
-        keep(records, '\0');
-    }
-    return character;
-}
-
-static void end_line(sk_records *records, int character) {
-    records->lines++;
-    records->has_lf |= character == '\n';
-    if (character == '\r') {
-        character = getc_unlocked(records->input);
-        records->has_crlf |= character == '\n';
-        if (character != '\n') {
-            records->irregular = true;
-            ungetc(character, records->input);
-        }
-    }
-    records->irregular |= records->has_lf && records->has_crlf;
-}
-
-bool sk_records_next(sk_records *records) {
-    while (ungetc(getc_unlocked(records->input), records->input) != EOF) {
-        records->text.size = records->width = records->filled = records->used = 0;
-        records->fault = NULL;
-        records->line = records->lines + 1;
-        int character;
-        do
-            character = read_field(records);
-        while (character == records->dialect.delimiter && records->text.size <= RECORD_LIMIT);
-        if (character == records->dialect.delimiter)
-            records->fault = too_long;
-        end_line(records, character);
-        if (records->filled || records->fault)
+static bool take_record(sk_records *self) {
+    while (!self->error.kind && !(self->ended && self->at == self->text.size)) {
+        char *start = self->text.data + self->at;
+        span found = {start + (strncmp(start, "\xef\xbb\xbf", 3) == 0 ? 3 : 0)};
+        found.end = found.start;
+        self->delimiter ? find_row(self, &found) : find_object(&found);
+        bool complete = self->ended || found.end + 4 < self->text.data + self->text.size;
+        if (found.end - start > RECORD_LIMIT)
+            found.fault = "is longer than 64 MB, perhaps because a quote is never closed";
+        if (found.fault && (complete || found.end - start > RECORD_LIMIT))
+            return sk_fail(&self->error, SK_STATE_DATA, "line %" PRIu64 " %s", self->lines + 1, found.fault);
+        size_t ending = *found.end == '\r' ? 1 + (found.end[1] == '\n') : *found.end == '\n';
+        size_t taken = (size_t)((complete ? found.end + ending : found.start) - start);
+        self->at += taken;
+        self->offset += taken;
+        if (complete) {
+            self->record = found.start;
+            self->size = (size_t)(found.end - found.start);
+            self->line = self->lines + 1;
+            self->lines += found.breaks + (ending > 0);
             return true;
-        records->irregular = true;
+        }
+        read_more(self);
     }
     return false;
 }
 
-const char *sk_next_field(const char *field) {
-    return field + strlen(field) + 1;
+/* Old Windows programs end a file with the character 0x1a. */
+static bool is_blank_row(const sk_records *self) {
+    const char *at = self->record;
+    const char blanks[] = {' ', '\t', 0x1a, self->delimiter, '\0'};
+    while (*(at += strspn(at, blanks)) && at[0] == self->quote && at[1] == self->quote &&
+           at[2] != self->quote)
+        at += 2;
+    return at >= self->record + self->size;
+}
+
+bool sk_records_next(sk_records *self) {
+    while (take_record(self)) {
+        if (!self->delimiter) {
+            self->open_lists += (*self->record == '[') - (*self->record == ']');
+            if (self->size > 1)
+                return true;
+        } else if (self->header && strncmp(self->record, self->header, self->size) == 0 &&
+                   !self->header[self->size]) {
+            self->repeat_line = self->line;
+        } else if (self->keeps_blank || !is_blank_row(self)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static char character(const json_t *detail, const char *key) {
+    return sk_member_text(detail, key) ? *sk_member_text(detail, key) : '\0';
+}
+
+void sk_records_open(sk_records *self, const char *path, const json_t *detail, uint64_t offset) {
+    *self = (sk_records){NULL,
+                         detail,
+                         character(detail, "delimiter"),
+                         character(detail, "quote"),
+                         character(detail, "escape"),
+                         .offset = offset};
+    self->input = sk_input_open(path, sk_member_text(detail, "encoding"), offset, &self->error);
+    sk_buffer_text(&self->text);
+    for (uint64_t left = offset ? 0 : sk_member_count(detail, "skip"); left > 0 && sk_records_next(self);)
+        left--;
+    self->header = sk_member_text(detail, "header");
+    self->keeps_blank = json_array_size(json_object_get(detail, "fields")) == 1;
+}
+
+bool sk_records_close(sk_records *self, sk_error *error) {
+    sk_input_close(self->input);
+    self->input = NULL;
+    sk_buffer_free(&self->text);
+    if (self->error.kind)
+        *error = self->error;
+    return !self->error.kind;
 }

@@ -1,47 +1,46 @@
-/* The records of delimited text, and where its table begins. */
+/*
+ * Finds where the records of a text file end, which DuckDB cannot tell from outside. It also refuses the
+ * quoting faults that DuckDB would read past in silence. Fields and values are left to DuckDB.
+ *
+ * A file's `detail` says how it is read: `encoding`; for CSV `delimiter`, `quote`, `escape`, `fields` (their
+ * names), `spaced` (a space follows each delimiter) and `header` (its text, if it is repeated); `null`;
+ * `skip` (records above the first row); and `pieces`, the [offset, rows] of each range.
+ */
 #ifndef SKEIN_WORKER_SOURCE_TEXT_RECORDS_H
 #define SKEIN_WORKER_SOURCE_TEXT_RECORDS_H
 
-#include "worker/source/text/text.h"
+#include "skein/buffer.h"
+#include "skein/report.h"
+#include "worker/source/text/input.h"
 
 typedef struct {
-    char delimiter;
-    bool quoted;      /* whether a double quote is special */
-    size_t skipped;   /* records above the header or the first row */
-    bool spaced;      /* a space follows each delimiter */
-    const char *null; /* NULL, or a field that stands for a blank one */
-} sk_dialect;
+    sk_input *input;
+    const json_t *detail;
+    char delimiter; /* 0 for JSON */
+    char quote;
+    char escape;
+    sk_error error; /* its kind is SK_ERROR_NONE until something fails, and then no more records come */
 
-/* Set `input` and `dialect`, and leave the rest zero. */
-typedef struct {
-    FILE *input;
-    sk_dialect dialect;
+    sk_buffer text;
+    size_t at; /* in `text`, of what has not been taken */
+    bool ended;
+    uint64_t offset;  /* in the file, of the same */
+    uint64_t lines;   /* that have been taken */
+    int open_lists;   /* JSON */
+    bool keeps_blank; /* in a table of one column, a blank line is a NULL */
+    const char *header;
+    uint64_t repeat_line; /* of a repeat of the header, or 0 */
 
-    /* The current record */
-    sk_buffer text; /* its fields, each ended by a zero byte */
-    size_t width;
-    size_t filled; /* fields that are not blank */
-    size_t used;   /* up to the last of those */
+    const char *record; /* the current one, without its line break */
+    size_t size;
     uint64_t line;
-    const char *fault; /* NULL, or what is wrong with it */
-
-    /* All records so far */
-    uint64_t lines;
-    bool has_lf;
-    bool has_crlf;
-    bool multiline; /* a field holds a line break */
-    bool irregular; /* something departs from RFC 4180, or a blank row was passed over */
 } sk_records;
 
-/* Moves to the next record that is not blank; false at the end. */
+/* At offset 0 it passes over detail.skip. `detail` must outlive it. */
+void sk_records_open(sk_records *records, const char *path, const json_t *detail, uint64_t offset);
+/* Moves to the next record that is neither blank nor a repeat of the header. */
 bool sk_records_next(sk_records *records);
-/* The field after this one. The first is at records->text.data. */
-const char *sk_next_field(const char *field);
-/* How many of `width` fields, from this one on, are numbers, dates and the like. */
-size_t sk_count_typed(const char *field, size_t width);
-
-/* Works out the delimiter and the title rows from the start of the file, unless the options give them. */
-bool sk_dialect_detect(const sk_data_file *file, const sk_text_form *form, sk_dialect *dialect,
-                       sk_error *error) SK_CHECKED;
+/* Whether nothing has failed. */
+bool sk_records_close(sk_records *records, sk_error *error);
 
 #endif

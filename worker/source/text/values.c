@@ -1,213 +1,225 @@
 #include "worker/source/text/values.h"
 
-#include "worker/source/format.h"
+#include "worker/source/file/options.h"
 #include "worker/source/text/spelling.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 
 enum {
     READS_POINTED = SK_READS_POINT | SK_READS_GROUPED,
-    READS_DECIMAL = READS_POINTED | SK_READS_COMMA,
-    READS_DATE = SK_READS_ISO | SK_READS_DMY | SK_READS_MDY | SK_READS_NAMED,
-    READS_ANY =
-        SK_READS_BOOLEAN | SK_READS_BIGINT | SK_READS_HUGEINT | READS_DECIMAL | READS_DATE | SK_READS_TIME,
+    EXAMPLE_SIZE = 40
 };
 
-/* Each takes the column with its padding gone. */
-static const struct {
-    const char *format;
-    const char *date_order;
-    const char *before;
-    const char *after;
-} respellings[] = {
-    {"grouped", NULL, "regexp_replace(", ", '[^0-9eE+.-]', '', 'g')"},
-    {"decimal_comma", NULL, "replace(regexp_replace(", ", '[^0-9eE+,-]', '', 'g'), ',', '.')"},
-    {"local_date", "dmy", "regexp_replace(", ", '^(\\d\\d?)\\D(\\d\\d?)\\D(\\d{4})', '\\3-\\2-\\1')"},
-    {"local_date", "mdy", "regexp_replace(", ", '^(\\d\\d?)\\D(\\d\\d?)\\D(\\d{4})', '\\3-\\1-\\2')"},
-    {"named_month", NULL,
-     "[strptime(found.day, ['%d %b %Y', '%d %B %Y', '%b %d %Y', '%B %d %Y'])::DATE::VARCHAR || found.rest "
-     "FOR found IN [regexp_extract(regexp_replace(",
-     ", '^(\\w+)\\W+(\\w+)\\W+', '\\1 \\2 '), '^(.*?\\d{4})(.*)', ['day', 'rest'])] IF found.day <> ''][1]"},
-    {"padded", NULL, "", ""},
-};
-
-void sk_add_respelling(sk_buffer *sql, const char *column, const char *format, const char *date_order) {
-    for (size_t i = 0; format && i < SK_COUNT(respellings); i++) {
-        const char *order = respellings[i].date_order;
-        if (strcmp(respellings[i].format, format) == 0 &&
-            (!order || (date_order && strcmp(order, date_order) == 0))) {
-            sk_buffer_format(sql, "%snullif(trim(%s, ' \t'), '')%s", respellings[i].before, column,
-                             respellings[i].after);
-            return;
-        }
+void sk_profile_add(sk_profile *profile, const char *value, size_t size, uint64_t line) {
+    size_t padded_size = size;
+    for (; size > 0 && (*value == ' ' || *value == '\t'); size--)
+        value++;
+    while (size > 0 && (value[size - 1] == ' ' || value[size - 1] == '\t'))
+        size--;
+    profile->had |= size < padded_size || size == 0 ? SK_HAS_PADDING : 0;
+    if (size == 0)
+        return;
+    uint32_t spelling = sk_spelling(value, size);
+    uint32_t open = SK_READS_ANY & ~profile->lacked;
+    int shown = (int)SK_MIN(size, EXAMPLE_SIZE);
+    while ((size_t)shown < size && (value[shown] & 0xc0) == 0x80)
+        shown--;
+    if (!(spelling & open)) {
+        profile->strays++;
+        if (!*profile->stray && !(spelling & SK_HAS_CODE))
+            snprintf(profile->stray, sizeof profile->stray, "\"%.*s\" on line %" PRIu64, shown, value, line);
+        return;
     }
-    sk_buffer_add_text(sql, column);
+    if (!profile->fitting || ((open & ~spelling) && !(spelling & (SK_READS_ISO | SK_READS_BIGINT))))
+        snprintf(profile->example, sizeof profile->example, "%.*s", shown, value);
+    profile->fitting++;
+    profile->lacked |= ~spelling;
+    profile->had |= spelling;
 }
 
-void sk_profile_add(sk_profile *profile, const char *value) {
-    if (profile->excluded == READS_ANY)
-        return;
-    const char *start = value + strspn(value, " \t");
-    const char *end = start + strlen(start);
-    while (end > start && (end[-1] == ' ' || end[-1] == '\t'))
-        end--;
-    if (start != value || *end)
-        profile->traits |= SK_HAS_PADDING;
-    if (start == end)
-        return;
-    uint32_t readings = sk_spelling_readings(start, end, &profile->traits);
-    uint32_t telling = SK_READS_ISO | SK_READS_BIGINT;
-    uint32_t newly_excluded = ~readings & READS_ANY & ~profile->excluded;
-    if (newly_excluded && readings && !(readings & telling))
-        snprintf(profile->example, sizeof profile->example, "%.*s", (int)(end - start), start);
-    profile->excluded |= newly_excluded;
-    profile->traits |= SK_HAS_VALUE;
-}
-
+/* The readings of the fitting values. Nothing but "Nan" is names, and nothing but "123 456" is codes. */
 static uint32_t readings_of(const sk_profile *profile) {
-    uint32_t readings = READS_ANY & ~profile->excluded;
-    uint32_t traits = profile->traits;
-    /* A column of nothing but "Nan" holds names, and one of nothing but "123 456" holds codes. */
-    if (!(traits & SK_HAS_DIGIT) || ((traits & SK_HAS_GAP) && !(traits & (SK_HAS_POINT | SK_HAS_COMMA))))
-        readings &= ~(uint32_t)READS_DECIMAL;
-    if ((traits & SK_HAS_ZONE) && (traits & SK_HAS_NO_ZONE))
-        readings &= ~(uint32_t)READS_DATE;
-    return traits & SK_HAS_VALUE ? readings : 0;
-}
-
-bool sk_profile_is_empty(const sk_profile *profile) {
-    return !(profile->traits & SK_HAS_VALUE);
+    uint32_t readings = profile->fitting ? SK_READS_ANY & ~profile->lacked : 0;
+    uint32_t had = profile->had;
+    if (!(had & SK_HAS_DIGIT) || ((had & SK_HAS_GAP) && !(had & (SK_HAS_POINT | SK_HAS_COMMA))))
+        readings &= ~(uint32_t)SK_READS_DECIMAL;
+    if (!(had & SK_HAS_YES) || !(had & SK_HAS_NO))
+        readings &= ~(uint32_t)SK_READS_BOOLEAN;
+    return had & profile->lacked & SK_HAS_ZONE ? 0 : readings;
 }
 
 bool sk_profile_is_typed(const sk_profile *profile) {
-    return readings_of(profile) != 0;
+    return profile->strays == 0 && readings_of(profile) != 0;
 }
 
-void sk_profile_only_temporal(sk_profile *profile) {
-    profile->excluded |= READS_ANY & ~(uint32_t)(READS_DATE | SK_READS_TIME);
+static const char *date_type(uint32_t had) {
+    return had & SK_HAS_ZONE ? "TIMESTAMP WITH TIME ZONE" : had & SK_HAS_TIME ? "TIMESTAMP" : "DATE";
 }
 
-static const char *date_type(const sk_profile *profile) {
-    if (profile->traits & SK_HAS_ZONE)
-        return "TIMESTAMP WITH TIME ZONE";
-    return profile->traits & SK_HAS_TIME ? "TIMESTAMP" : "DATE";
-}
-
-const char *sk_profile_folder_type(const sk_profile *profile) {
-    uint32_t readings = profile->traits & (SK_HAS_PADDING | SK_HAS_ZONE) ? 0 : readings_of(profile);
-    if (readings & SK_READS_BIGINT)
+const char *sk_folder_value_type(const char *value) {
+    uint32_t spelling = *value ? sk_spelling(value, strlen(value)) : 0;
+    if (spelling & SK_READS_BIGINT)
         return "BIGINT";
-    return readings & SK_READS_ISO ? date_type(profile) : "VARCHAR";
+    return (spelling & SK_READS_ISO) && !(spelling & (SK_HAS_ZONE | SK_HAS_MERIDIEM)) ? date_type(spelling)
+                                                                                      : "VARCHAR";
 }
 
-/* What a file shows of its writer's habits. */
+/* The mark that a column proves, or NULL. 1.200.300 proves none: it may be a version or an address. */
+static const char *mark_shown(const sk_profile *profile) {
+    uint32_t readings = profile->strays ? 0 : readings_of(profile);
+    if (readings & READS_POINTED)
+        return readings & SK_READS_COMMA ? NULL : ".";
+    return (readings & SK_READS_COMMA) && (profile->had & SK_HAS_COMMA) ? "," : NULL;
+}
+
+/* A column while its type is chosen. */
 typedef struct {
+    const sk_profile *profile;
+    uint32_t readings;
+    const sk_type *declared;
+    const json_t *options;
     char delimiter;
-    const char *decimal_option;
-    bool has_points; /* some column fits only a decimal point */
-    bool has_commas;
-    uint32_t date_orders;
-    const char *date_example;
-} habits;
+    const char *file_mark; /* the only mark that the file's columns prove, or NULL */
+    bool has_points;
+} choice;
 
-typedef struct {
-    const char *type;
-    const char *format;
-} reading;
-
-/* '.' or ',', or 0 if there is no telling, for a column that fits both: all of its values are like 1.234. */
-static char choose_mark(const habits *file, uint32_t readings) {
-    if (file->decimal_option)
-        return file->decimal_option[0];
-    if (file->has_points != file->has_commas)
-        return file->has_points ? '.' : ',';
-    if (readings & SK_READS_POINT)
-        return file->delimiter == ';' ? 0 : '.';
-    return file->delimiter == ';' ? ',' : 0;
+static json_t *reading(const choice *column, const char *type, const char *macro) {
+    bool is_text =
+        column->declared ? column->declared->kind == SK_KIND_VARCHAR : strcmp(type, "VARCHAR") == 0;
+    bool is_nested = column->declared &&
+                     (sk_kind_is_nested(column->declared->kind) || column->declared->kind == SK_KIND_JSON);
+    bool padded = column->declared || (column->profile->had & SK_HAS_PADDING);
+    json_t *format = json_sprintf("%s%s%s", padded ? "padded " : "", macro,
+                                  column->profile->had & SK_HAS_MERIDIEM ? "twelve_hour " : "");
+    json_t *result = json_pack("{ss sO*}", "type", column->declared ? column->declared->sql : type, "format",
+                               is_text || is_nested || !json_string_length(format) ? NULL : format);
+    json_decref(format);
+    return result;
 }
 
-static reading read_decimal(const habits *file, const sk_profile *profile, uint32_t readings) {
-    char mark = readings & SK_READS_COMMA ? ',' : '.';
-    if ((readings & SK_READS_COMMA) && (readings & READS_POINTED))
-        mark = choose_mark(file, readings);
-    else if (mark == ',' && file->delimiter == ',' && file->has_points)
-        return (reading){"VARCHAR"}; /* "1,2" beside 1.5 is a list */
-    if (!mark)
-        return (reading){0};
-    if (mark == '.' && (readings & SK_READS_POINT))
-        return (reading){"DOUBLE"};
-    uint32_t inexact = SK_HAS_MAGNITUDE | (mark == '.' ? SK_HAS_POINT : SK_HAS_COMMA);
-    return (reading){profile->traits & inexact ? "DOUBLE" : "BIGINT",
-                     mark == '.' ? "grouped" : "decimal_comma"};
+static json_t *with(json_t *object, const char *key, const char *text) {
+    if (text)
+        json_object_set_new(object, key, json_string(text));
+    return object;
 }
 
-static reading read_column(habits *file, const sk_profile *profile) {
-    uint32_t readings = readings_of(profile);
-    if (sk_profile_is_empty(profile))
-        return (reading){SK_TYPE_UNKNOWN};
-    if (readings & SK_READS_BOOLEAN)
-        return (reading){"BOOLEAN"};
-    if (readings & SK_READS_HUGEINT)
-        return (reading){readings & SK_READS_BIGINT ? "BIGINT" : "HUGEINT"};
-    if (readings & READS_DECIMAL)
-        return read_decimal(file, profile, readings);
-    if (readings & SK_READS_ISO)
-        return (reading){date_type(profile)};
-    if (readings & SK_READS_NAMED)
-        return (reading){date_type(profile), "named_month"};
-    if (readings & READS_DATE) {
-        if (!file->date_example || (file->date_orders & ~readings))
-            file->date_example = profile->example;
-        file->date_orders &= readings;
-        return (reading){date_type(profile), "local_date"};
-    }
-    return (reading){readings & SK_READS_TIME ? "TIME" : "VARCHAR"};
+static json_t *number_reading(const choice *column, const char *mark) {
+    uint32_t inexact = SK_HAS_MAGNITUDE | (*mark == '.' ? SK_HAS_POINT : SK_HAS_COMMA);
+    const char *type = column->profile->had & inexact ? "DOUBLE" : "BIGINT";
+    if (*mark == ',')
+        return reading(column, type, "decimal_comma ");
+    if (column->readings & SK_READS_POINT)
+        return reading(column, "DOUBLE", "");
+    return column->readings & SK_READS_GROUPED ? reading(column, type, "grouped ")
+                                               : reading(column, "VARCHAR", "");
 }
 
-static bool describe_dates(const habits *file, const json_t *options, json_t *part, sk_error *error) {
-    if (!file->date_example)
-        return true;
-    const char *order = sk_member_text(options, "date_order");
-    uint32_t orders = file->date_orders;
-    if (order && !(orders & (strcmp(order, "dmy") == 0 ? SK_READS_DMY : SK_READS_MDY)))
-        return sk_fail(error, SK_STATE_DATA,
-                       "the date %s is not in the order %s, which " SK_OPTIONS_FILE " gives",
-                       file->date_example, order);
-    if (!orders)
-        return sk_fail(error, SK_STATE_DATA, "some columns put the day first and others the month, as in %s",
-                       file->date_example);
-    if (!order && orders != (SK_READS_DMY | SK_READS_MDY))
-        order = orders == SK_READS_DMY ? "dmy" : "mdy";
-    json_object_set_new(part, "dates", json_pack("{ss* ss}", "order", order, "example", file->date_example));
-    return true;
+/* The column's own type is the first reading's, until the table settles on one. */
+static json_t *either(json_t *first, const char *first_convention, json_t *second,
+                      const char *second_convention) {
+    json_t *result = json_copy(first);
+    json_object_set_new(result, "either",
+                        json_pack("[oo]", with(first, "convention", first_convention),
+                                  with(second, "convention", second_convention)));
+    return result;
 }
 
-bool sk_profiles_describe(const sk_profile *const *profiles, char delimiter, const json_t *options,
-                          json_t *part, sk_error *error) {
+static json_t *choose_number(const choice *column) {
+    const char *given = sk_member_text(column->options, "decimal");
+    const char *shown = mark_shown(&(sk_profile){1, 0, column->profile->lacked, column->profile->had});
+    bool is_dotted = !shown && !(column->readings & READS_POINTED);
+    bool is_list =
+        shown && *shown == ',' && column->delimiter == ',' && column->has_points; /* "1,2" beside 1.5 */
+    if (!given && !column->declared && (is_list || (is_dotted && !(column->profile->lacked & SK_HAS_POINTS))))
+        return reading(column, "VARCHAR", "");
+    if (shown || given)
+        return with(number_reading(column, shown ? shown : given), "shows", shown ? shown : given);
+    /* Where commas part the fields, 2.500 is as good evidence as a "1,2" in another column. */
+    bool fits_point = column->readings & SK_READS_POINT;
+    if (column->file_mark && !(fits_point && column->delimiter == ',' && *column->file_mark == ','))
+        return number_reading(column, column->file_mark);
+    const char *assumed = column->delimiter == ';'  ? (fits_point ? NULL : ",")
+                          : fits_point || is_dotted ? "."
+                                                    : NULL;
+    json_t *result =
+        with(either(number_reading(column, "."), ".", number_reading(column, ","), ","), "assumes", assumed);
+    json_object_set_new(result, "firm", json_boolean(!is_dotted && strchr(",;", column->delimiter)));
+    return result;
+}
+
+static json_t *choose_date(const choice *column, sk_error *error) {
+    const char *type = date_type(column->profile->had);
+    if (column->readings & (SK_READS_ISO | SK_READS_NAMED))
+        return reading(column, type, column->readings & SK_READS_ISO ? "" : "named_month ");
+    const char *order = sk_member_text(column->options, "date_order");
+    const char *shown = !(column->readings & SK_READS_MDY)   ? "dmy"
+                        : !(column->readings & SK_READS_DMY) ? "mdy"
+                                                             : order;
+    if (!shown)
+        return either(reading(column, type, "dmy "), "dmy", reading(column, type, "mdy "), "mdy");
+    if (!order || strcmp(order, shown) == 0)
+        return with(reading(column, type, *shown == 'd' ? "dmy " : "mdy "), "shows", shown);
+    sk_fail(error, SK_STATE_DATA, "the date %s is not in the order %s, which " SK_OPTIONS_FILE " gives",
+            column->profile->example, order);
+    return NULL;
+}
+
+static json_t *choose(const choice *column, sk_error *error) {
+    if (column->readings & SK_READS_HUGEINT)
+        return reading(column, column->readings & SK_READS_BIGINT ? "BIGINT" : "HUGEINT", "");
+    if (column->readings & SK_READS_DECIMAL)
+        return choose_number(column);
+    if (column->readings & SK_READS_DATE)
+        return choose_date(column, error);
+    if (column->readings)
+        return reading(column, column->readings & SK_READS_TIME ? "TIME" : "BOOLEAN", "");
+    return reading(column,
+                   column->profile->fitting || column->profile->strays ? "VARCHAR"
+                                                                       : sk_type_plain(SK_KIND_UNKNOWN)->sql,
+                   "");
+}
+
+bool sk_profiles_describe(const sk_profile *profiles, const json_t *options, json_t *part, sk_error *error) {
     const json_t *columns = json_object_get(part, "columns");
-    habits file = {delimiter, sk_member_text(options, "decimal"), .date_orders = SK_READS_DMY | SK_READS_MDY};
-    for (size_t i = 0; i < json_array_size(columns); i++) {
-        uint32_t readings = profiles[i] ? readings_of(profiles[i]) : 0;
-        file.has_points |= (readings & READS_POINTED) && !(readings & SK_READS_COMMA);
-        file.has_commas |= (readings & SK_READS_COMMA) && !(readings & READS_POINTED);
-    }
+    const char *delimiter = sk_member_text(json_object_get(part, "detail"), "delimiter");
+    json_t *examples = json_object();
+    json_object_set_new(json_object_get(part, "detail"), "examples", examples);
+    bool marks[2] = {false, false};
+    for (size_t i = 0; delimiter && i < json_array_size(columns); i++)
+        if (mark_shown(&profiles[i]))
+            marks[*mark_shown(&profiles[i]) == ','] = true;
     size_t index;
     json_t *column;
     json_array_foreach (columns, index, column) {
-        const sk_profile *profile = profiles[index];
-        if (!profile)
-            continue;
-        reading chosen = read_column(&file, profile);
-        if (!chosen.type)
-            return sk_fail(error, SK_STATE_DATA,
-                           "in column \"%s\", %s may have decimals or thousands; set \"decimal\" to \".\" or "
-                           "\",\" for the table in " SK_OPTIONS_FILE,
-                           sk_member_text(column, "name"), profile->example);
-        if (!chosen.format && (profile->traits & SK_HAS_PADDING))
-            chosen.format = "padded";
-        json_object_update_new(
-            column, json_pack("{ss sb ss*}", "type", chosen.type, "loose", true, "format", chosen.format));
+        const sk_profile *profile = &profiles[index];
+        const char *name = sk_member_text(column, "name");
+        choice own = {
+            profile, readings_of(profile),          sk_declared_type(options, name),
+            options, delimiter ? *delimiter : '\0', marks[0] == marks[1] ? NULL : marks[0] ? "." : ",",
+            marks[0]};
+        bool is_mostly_typed =
+            (own.readings & ~(uint32_t)SK_READS_BOOLEAN) && profile->fitting >= profile->strays;
+        /* JSON marks its own numbers and booleans, so a string is text unless it is a date or a time. */
+        if (own.declared
+                ? own.declared->kind == SK_KIND_VARCHAR
+                : profile->strays > 0 || (!delimiter && !(own.readings & (SK_READS_DATE | SK_READS_TIME))))
+            own.readings = 0;
+        json_t *chosen =
+            own.declared || !json_object_get(column, "type") ? choose(&own, error) : json_object();
+        if (!chosen)
+            return false;
+        json_object_update_new(column, chosen);
+        json_object_set_new(column, "loose", json_true());
+        bool is_text =
+            profile->strays > 0 || (own.readings && strcmp(sk_member_text(column, "type"), "VARCHAR") == 0);
+        if (is_text && is_mostly_typed && !own.declared)
+            json_object_set_new(column, "stray", json_true());
+        const char *example = profile->strays ? profile->stray : profile->example;
+        if (*example && (is_text || !own.readings || json_object_get(column, "either") ||
+                         json_object_get(column, "shows")))
+            with(examples, name, example);
     }
-    return describe_dates(&file, options, part, error);
+    return true;
 }

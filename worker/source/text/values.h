@@ -1,38 +1,35 @@
 /*
- * The type of a column of text, from every one of its values. A sample would not do: DuckDB rounds a late 1.5
- * in a column that it took for integers.
+ * The type of a column of text, from every one of its values. DuckDB's own choice would not do: it looks at a
+ * sample, and rounds a late 1.5 in a column that it took for integers.
  */
 #ifndef SKEIN_WORKER_SOURCE_TEXT_VALUES_H
 #define SKEIN_WORKER_SOURCE_TEXT_VALUES_H
 
-#include "skein/buffer.h"
 #include "skein/error.h"
 #include "skein/report.h"
 
 /* What the values of one column have shown so far. All zeroes is a column with none. */
 typedef struct {
-    uint32_t excluded; /* the readings that some value does not fit */
-    uint32_t traits;   /* what some value has */
-    char example[48];  /* a value that needs a date order or a decimal mark */
+    uint64_t fitting; /* values that share a reading */
+    uint64_t strays;  /* the others */
+    uint32_t lacked;  /* the bits of sk_spelling that some fitting value lacks */
+    uint32_t had;     /* and that some has */
+    char example[48]; /* a value that needs a date order or a decimal mark */
+    char stray[80];   /* the first stray value that is no code, and its line */
 } sk_profile;
 
-void sk_profile_add(sk_profile *profile, const char *value);
-bool sk_profile_is_empty(const sk_profile *profile);
+void sk_profile_add(sk_profile *profile, const char *value, size_t size, uint64_t line);
 /* Whether it has values, and all are of one type other than VARCHAR. */
 bool sk_profile_is_typed(const sk_profile *profile);
-/* Leaves only dates and times open, for a format that marks its own numbers and booleans. */
-void sk_profile_only_temporal(sk_profile *profile);
-/* The type of values that are spelled as SQL spells them: BIGINT, DATE, TIMESTAMP, or else VARCHAR. */
-const char *sk_profile_folder_type(const sk_profile *profile);
+/* The type of a key=value folder's value, which is spelled as SQL spells it: BIGINT, DATE, TIMESTAMP or
+ * VARCHAR. */
+const char *sk_folder_value_type(const char *value);
 
 /*
- * Sets `type`, `loose` and `format` in each of the part's columns whose profile is not NULL, and the part's
- * `dates`. Fails if the numbers can be read in two ways and neither the file nor `options` tells which.
+ * Completes each of the part's columns (see coordinator/catalog/shape.h) from its profile, and sets
+ * detail.examples. A column that has a type already keeps it, unless the options declare another.
  */
-bool sk_profiles_describe(const sk_profile *const *profiles, char delimiter, const json_t *options,
-                          json_t *part, sk_error *error) SK_CHECKED;
-
-/* Appends SQL that respells a column of text in that format as SQL spells it. */
-void sk_add_respelling(sk_buffer *sql, const char *column, const char *format, const char *date_order);
+bool sk_profiles_describe(const sk_profile *profiles, const json_t *options, json_t *part,
+                          sk_error *error) SK_CHECKED;
 
 #endif

@@ -1,51 +1,15 @@
-#include "worker/source/format.h"
+#include "worker/source/file/format.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 #include <xxhash.h>
-
-static const struct {
-    const char *extension;
-    const sk_file_format *format;
-} extensions[] = {
-    {".parquet", &sk_parquet_format}, {".csv", &sk_csv_format},        {".csv.gz", &sk_csv_format},
-    {".tsv", &sk_csv_format},         {".tsv.gz", &sk_csv_format},     {".json", &sk_json_format},
-    {".json.gz", &sk_json_format},    {".jsonl", &sk_json_format},     {".jsonl.gz", &sk_json_format},
-    {".ndjson", &sk_json_format},     {".ndjson.gz", &sk_json_format},
-};
-
-const sk_file_format *sk_file_format_named(const char *name) {
-    for (size_t i = 0; i < SK_COUNT(extensions); i++)
-        if (strcmp(extensions[i].format->name, name) == 0)
-            return extensions[i].format;
-    return NULL;
-}
-
-const sk_file_format *sk_file_format_of(const char *name, size_t *stem) {
-    size_t length = strlen(name);
-    for (size_t i = 0; i < SK_COUNT(extensions); i++) {
-        size_t suffix = strlen(extensions[i].extension);
-        if (length > suffix && strcasecmp(name + length - suffix, extensions[i].extension) == 0) {
-            *stem = length - suffix;
-            return extensions[i].format;
-        }
-    }
-    *stem = length;
-    return NULL;
-}
 
 const char *sk_part_path(sk_arena *arena, const sk_folders *folders, const char *name) {
     static const char temporary[] = SK_ROOT_TEMPORARY "/";
     const char *root = strncmp(name, temporary, strlen(temporary)) == 0 ? folders->scratch : folders->data;
     bool escapes = strncmp(name, "../", 3) == 0 || strstr(name, "/../") != NULL;
     return root && !escapes ? sk_arena_format(arena, "%s/%s", root, name) : NULL;
-}
-
-const char *sk_copy_path(sk_arena *arena, const sk_folders *folders, const char *name, const char *stamp) {
-    const char *key = sk_hash_text(arena, sk_arena_format(arena, "%s %s", stamp, name));
-    return sk_arena_format(arena, "%s/%s.copy", folders->scratch, key);
 }
 
 const char *sk_file_stamp(sk_arena *arena, const struct stat *status) {
@@ -132,10 +96,4 @@ json_t *sk_describe_call(duckdb_connection connection, const char *call, sk_erro
         return columns;
     json_decref(columns);
     return NULL;
-}
-
-void sk_set_one_range(json_t *part, uint64_t rows) {
-    json_int_t count = (json_int_t)rows;
-    json_int_t size = (json_int_t)sk_member_count(part, "size");
-    json_object_set_new(part, "ranges", rows ? json_pack("[[iIII]]", 0, count, count, size) : json_array());
 }

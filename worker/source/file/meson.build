@@ -1,0 +1,5 @@
+worker_sources += files(
+  'format.c',
+  'names.c',
+  'options.c',
+)

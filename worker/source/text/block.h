@@ -1,0 +1,48 @@
+/*
+ * DuckDB reads only whole files. So a few megabytes of records at a time go into a file in memory, as plain
+ * UTF-8 with one line ending, and a database kept for the purpose reads that on the calling thread.
+ */
+#ifndef SKEIN_WORKER_SOURCE_TEXT_BLOCK_H
+#define SKEIN_WORKER_SOURCE_TEXT_BLOCK_H
+
+#include "skein/duckdb.h"
+#include "worker/source/text/records.h"
+
+/* Failures go to records.error. */
+typedef struct {
+    sk_records records;
+    duckdb_connection connection;
+    int descriptor;
+    char path[32];
+    sk_buffer text;
+    sk_buffer lines; /* for each record, the uint64_t number of its line in the file */
+    size_t rows;
+    duckdb_result result;
+    duckdb_data_chunk chunk; /* the current one: `height` rows, from row `first` of the block */
+    size_t first;
+    size_t height;
+} sk_block;
+
+void sk_block_open(sk_block *block, const char *path, const json_t *detail, uint64_t offset);
+/* Replaces the content with the next records, up to `most`. False if there are none. */
+bool sk_block_fill(sk_block *block, uint64_t most);
+/* The call that reads the block, with further arguments such as `columns`. The caller frees it. */
+char *sk_block_call(const sk_block *block, const char *arguments);
+/*
+ * Starts to read the columns, each {name, type, format}, followed by the constant `tag`. A column that has
+ * `check` gives instead the text of each value that does not fit its type, and otherwise NULL.
+ */
+void sk_block_select(sk_block *block, const json_t *columns, size_t tag);
+bool sk_block_next_chunk(sk_block *block);
+/* Fails with a message of DuckDB's about the block, told in terms of the file. */
+bool sk_block_fail(sk_block *block, const char *message);
+bool sk_block_close(sk_block *block, sk_error *error);
+
+/* To the database that reads blocks; NULL if it cannot be started. */
+duckdb_connection sk_block_connect(void);
+
+static inline uint64_t sk_block_line(const sk_block *block, size_t row) {
+    return ((const uint64_t *)block->lines.data)[row];
+}
+
+#endif

@@ -1,0 +1,16 @@
+/* Where the table is in a file of delimited text, judged from its first rows unless the options say. */
+#ifndef SKEIN_WORKER_SOURCE_TEXT_LAYOUT_H
+#define SKEIN_WORKER_SOURCE_TEXT_LAYOUT_H
+
+#include "worker/source/file/format.h"
+
+typedef struct {
+    sk_texts first; /* the fields of the first record below any title; none if the file is empty */
+    size_t named;   /* of those, up to the last that is not blank */
+    bool has_header;
+} sk_layout;
+
+/* `detail` has the encoding and the quoting. Sets its `delimiter`, `skip`, `spaced` and `header`. */
+bool sk_layout_find(const sk_data_file *file, json_t *detail, sk_layout *layout, sk_error *error) SK_CHECKED;
+
+#endif

@@ -1,0 +1,160 @@
+#include "worker/source/text/survey.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+enum {
+    MOST_PIECES = 1024,
+    PATIENCE = 16, /* strays beyond the fitting values, after which the rest of a chunk is taken for text */
+};
+
+/* All of them, unless the options leave out a footer or blank lines end a file of one column. */
+static uint64_t rows_to_read(const sk_data_file *file, const json_t *detail) {
+    uint64_t footer = json_object_get(detail, "delimiter") ? sk_member_count(file->options, "footer") : 0;
+    if (footer == 0 && json_array_size(json_object_get(detail, "fields")) != 1)
+        return UINT64_MAX;
+    sk_records records;
+    sk_error ignored;
+    uint64_t rows = 0;
+    sk_records_open(&records, file->path, detail, 0);
+    for (uint64_t count = 1; !*file->stopping && sk_records_next(&records); count++)
+        rows = records.size > 0 ? count : rows;
+    return sk_records_close(&records, &ignored) ? rows - SK_MIN(footer, rows) : UINT64_MAX;
+}
+
+bool sk_survey_blocks(const sk_data_file *file, json_t *part, sk_block_visitor visit, void *context,
+                      sk_error *error) {
+    json_t *detail = json_object_get(part, "detail");
+    json_t *pieces = json_array();
+    json_t *ranges = json_array();
+    json_object_set_new(detail, "pieces", pieces);
+    json_object_set_new(part, "ranges", ranges);
+    uint64_t size = sk_member_count(part, "size");
+    uint64_t start = 0;
+    uint64_t rows = 0;
+    sk_block block;
+    sk_records *records = &block.records;
+    sk_block_open(&block, file->path, detail, 0);
+    for (uint64_t left = rows_to_read(file, detail), more = true; more; left -= block.rows) {
+        if (*file->stopping)
+            sk_fail(&records->error, SK_STATE_IO, "the worker is stopping");
+        more = sk_block_fill(&block, left);
+        if (more)
+            visit(context, &block);
+        rows += block.rows;
+        if (rows > 0 &&
+            (!more || (sk_input_is_plain(records->input) && records->offset - start > size / MOST_PIECES))) {
+            json_int_t bytes = (json_int_t)(records->offset - start);
+            json_array_append_new(
+                ranges, json_pack("[IiII]", (json_int_t)json_array_size(pieces), 1, (json_int_t)rows, bytes));
+            json_array_append_new(pieces, json_pack("[II]", (json_int_t)start, (json_int_t)rows));
+            start = records->offset;
+            rows = 0;
+        }
+    }
+    if (records->open_lists && !records->error.kind)
+        sk_fail(&records->error, SK_STATE_DATA, "its list of objects is not closed");
+    if (!records->repeat_line)
+        json_object_del(detail, "header");
+    return sk_block_close(&block, error);
+}
+
+static sk_bytes text_at(duckdb_string_t *strings, const uint64_t *validity, size_t row) {
+    if (validity && !(validity[row / 64] >> row % 64 & 1))
+        return (sk_bytes){0};
+    uint32_t size = strings[row].value.inlined.length;
+    return (sk_bytes){(const uint8_t *)(size <= sizeof strings->value.inlined.inlined
+                                            ? strings[row].value.inlined.inlined
+                                            : strings[row].value.pointer.ptr),
+                      size};
+}
+
+sk_bytes sk_chunk_text(const sk_block *block, size_t column, size_t row) {
+    duckdb_vector vector = duckdb_data_chunk_get_vector(block->chunk, column);
+    return text_at(duckdb_vector_get_data(vector), duckdb_vector_get_validity(vector), row);
+}
+
+void sk_profile_chunk(sk_profile *profile, const sk_block *block, size_t column) {
+    duckdb_vector vector = duckdb_data_chunk_get_vector(block->chunk, column);
+    duckdb_string_t *strings = duckdb_vector_get_data(vector);
+    const uint64_t *validity = duckdb_vector_get_validity(vector);
+    int64_t limit = (int64_t)(profile->strays - profile->fitting) + PATIENCE;
+    size_t row = 0;
+    for (; row < block->height && (int64_t)(profile->strays - profile->fitting) < limit; row++) {
+        sk_bytes text = text_at(strings, validity, row);
+        if (text.data)
+            sk_profile_add(profile, (const char *)text.data, text.size,
+                           sk_block_line(block, block->first + row));
+    }
+    profile->strays += block->height - row;
+}
+
+static void check_block(void *columns, sk_block *block) {
+    for (sk_block_select(block, columns, 0); sk_block_next_chunk(block);) {
+        for (size_t row = 0; row < block->height; row++) {
+            for (size_t i = 0; i < json_array_size(columns); i++) {
+                const json_t *column = json_array_get(columns, i);
+                sk_bytes misfit =
+                    json_object_get(column, "format") ? sk_chunk_text(block, i, row) : (sk_bytes){0};
+                if (!misfit.data)
+                    continue;
+                sk_fail(&block->records.error, SK_STATE_DATA,
+                        "line %" PRIu64 " has \"%.*s\" in column \"%s\", which " SK_OPTIONS_FILE
+                        " declares %s",
+                        sk_block_line(block, block->first + row), (int)SK_MIN(misfit.size, 200), misfit.data,
+                        sk_member_text(column, "name"), sk_member_text(column, "type"));
+                return;
+            }
+        }
+    }
+}
+
+static bool check_declared(const sk_data_file *file, json_t *part, sk_error *error) {
+    json_t *checks = json_array();
+    size_t index;
+    json_t *column;
+    json_array_foreach (json_object_get(part, "columns"), index, column) {
+        const sk_type *declared = sk_declared_type(file->options, sk_member_text(column, "name"));
+        if (declared && declared->kind != SK_KIND_VARCHAR &&
+            json_array_append_new(checks, column = json_copy(column)) == 0)
+            json_object_set_new(column, "check", json_true());
+    }
+    bool ok = json_array_size(checks) == 0 || sk_survey_blocks(file, part, check_block, checks, error);
+    json_decref(checks);
+    return ok;
+}
+
+/* Whether a file that failed as UTF-8 is in another encoding. A line of that is hardly ever valid by chance.
+ */
+static bool is_single_byte(const sk_data_file *file, sk_error *error) {
+    json_t *lines = json_pack("{ss}", "delimiter", ",");
+    uint64_t valid = 0;
+    uint64_t invalid = 0;
+    sk_records records;
+    for (sk_records_open(&records, file->path, lines, 0); !*file->stopping && sk_records_next(&records);) {
+        duckdb_error_data fault = duckdb_valid_utf8_check(records.record, records.size);
+        size_t ascii = 0;
+        while (ascii < records.size && !(records.record[ascii] & 0x80))
+            ascii++;
+        invalid += fault != NULL;
+        valid += !fault && ascii < records.size;
+        duckdb_destroy_error_data(&fault);
+    }
+    sk_records_close(&records, &(sk_error){0});
+    json_decref(lines);
+    return invalid > 0 &&
+           (valid * 100 <= invalid || sk_fail(error, SK_STATE_DATA,
+                                              "only part of it is valid UTF-8; save it as UTF-8, or set "
+                                              "\"encoding\" for the table in " SK_OPTIONS_FILE));
+}
+
+bool sk_survey_text(const sk_data_file *file, json_t *part, sk_text_describer describe, sk_error *error) {
+    for (const char *encoding = sk_member_text(file->options, "encoding");; encoding = "WINDOWS-1252") {
+        json_object_update_new(part, json_pack("{s{ss* ss*} s[] s[]}", "detail", "encoding", encoding, "null",
+                                               sk_member_text(file->options, "null"), "columns", "ranges"));
+        if (describe(file, part, error))
+            return check_declared(file, part, error);
+        if (encoding || !is_single_byte(file, error))
+            return false;
+    }
+}
