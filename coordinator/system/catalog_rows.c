@@ -5,7 +5,7 @@
 
 static void fill_session(sk_system_state *state, sk_system_rows *rows) {
     sk_system_add_text(rows, state->user);
-    sk_system_add_text(rows, state->database);
+    sk_system_add_text(rows, state->scope.database);
 }
 
 static void fill_settings(sk_system_state *state, sk_system_rows *rows) {
@@ -29,6 +29,15 @@ static void add_objects(sk_system_rows *rows, sk_named_objects objects) {
 
 static void fill_schemas(sk_system_state *state, sk_system_rows *rows) {
     add_objects(rows, sk_system_objects_of(state)->schemas);
+}
+
+static void fill_path(sk_system_state *state, sk_system_rows *rows) {
+    SK_EACH (schema, state->scope.path) {
+        if (sk_object_oid(sk_system_objects_of(state)->schemas, *schema) != 0) {
+            sk_system_add_number(rows, schema - state->scope.path.items);
+            sk_system_add_text(rows, *schema);
+        }
+    }
 }
 
 static void fill_functions(sk_system_state *state, sk_system_rows *rows) {
@@ -101,6 +110,7 @@ const sk_base_table sk_catalog_base_tables[] = {
     {SK_CATALOG_SCHEMA ".base_settings",
      "setting_name TEXT, setting_value TEXT, setting_default TEXT, setting_description TEXT", fill_settings},
     {SK_CATALOG_SCHEMA ".base_schemas", "schema_oid BIGINT, schema_title TEXT", fill_schemas},
+    {SK_CATALOG_SCHEMA ".base_path", "path_position INT, path_schema TEXT", fill_path},
     {SK_CATALOG_SCHEMA ".base_functions", "function_oid BIGINT, function_name TEXT", fill_functions},
     {SK_CATALOG_SCHEMA ".base_relations",
      "relation_schema TEXT, relation_name TEXT, relation_kind TEXT, relation_oid BIGINT, relation_namespace BIGINT, "

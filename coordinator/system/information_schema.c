@@ -51,7 +51,8 @@ const sk_catalog_relation sk_information_relations[] = {
      "user_defined_type_schema name, user_defined_type_name name, is_insertable_into varchar, "
      "is_typed varchar, commit_action varchar",
      "SELECT session_database AS table_catalog, relation_schema AS table_schema, "
-     "relation_name AS table_name, if(relation_kind = 'v', 'VIEW', 'BASE TABLE') AS table_type, "
+     "relation_name AS table_name, CASE WHEN relation_kind = 'v' THEN 'VIEW' "
+     "WHEN starts_with(relation_schema, 'pg_temp_') THEN 'LOCAL TEMPORARY' ELSE 'BASE TABLE' END AS table_type, "
      "if(relation_kind = 'r', 'YES', 'NO') AS is_insertable_into, 'NO' AS is_typed FROM" SK_BASE("relations") ", "
      SK_BASE("session")},
     {"views", 0,

@@ -42,6 +42,7 @@ static void add_schema(sk_arena *arena, sk_system_objects *objects, const char *
 }
 
 static void add_relation(sk_arena *arena, sk_system_objects *objects, sk_system_relation relation) {
+    relation.schema = sk_is_public_schema(relation.schema) ? "public" : relation.schema;
     add_schema(arena, objects, relation.schema);
     if (relation.oid == 0)
         relation.oid = hashed_oid(strcmp(relation.schema, "public") == 0
@@ -105,16 +106,23 @@ static void list_built_in(sk_arena *arena, sk_system_objects *objects) {
                                           own->oid != 0 ? 'r' : 'v'});
 }
 
+static bool may_see(const sk_system_state *state, const char *schema) {
+    return !sk_is_temporary_schema(schema) || sk_same_schema(schema, state->scope.temporary);
+}
+
 const sk_system_objects *sk_system_objects_of(sk_system_state *state) {
     if (state->objects != NULL)
         return state->objects;
     sk_arena *arena = state->arena;
     sk_system_objects *objects = state->objects = SK_NEW(arena, sk_system_objects);
+    objects->path = sk_scope_schemas(arena, &state->scope, NULL);
     list_built_in(arena, objects);
     SK_EACH (table, state->cluster->tables)
-        add_relation(arena, objects, (sk_system_relation){0, "public", table->name, 'r', .table = table});
+        if (may_see(state, table->schema))
+        add_relation(arena, objects, (sk_system_relation){0, table->schema, table->name, 'r', .table = table});
     SK_EACH (view, state->cluster->views)
-        add_relation(arena, objects, (sk_system_relation){0, "public", view->name, 'v', .view = view});
+        if (may_see(state, view->schema))
+        add_relation(arena, objects, (sk_system_relation){0, view->schema, view->name, 'v', .view = view});
     sort_relations(arena, objects);
     return objects;
 }
@@ -126,11 +134,16 @@ const sk_system_relation *sk_relation_with_oid(sk_system_state *state, uint32_t 
 }
 
 const sk_system_relation *sk_relation_named(sk_system_state *state, const char *schema, const char *name) {
-    if (schema == NULL) {
-        const sk_system_relation *own = sk_relation_named(state, "pg_catalog", name);
-        return own != NULL ? own : sk_relation_named(state, "public", name);
-    }
     const sk_system_objects *objects = sk_system_objects_of(state);
+    if (schema == NULL) {
+        const sk_system_relation *first = sk_relation_named(state, "pg_catalog", name);
+        for (size_t i = 0; first == NULL && i < objects->path.count; i++)
+            first = sk_relation_named(state, objects->path.items[i], name);
+        return first;
+    }
+    schema = sk_is_public_schema(schema)                    ? "public"
+             : strcasecmp(schema, SK_SCHEMA_TEMPORARY) == 0 ? state->scope.temporary
+                                                            : schema;
     const sk_system_relation *wanted = &(sk_system_relation){0, schema, name};
     const sk_system_relation *const *found = bsearch(&wanted, objects->by_name, objects->relations.count,
                                                      sizeof(const sk_system_relation *), compare_names);

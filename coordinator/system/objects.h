@@ -28,6 +28,7 @@ typedef struct {
 
 typedef struct sk_system_objects {
     sk_named_objects schemas;
+    sk_texts path; /* where a relation is looked for */
     sk_named_objects functions;
     SK_LIST(sk_system_relation) relations; /* by OID */
     const sk_system_relation **by_name;

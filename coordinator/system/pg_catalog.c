@@ -27,7 +27,8 @@ const sk_catalog_relation sk_pg_catalog_relations[] = {
      "reloptions text[], relpartbound pg_node_tree",
      "SELECT relation_oid AS oid, relation_name AS relname, relation_namespace AS relnamespace, "
      "10 AS relowner, if(relation_kind = 'r', 2, 0) AS relam, relation_rows AS reltuples, "
-     "'p' AS relpersistence, relation_kind AS relkind, relation_width AS relnatts, true AS relispopulated, "
+     "if(starts_with(relation_schema, 'pg_temp_'), 't', 'p') AS relpersistence, "
+     "relation_kind AS relkind, relation_width AS relnatts, true AS relispopulated, "
      "if(relation_kind = 'r', 'd', 'n') AS relreplident FROM" SK_BASE("relations")},
     {"pg_database", 1262,
      "oid oid, datname name, datdba oid, encoding int4, datlocprovider char, datistemplate bool, "

@@ -10,7 +10,7 @@ sk_system_state sk_system_capture(sk_arena *arena, const sk_session *session, co
     sk_system_state state = {
         .arena = arena,
         .user = sk_arena_text(arena, session->user),
-        .database = sk_arena_text(arena, session->database),
+        .scope = sk_session_scope(arena, session, &session->variables),
         .wants_columns = strstr(sql, SK_INFORMATION_SCHEMA) != NULL ||
                          (strstr(sql, SK_CATALOG_SCHEMA) != NULL &&
                           (strcasestr(sql, "pg_attribute") != NULL || strcasestr(sql, "relnatts") != NULL)),
@@ -32,10 +32,10 @@ sk_system_state sk_system_capture(sk_arena *arena, const sk_session *session, co
 }
 
 /* A view that no longer binds is listed with no columns. */
-static sk_fields describe_view(sk_arena *arena, duckdb_connection connection, const char *name) {
+static sk_fields describe_view(sk_arena *arena, duckdb_connection connection, const sk_view *view) {
     sk_buffer sql = {0};
     sk_buffer_add_text(&sql, "FROM ");
-    sk_buffer_add_identifier(&sql, name);
+    sk_buffer_add_qualified(&sql, view->schema, view->name);
     duckdb_prepared_statement statement = NULL;
     sk_fields fields = {0};
     if (duckdb_prepare(connection, sk_buffer_text(&sql), &statement) == DuckDBSuccess) {
@@ -55,7 +55,7 @@ void sk_system_use(sk_system_state *state, duckdb_connection connection) {
         state->view_fields = SK_NEW_ARRAY(state->arena, sk_fields, state->cluster->views.count);
         for (size_t i = 0; i < state->cluster->views.count; i++) {
             state->view_fields[i] =
-                describe_view(state->arena, connection, state->cluster->views.items[i].name);
+                describe_view(state->arena, connection, &state->cluster->views.items[i]);
         }
     }
 }

@@ -3,7 +3,7 @@
 #define SKEIN_SYSTEM_STATE_H
 
 #include "coordinator/cluster/membership.h"
-#include "coordinator/session/session.h"
+#include "coordinator/session/scope.h"
 
 #include <jansson.h>
 
@@ -15,7 +15,7 @@ typedef struct {
     sk_arena *arena;
     const sk_cluster *cluster;
     const char *user;
-    const char *database;
+    sk_name_scope scope;
     sk_variables variables;
     sk_worker_statuses workers;
     json_t *queries; /* NULL, or a reference for the holder to release */
