@@ -12,6 +12,7 @@ common_sources = files(
   'loop.c',
   'machine.c',
   'names.c',
+  'paths.c',
   'table.c',
   'units.c',
 )

@@ -5,6 +5,7 @@
 #include "worker/source/sources.h"
 
 #include "worker/source/folder/formats.h"
+#include "worker/source/object/located.h"
 #include "worker/source/parquet/parquet.h"
 
 #include <inttypes.h>
@@ -61,7 +62,7 @@ static bool begin_part(scan_writer *writer, const char *text, sk_error *error) {
         return sk_fail(error, SK_STATE_PROTOCOL, "a scan of table \"%s\" has a malformed locator",
                        writer->scan->table);
     part_scan part = {locator, sk_file_format_named(source)};
-    if (part.format && !find_file(writer, &part, error))
+    if (part.format && !sk_is_object_part(locator) && !find_file(writer, &part, error))
         return false;
     SK_PUSH(writer->arena, writer->parts, part);
     return true;
@@ -95,6 +96,27 @@ static const json_t *own_column(const part_scan *part, const sk_column *column) 
 
 static const char *folder_value(const part_scan *part, const char *name) {
     return sk_member_text(json_object_get(part->locator, "values"), name);
+}
+
+/* Opens the parts that are objects of a store, and has what the scan will read of them fetched ahead. */
+static bool lease_objects(scan_writer *writer, uint64_t query, sk_error *error) {
+    sk_lease *lease = NULL;
+    SK_EACH (part, writer->parts) {
+        if (!part->format || !sk_is_object_part(part->locator))
+            continue;
+        sk_relation read = {.ranges = {part->ranges.items, part->ranges.count}};
+        SK_EACH (column, writer->scan->columns) {
+            const json_t *own = own_column(part, column);
+            sk_column stored = {own ? sk_member_text(own, "name") : column->name};
+            if (stored.name && !sk_member_flag(own, "folder"))
+                SK_PUSH(writer->arena, read.columns, stored);
+        }
+        lease = lease ? lease : sk_lease_of(writer->site->objects, query, writer->scan);
+        part->path = sk_lease_part(lease, part->locator, &read, error);
+        if (!part->path)
+            return false;
+    }
+    return true;
 }
 
 static void add_literal_or_null(sk_buffer *sql, const char *text) {
@@ -397,7 +419,8 @@ static void end_writer(scan_writer *writer) {
 bool sk_sources_scan(sk_sources *sources, uint64_t query, const sk_relation *scan, sk_buffer *sql,
                      sk_error *error) {
     scan_writer writer = begin_writer(sources, scan);
-    bool ok = gather_parts(&writer, error) && add_branches(&writer, query, error);
+    bool ok = gather_parts(&writer, error) && lease_objects(&writer, query, error) &&
+              add_branches(&writer, query, error);
     if (ok && writer.branches.count) {
         add_union(writer.branches.items, writer.branches.count, sql);
     } else if (ok) {

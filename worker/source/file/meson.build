@@ -1,5 +1,4 @@
 worker_sources += files(
   'format.c',
-  'names.c',
   'options.c',
 )

@@ -2,10 +2,9 @@
 #ifndef SKEIN_WORKER_SOURCE_FILE_OPTIONS_H
 #define SKEIN_WORKER_SOURCE_FILE_OPTIONS_H
 
+#include "skein/paths.h"
 #include "skein/report.h"
 #include "skein/type.h"
-
-#define SK_OPTIONS_FILE "_options.json"
 
 /* `options` is one table's entry; or NULL; or a string that says why the whole file is malformed. */
 bool sk_options_check(const json_t *options, sk_error *error) SK_CHECKED;

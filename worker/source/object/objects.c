@@ -134,6 +134,13 @@ static open_object *find_object(sk_objects *objects, char *key) {
     return object;
 }
 
+/* Readers go by a path's extension. One that is odd is left out. */
+static const char *extension_of(const char *url) {
+    const char *dot = strrchr(url, '.');
+    size_t length = dot ? strspn(dot + 1, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ") : 0;
+    return length > 0 && length < 16 && dot[1 + length] == '\0' ? dot : "";
+}
+
 /* A path is never used twice, since DuckDB caches by path. */
 static open_object *add_object(sk_objects *objects, const char *key, const sk_object *described,
                                bool is_parquet, sk_error *error) {
@@ -141,7 +148,8 @@ static open_object *add_object(sk_objects *objects, const char *key, const sk_ob
     *object = (open_object){sk_copy_text(key),
                             objects,
                             sk_copy_text(described->url),
-                            sk_format("%s/%" PRIu64 ".object", objects->folder, ++objects->opened),
+                            sk_format("%s/%" PRIu64 ".object%s", objects->folder, ++objects->opened,
+                                      extension_of(described->url)),
                             sk_remote_create(objects->cache, described, is_parquet),
                             .findable = true};
     object->stand_in = sk_stand_in_create(object->path, described->size, read_object, object, error);

@@ -1,4 +1,4 @@
-#include "worker/source/file/names.h"
+#include "skein/paths.h"
 
 #include <fnmatch.h>
 #include <string.h>
@@ -104,4 +104,26 @@ sk_path_meaning sk_classify_path(sk_arena *arena, const char *path, bool is_fold
     if (!format && (!inside || is_ignored_file(name)))
         return (sk_path_meaning){SK_ROLE_IGNORED};
     return (sk_path_meaning){SK_ROLE_DATA, table, format ? format : "other"};
+}
+
+json_t *sk_table_options_parse(sk_bytes text) {
+    json_error_t problem;
+    json_t *options =
+        json_loadb(text.size ? (const char *)text.data : "", text.size, JSON_REJECT_DUPLICATES, &problem);
+    if (json_is_object(options))
+        return options;
+    /* The problem quotes the file, which need not be UTF-8. */
+    json_t *cause = options ? json_string("it is not an object")
+                            : json_sprintf("line %d: %s", problem.line, problem.text);
+    json_decref(options);
+    return cause ? cause : json_sprintf("line %d is not UTF-8", problem.line);
+}
+
+const json_t *sk_table_options_find(json_t *options, const char *table) {
+    const char *name;
+    const json_t *entry;
+    json_object_foreach (options, name, entry)
+        if (strcasecmp(name, table) == 0)
+            return entry;
+    return json_is_string(options) ? options : NULL;
 }
