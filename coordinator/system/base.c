@@ -67,6 +67,7 @@ static void bind_table(duckdb_bind_info info) {
         free(label);
     }
     duckdb_destroy_logical_type(&text);
+    duckdb_bind_set_cardinality(info, table->longest ? 100000000 : 1, false);
     duckdb_bind_set_bind_data(info, bound, free);
 }
 

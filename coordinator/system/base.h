@@ -16,6 +16,7 @@ typedef struct {
     const char *name;
     const char *columns; /* "name TYPE, ...", where no type holds a comma or a space */
     void (*fill)(sk_system_state *state, sk_system_rows *rows);
+    bool longest; /* so that a join streams it, and keeps its order, which some tools count on */
 } sk_base_table;
 
 void sk_system_add_text(sk_system_rows *rows, const char *text);

@@ -31,15 +31,6 @@ static void fill_schemas(sk_system_state *state, sk_system_rows *rows) {
     add_objects(rows, sk_system_objects_of(state)->schemas);
 }
 
-static void fill_path(sk_system_state *state, sk_system_rows *rows) {
-    SK_EACH (schema, state->scope.path) {
-        if (sk_object_oid(sk_system_objects_of(state)->schemas, *schema) != 0) {
-            sk_system_add_number(rows, schema - state->scope.path.items);
-            sk_system_add_text(rows, *schema);
-        }
-    }
-}
-
 static void fill_functions(sk_system_state *state, sk_system_rows *rows) {
     add_objects(rows, sk_system_objects_of(state)->functions);
 }
@@ -110,14 +101,13 @@ const sk_base_table sk_catalog_base_tables[] = {
     {SK_CATALOG_SCHEMA ".base_settings",
      "setting_name TEXT, setting_value TEXT, setting_default TEXT, setting_description TEXT", fill_settings},
     {SK_CATALOG_SCHEMA ".base_schemas", "schema_oid BIGINT, schema_title TEXT", fill_schemas},
-    {SK_CATALOG_SCHEMA ".base_path", "path_position INT, path_schema TEXT", fill_path},
     {SK_CATALOG_SCHEMA ".base_functions", "function_oid BIGINT, function_name TEXT", fill_functions},
     {SK_CATALOG_SCHEMA ".base_relations",
      "relation_schema TEXT, relation_name TEXT, relation_kind TEXT, relation_oid BIGINT, relation_namespace BIGINT, "
      "relation_rows BIGINT, relation_width SMALLINT", fill_relations},
     {SK_CATALOG_SCHEMA ".base_columns",
      "column_title TEXT, column_relation BIGINT, column_number SMALLINT, column_type BIGINT, column_modifier INT",
-     fill_columns},
+     fill_columns, .longest = true},
     {SK_CATALOG_SCHEMA ".base_types",
      "type_name TEXT, type_functions TEXT, type_category TEXT, type_size SMALLINT, type_oid BIGINT, "
      "type_element BIGINT, type_array BIGINT", fill_types},

@@ -2,18 +2,36 @@
 
 #include "coordinator/system/base.h"
 #include "coordinator/system/objects.h"
-#include "coordinator/system/relations.h"
 #include "skein/binder.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
-/* ---- skein_relation(property, oid): a subquery would do, but an outer join's condition cannot hold one ----
- */
+/* ---- skein_lookup(property, oid). A subquery would do, but not in an outer join's condition or in FROM. ---- */
 
-static const char *property_of(sk_system_state *state, sk_arena *arena, const sk_system_relation *relation,
-                               const char *property) {
+/* The schemas of the search path that exist, as JSON. */
+static const char *print_path(sk_system_state *state, sk_arena *arena) {
+    json_t *path = json_array();
+    SK_EACH (schema, state->scope.path)
+        if (sk_object_oid(sk_system_objects_of(state)->schemas, *schema) != 0)
+            json_array_append_new(path, json_string(*schema));
+    char *text = json_dumps(path, 0);
+    const char *kept = sk_arena_text(arena, text);
+    free(text);
+    json_decref(path);
+    return kept;
+}
+
+static const char *look_up(sk_system_state *state, sk_arena *arena, const char *property, uint32_t oid) {
+    if (strcmp(property, "user") == 0)
+        return state->user;
+    if (strcmp(property, "path") == 0)
+        return print_path(state, arena);
+    const sk_system_relation *relation = sk_relation_with_oid(state, oid);
+    if (relation == NULL)
+        return NULL;
     if (strcmp(property, "visible") == 0)
         return sk_relation_named(state, NULL, relation->name) == relation ? "true" : "false";
     if (strcmp(property, "definition") == 0)
@@ -41,11 +59,9 @@ static void read_property(duckdb_function_info info, duckdb_data_chunk input, du
     for (idx_t row = 0; row < duckdb_data_chunk_get_size(input); row++) {
         const char *property =
             sk_arena_text_n(arena, duckdb_string_t_data(&name[row]), duckdb_string_t_length(name[row]));
-        const sk_system_relation *relation =
-            duckdb_validity_row_is_valid(duckdb_vector_get_validity(oids), row)
-                ? sk_relation_with_oid(state, ((const uint32_t *)duckdb_vector_get_data(oids))[row])
-                : NULL;
-        const char *value = relation != NULL ? property_of(state, arena, relation, property) : NULL;
+        const char *value = duckdb_validity_row_is_valid(duckdb_vector_get_validity(oids), row)
+                                ? look_up(state, arena, property, ((const uint32_t *)duckdb_vector_get_data(oids))[row])
+                                : NULL;
         if (value != NULL)
             duckdb_vector_assign_string_element(output, row, value);
         else
@@ -58,7 +74,7 @@ static bool register_property(duckdb_connection connection, sk_error *error) {
     duckdb_logical_type text = duckdb_create_logical_type(DUCKDB_TYPE_VARCHAR);
     duckdb_logical_type oid = duckdb_create_logical_type(DUCKDB_TYPE_UINTEGER);
     duckdb_scalar_function function = duckdb_create_scalar_function();
-    duckdb_scalar_function_set_name(function, "skein_relation");
+    duckdb_scalar_function_set_name(function, "skein_lookup");
     duckdb_scalar_function_add_parameter(function, text);
     duckdb_scalar_function_add_parameter(function, oid);
     duckdb_scalar_function_set_return_type(function, text);
@@ -74,10 +90,10 @@ static bool register_property(duckdb_connection connection, sk_error *error) {
 /* ---- The macros ---- */
 
 #define CATALOG SK_CATALOG_SCHEMA "."
-#define PROPERTY(name) "skein_relation('" name "', x::regclass::UINTEGER)"
+#define PROPERTY(name) "skein_lookup('" name "', x::regclass::UINTEGER)"
 /* A cast cannot say when it is bound that the statement must run on the coordinator, so a call of ours does.
  */
-#define LOCAL(value) "CASE WHEN skein_relation('visible', 0) IS NULL THEN " value " END"
+#define LOCAL(value) "CASE WHEN skein_lookup('user', 0) IS NOT NULL THEN " value " END"
 #define REG_TYPE(name)                                                                                       \
     {name " ", "(x) AS " LOCAL("x::" name)}, {                                                               \
         "to_" name " ", "(x) AS " LOCAL("TRY_CAST(x::TEXT AS " name ")")                                     \
@@ -107,7 +123,7 @@ static const struct {
     {"pg_indexes_size pg_stat_get_numscans ", "(x) AS 0::BIGINT"},
     {"pg_database_size ", "(x) AS (SELECT coalesce(sum(bytes), 0)::BIGINT FROM skein.tables)"},
     {"pg_size_pretty ", "(x) AS format_bytes(x::BIGINT)"},
-    {"pg_get_userbyid ", "(x) AS (SELECT session_user_name::pg_name FROM" SK_BASE("session") ")"},
+    {"pg_get_userbyid ", "(x) AS skein_lookup('user', 0)::pg_name"},
     {"pg_encoding_to_char ", "(x) AS 'UTF8'"},
     {"pg_client_encoding getdatabaseencoding ", "() AS 'UTF8'"},
     {"pg_type_is_visible pg_function_is_visible pg_collation_is_visible pg_operator_is_visible "
@@ -127,10 +143,11 @@ static const struct {
      "(x) AS " NO_TEXT},
     {"pg_get_serial_sequence shobj_description col_description ", "(x, y) AS " NO_TEXT},
     {"obj_description ", "(x, y := '') AS " NO_TEXT},
+    {"pg_partition_ancestors ", "(x) AS unnest([]::regclass[])"},
     {"pg_partition_root ", "(x) AS NULL::regclass"},
     {"pg_tablespace_location ", "(x) AS ''"},
     {"current_schemas ", 
-     "(x) AS if(x, ['pg_catalog'], []) || (SELECT list(path_schema ORDER BY path_position) FROM" SK_BASE("path") ")"},
+     "(x) AS if(x, ['pg_catalog'], []) || skein_lookup('path', 0)::JSON::TEXT[]"},
     {"quote_ident ",
      "(x) AS CASE WHEN regexp_full_match(x, '[a-z_][a-z0-9_]*') THEN x ELSE '\"' || replace(x, '\"', '\"\"') || '\"' END"},
     {"array_upper ", "(x, y) AS nullif(len(x), 0)"},

@@ -60,7 +60,7 @@ const sk_catalog_relation sk_information_relations[] = {
      "check_option varchar, is_updatable varchar, is_insertable_into varchar, "
      "is_trigger_updatable varchar, is_trigger_deletable varchar, is_trigger_insertable_into varchar",
      "SELECT session_database AS table_catalog, relation_schema AS table_schema, "
-     "relation_name AS table_name, skein_relation('definition', "
+     "relation_name AS table_name, skein_lookup('definition', "
      "relation_oid::UINTEGER) AS view_definition, 'NONE' AS check_option, 'NO' AS is_updatable, "
      "'NO' AS is_insertable_into, 'NO' AS is_trigger_updatable, 'NO' AS is_trigger_deletable, "
      "'NO' AS is_trigger_insertable_into FROM" SK_BASE("relations") "," SK_BASE("session") "WHERE relation_kind = 'v'"},

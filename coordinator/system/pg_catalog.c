@@ -120,7 +120,7 @@ const sk_catalog_relation sk_pg_catalog_relations[] = {
     {"pg_views", 0,
      "schemaname name, viewname name, viewowner name, definition text",
      "SELECT relation_schema AS schemaname, relation_name AS viewname, session_user_name AS viewowner, "
-     "skein_relation('definition', relation_oid::UINTEGER) AS definition FROM" SK_BASE("relations") ", "
+     "skein_lookup('definition', relation_oid::UINTEGER) AS definition FROM" SK_BASE("relations") ", "
      SK_BASE("session") "WHERE relation_kind = 'v'"},
     {0},
 };
