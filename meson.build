@@ -45,6 +45,7 @@ duckdb = declare_dependency(
 )
 
 libraries = [duckdb, dependency('threads'), compiler.find_library('m'), dependency('msgpack-c', 'msgpack')]
+libraries += compiler.find_library('roaring')
 foreach name : [
   'expat',
   'jansson',
@@ -58,6 +59,7 @@ foreach name : [
   'libxxhash',
   'libzstd',
   'openssl',
+  'snappy',
   'zlib',
 ]
   libraries += dependency(name, include_type: 'system')

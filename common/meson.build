@@ -18,6 +18,7 @@ common_sources = files(
 )
 
 subdir('block')
+subdir('lake')
 subdir('object')
 subdir('rpc')
 subdir('rows')

@@ -26,7 +26,7 @@ typedef struct {
      * On a task's thread: appends something that may follow FROM and take an alias, whose columns are those
      * of `scan`, in order (if there are none, any one column). `scan` is narrowed to one part: it has that
      * part's ranges, adjacent ones merged, its own names and types, and only the filters that hold for those
-     * types.
+     * types. A scan that has a `detail` of its own is given whole, with that, to the source which it names.
      */
     bool (*scan)(void *state, uint64_t query, const json_t *detail, const sk_relation *scan, sk_buffer *sql,
                  sk_error *error);

@@ -1,8 +1,10 @@
 #include "worker/source/kind.h"
 
+#include "worker/source/lake/source.h"
 #include "worker/source/postgres/postgres.h"
 
 const sk_source_kind *const sk_source_kinds[] = {
     &sk_postgres_source,
+    &sk_lake_source,
     NULL,
 };

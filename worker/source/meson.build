@@ -6,6 +6,7 @@ worker_sources += files(
 
 subdir('file')
 subdir('folder')
+subdir('lake')
 subdir('parquet')
 subdir('postgres')
 subdir('text')

@@ -325,20 +325,22 @@ static sk_relation narrow(scan_writer *writer, const part_scan *part) {
     return narrowed;
 }
 
-static bool add_kind_branch(scan_writer *writer, uint64_t query, const part_scan *part, sk_error *error) {
-    const char *source = sk_member_text(part->locator, "source");
-    size_t kind = 0;
-    while (sk_source_kinds[kind] && strcmp(sk_source_kinds[kind]->name, source) != 0)
-        kind++;
-    if (!sk_source_kinds[kind])
-        return sk_fail(error, SK_STATE_PROTOCOL, "this worker has no source of the kind \"%s\"", source);
+static bool scan_kind(const sk_source_site *site, const char *source, uint64_t query, const json_t *detail,
+                      const sk_relation *scan, sk_buffer *sql, sk_error *error) {
+    for (size_t kind = 0; source && sk_source_kinds[kind]; kind++)
+        if (strcmp(sk_source_kinds[kind]->name, source) == 0)
+            return sk_source_kinds[kind]->scan(site->kind_states[kind], query, detail, scan, sql, error);
+    return sk_fail(error, SK_STATE_PROTOCOL, "this worker has no source of the kind \"%s\"",
+                   source ? source : "");
+}
 
+static bool add_kind_branch(scan_writer *writer, uint64_t query, const part_scan *part, sk_error *error) {
     sk_relation narrowed = narrow(writer, part);
     sk_buffer sql = {0};
     add_select(writer, (part_group){&part, 1}, &sql);
     sk_buffer_add_text(&sql, " FROM ");
-    bool ok = sk_source_kinds[kind]->scan(writer->site->kind_states[kind], query,
-                                          json_object_get(part->locator, "detail"), &narrowed, &sql, error);
+    bool ok = scan_kind(writer->site, sk_member_text(part->locator, "source"), query,
+                        json_object_get(part->locator, "detail"), &narrowed, &sql, error);
     sk_buffer_add_text(&sql, " AS part");
     for (size_t i = 0; i < narrowed.columns.count; i++) {
         sk_buffer_add_text(&sql, i ? ", " : "(");
@@ -394,19 +396,6 @@ static bool add_branches(scan_writer *writer, uint64_t query, sk_error *error) {
     return ok;
 }
 
-/* Nested by halves, because DuckDB limits the depth of a statement. */
-static void add_union(const char *const *branches, size_t count, sk_buffer *sql) {
-    sk_buffer_add_text(sql, "(");
-    if (count == 1) {
-        sk_buffer_add_text(sql, branches[0]);
-    } else {
-        add_union(branches, count / 2, sql);
-        sk_buffer_add_text(sql, " UNION ALL ");
-        add_union(branches + count / 2, count - count / 2, sql);
-    }
-    sk_buffer_add_text(sql, ")");
-}
-
 static scan_writer begin_writer(sk_sources *sources, const sk_relation *scan) {
     return (scan_writer){sk_arena_create(), sk_sources_site(sources), scan, json_array()};
 }
@@ -418,11 +407,18 @@ static void end_writer(scan_writer *writer) {
 
 bool sk_sources_scan(sk_sources *sources, uint64_t query, const sk_relation *scan, sk_buffer *sql,
                      sk_error *error) {
+    if (scan->detail && scan->ranges.count > 0) {
+        json_t *detail = json_loads(scan->detail, 0, NULL);
+        bool ok = scan_kind(sk_sources_site(sources), sk_member_text(detail, "source"), query, detail, scan,
+                            sql, error);
+        json_decref(detail);
+        return ok;
+    }
     scan_writer writer = begin_writer(sources, scan);
     bool ok = gather_parts(&writer, error) && lease_objects(&writer, query, error) &&
               add_branches(&writer, query, error);
     if (ok && writer.branches.count) {
-        add_union(writer.branches.items, writer.branches.count, sql);
+        sk_add_union(writer.branches.items, writer.branches.count, sql);
     } else if (ok) {
         sk_buffer_add_text(sql, "(");
         add_select(&writer, (part_group){0}, sql);
@@ -434,7 +430,7 @@ bool sk_sources_scan(sk_sources *sources, uint64_t query, const sk_relation *sca
 
 bool sk_sources_verify(sk_sources *sources, const sk_relation *scan, sk_error *error) {
     scan_writer writer = begin_writer(sources, scan);
-    bool ok = gather_parts(&writer, error);
+    bool ok = scan->detail || gather_parts(&writer, error);
     end_writer(&writer);
     return ok;
 }

@@ -97,3 +97,16 @@ json_t *sk_describe_call(duckdb_connection connection, const char *call, sk_erro
     json_decref(columns);
     return NULL;
 }
+
+/* Nested by halves, because DuckDB limits the depth of a statement. */
+void sk_add_union(const char *const *branches, size_t count, sk_buffer *sql) {
+    sk_buffer_add_text(sql, "(");
+    if (count == 1) {
+        sk_buffer_add_text(sql, branches[0]);
+    } else {
+        sk_add_union(branches, count / 2, sql);
+        sk_buffer_add_text(sql, " UNION ALL ");
+        sk_add_union(branches + count / 2, count - count / 2, sql);
+    }
+    sk_buffer_add_text(sql, ")");
+}

@@ -53,6 +53,9 @@ void sk_add_path(sk_buffer *sql, const char *path);
  */
 void sk_respell_paths(void);
 
+/* Appends one or more queries as one, in parentheses. */
+void sk_add_union(const char *const *branches, size_t count, sk_buffer *sql);
+
 /* Runs a query whose columns are all VARCHAR, and gives each row to `row` as texts or NULLs. */
 typedef void (*sk_row_reader)(void *context, const char *const *values);
 bool sk_each_row(duckdb_connection connection, const char *sql, sk_row_reader row, void *context,

@@ -1,0 +1,30 @@
+#include "common/lake/lake.h"
+
+#include "common/lake/delta/table.h"
+#include "common/lake/iceberg/folder.h"
+#include "skein/lake.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+sk_lake_snapshot *sk_lake_open(sk_lake_cache *cache, const sk_lake_storage *storage, const char *location,
+                               sk_lake_at at, sk_error *error) {
+    const char *folder = sk_lake_file_name(location);
+    char *root = sk_format("%.*s", (int)(folder - location), location);
+    sk_lake_snapshot *snapshot = sk_lake_snapshot_create(cache, storage, root);
+    free(root);
+    if ((strcmp(folder, SK_DELTA_FOLDER) == 0 ? sk_delta_open : sk_iceberg_open_folder)(snapshot, at, error))
+        return snapshot;
+    sk_lake_snapshot_destroy(snapshot);
+    return NULL;
+}
+
+/* It has a range even with no rows, so that a query which has not opened the snapshot fails on a worker. */
+void sk_lake_describe(const sk_lake_snapshot *snapshot, json_t *part) {
+    json_t *columns = json_array();
+    SK_EACH (column, snapshot->columns)
+        json_array_append_new(columns, json_pack("{ss ss}", "name", column->name, "type", column->type->sql));
+    json_object_update_new(part,
+                           json_pack("{ss so s[[iiIi]] s{}}", "source", SK_LAKE_SOURCE, "columns", columns,
+                                     "ranges", 0, 1, (json_int_t)(snapshot->rows & INT64_MAX), 0, "detail"));
+}

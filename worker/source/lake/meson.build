@@ -1,0 +1,9 @@
+worker_sources += files(
+  'deletes.c',
+  'file.c',
+  'masks.c',
+  'projection.c',
+  'scan.c',
+  'source.c',
+  'vector.c',
+)
