@@ -93,10 +93,11 @@ static bool add_typed(sk_arena *arena, sk_buffer *sql, const sk_wire_type *type,
     const char *clock = type->category == 'D' ? sk_input_clock(text) : NULL;
     const char *respelled =
         type->oid == SK_OID_BYTEA ? sk_input_bytea(arena, text) : respell(arena, type, text);
-    if (respelled == NULL) {
+    if (respelled == NULL && type->oid == SK_OID_BYTEA && strstr(text + 1, "\\x") != NULL) {
+        respelled = text; /* the engine's spelling, with an escape for each byte */
+    } else if (respelled == NULL) {
         return fail_text(type->display, error);
-    }
-    if (type->oid == SK_OID_BYTEA) {
+    } else if (type->oid == SK_OID_BYTEA) {
         sk_buffer_format(sql, "unhex('%s')", respelled);
         return true;
     }
@@ -256,6 +257,13 @@ static bool add_parameter(sk_buffer *sql, const sk_parameter *parameter, bool wa
     if (type == NULL && parameter->binary && parameter->type != 0) {
         return sk_fail(error, SK_STATE_UNSUPPORTED, "the type with OID %u has no binary format",
                        parameter->type);
+    }
+    if (type != NULL && parameter->type == type->array_oid && !parameter->binary &&
+        parameter->value.size > 0 && parameter->value.data[0] == '[') {
+        sk_buffer_add_text(sql, "CAST("); /* the engine's spelling of a list */
+        bool added = add_value(sql, NULL, false, parameter->value, error);
+        sk_buffer_format(sql, " AS %s[])", type->engine);
+        return added;
     }
     bool array = type != NULL ? parameter->type == type->array_oid
                               : wants_array && !parameter->binary && parameter->value.size > 0 &&

@@ -14,6 +14,7 @@ typedef struct sk_prepared {
     uint32_t characters; /* see sk_portal */
     size_t cost;
     sk_numbers parameter_types;
+    const sk_error *untyped; /* NULL, or why the types that are 0 could not be inferred */
     sk_numbers result_types; /* as the client was last told */
 } sk_prepared;
 

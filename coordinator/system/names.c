@@ -74,6 +74,12 @@ static const char *read_type_words(sk_arena *arena, const char *text, bool *arra
     return sk_at_end(&tokens) ? words : "";
 }
 
+/* No value has one of these, but tools name them to leave out the functions that return them. */
+static const sk_named_objects PSEUDO_TYPES = {
+    (sk_named_object[]){
+        {2249, "record"}, {2278, "void"}, {2279, "trigger"}, {2281, "internal"}, {3838, "event_trigger"}},
+    5};
+
 static uint32_t find_type(sk_system_state *state, sk_arena *arena, const char *text) {
     static const char *const SYNONYMS[][2] = {{"int", "int4"}, {"decimal", "numeric"}, {"float", "float8"}};
     (void)state;
@@ -87,13 +93,14 @@ static uint32_t find_type(sk_system_state *state, sk_arena *arena, const char *t
     for (size_t i = 0; (type = sk_wire_type_at(i)) != NULL; i++)
         if (strcmp(name, type->name) == 0 || strcmp(name, type->display) == 0)
             return array ? type->array_oid : type->oid;
-    return 0;
+    return array ? 0 : sk_object_oid(PSEUDO_TYPES, name);
 }
 
 static const char *print_type(sk_system_state *state, sk_arena *arena, uint32_t oid) {
     (void)state;
     const sk_wire_type *type = sk_wire_type_find(oid);
-    return type == NULL ? NULL : sk_arena_format(arena, "%s%s", type->display, oid == type->oid ? "" : "[]");
+    return type == NULL ? sk_object_name(PSEUDO_TYPES, oid)
+                        : sk_arena_format(arena, "%s%s", type->display, oid == type->oid ? "" : "[]");
 }
 
 static uint32_t find_function(sk_system_state *state, sk_arena *arena, const char *text) {

@@ -17,114 +17,6 @@ static sk_portal *open_portal(sk_session *session, const sk_prepared *prepared, 
     return session->current.portal = portal;
 }
 
-/* Checks the command's syntax, and gives every $n a type, if only the unknown one. */
-static bool count_parameters(sk_session *session, sk_prepared *prepared, sk_error *error) {
-    sk_portal *portal = open_portal(session, prepared, NULL, error);
-    size_t count = 0;
-    if (portal == NULL ||
-        !(sk_parameters_count(portal->tokens, &count, error) || sk_portal_locate(portal, error))) {
-        return false;
-    }
-    sk_portal_close(portal);
-    while (prepared->parameter_types.count < count) {
-        SK_PUSH(prepared->arena, prepared->parameter_types, 0);
-    }
-    return true;
-}
-
-static bool read_statement(sk_session *session, sk_reader *message, sk_prepared *prepared, sk_error *error) {
-    prepared->name = sk_arena_text(prepared->arena, sk_read_text(message));
-    const char *text = sk_read_text(message);
-    for (size_t count = sk_read_count(message); count > 0 && !message->broken; count--) {
-        uint32_t type = (uint32_t)sk_read_integer(message, 4);
-        SK_PUSH(prepared->arena, prepared->parameter_types, type == SK_OID_UNKNOWN ? 0 : type);
-    }
-    if (!sk_read_end(message, error) || !sk_prepared_make_room(session, prepared->name, error)) {
-        return false;
-    }
-    uint32_t start = 0;
-    uint32_t end = 0;
-    sk_next_statement(text, &start, &end);
-    prepared->sql = sk_arena_text_n(prepared->arena, text + start, end - start);
-    prepared->characters = sk_count_characters(text, start);
-    if (sk_next_statement(text, &start, &end)) {
-        return sk_fail(error, SK_STATE_SYNTAX, "cannot insert multiple commands into a prepared statement");
-    }
-    return count_parameters(session, prepared, error);
-}
-
-sk_progress sk_handle_parse(sk_connection *connection, sk_reader message, sk_error *error) {
-    sk_session *session = &connection->session;
-    sk_arena *arena = sk_arena_create();
-    sk_prepared *prepared = SK_NEW(arena, sk_prepared);
-    prepared->arena = arena;
-    if (!read_statement(session, &message, prepared, error) || !sk_prepared_add(session, prepared, error)) {
-        sk_arena_destroy(arena);
-        return SK_FAILED;
-    }
-    sk_send_empty(session->out, '1');
-    return SK_DONE;
-}
-
-static sk_bytes read_formats(sk_arena *arena, sk_reader *message) {
-    size_t count = sk_read_count(message);
-    uint8_t *formats = sk_arena_allocate(arena, count);
-    for (size_t i = 0; i < count; i++) {
-        size_t format = sk_read_count(message);
-        message->broken |= format > 1;
-        formats[i] = (uint8_t)format;
-    }
-    return (sk_bytes){formats, count};
-}
-
-static bool read_parameters(sk_portal *portal, sk_numbers types, sk_reader *message, sk_error *error) {
-    sk_bytes formats = read_formats(portal->arena, message);
-    size_t count = sk_read_count(message);
-    if (!message->broken && (count != types.count || (formats.size > 1 && formats.size != count))) {
-        return sk_fail(error, SK_STATE_PROTOCOL,
-                       "Bind has %zu parameters and %zu formats, but the statement takes %zu", count,
-                       formats.size, types.count);
-    }
-    sk_parameter *parameters = SK_NEW_ARRAY(portal->arena, sk_parameter, count);
-    for (size_t i = 0; i < count && !message->broken; i++) {
-        int64_t size = sk_read_integer(message, 4);
-        parameters[i].type = types.items[i];
-        parameters[i].binary = formats.size > 0 && formats.data[formats.size == 1 ? 0 : i];
-        parameters[i].value = size == -1 ? (sk_bytes){0} : sk_read_bytes(message, (size_t)size);
-    }
-    portal->formats = read_formats(portal->arena, message);
-    return sk_read_end(message, error) &&
-           sk_parameters_substitute(portal->arena, portal->tokens, parameters, count, error);
-}
-
-sk_progress sk_handle_bind(sk_connection *connection, sk_reader message, sk_error *error) {
-    sk_session *session = &connection->session;
-    const char *name = sk_read_text(&message);
-    const sk_prepared *prepared = sk_prepared_find(session, sk_read_text(&message), error);
-    sk_portal *portal = prepared == NULL ? NULL : open_portal(session, prepared, name, error);
-    if (portal == NULL || !read_parameters(portal, prepared->parameter_types, &message, error)) {
-        return SK_FAILED;
-    }
-    portal->promised = SK_CLONE(portal->arena, prepared->result_types);
-    sk_send_empty(session->out, '2');
-    return SK_DONE;
-}
-
-static void send_description(sk_session *session, sk_prepared *prepared, const sk_fields *fields,
-                             sk_bytes formats) {
-    if (fields == NULL) {
-        sk_send_empty(session->out, 'n');
-        return;
-    }
-    sk_send_fields(session->out, *fields, formats);
-    if (prepared != NULL) {
-        prepared->result_types.count = 0;
-        SK_EACH (field, *fields) {
-            SK_PUSH(prepared->arena, prepared->result_types, field->type_oid);
-        }
-    }
-}
-
 static sk_progress infer_types(sk_prepared *prepared, sk_portal *portal, const sk_fields **fields,
                                sk_error *error) {
     static sk_field plan_field = {"QUERY PLAN", SK_OID_TEXT, -1, -1};
@@ -147,10 +39,143 @@ static sk_progress infer_types(sk_prepared *prepared, sk_portal *portal, const s
         const sk_job_result *result = sk_job_result_of(session->current.job);
         memcpy(prepared->parameter_types.items, result->parameter_types.items,
                result->parameter_types.count * sizeof(uint32_t));
+        prepared->untyped = NULL;
         sk_command_kind kind = portal->command.kind;
         *fields = kind == SK_COMMAND_QUERY ? &result->fields : kind == SK_COMMAND_EXPLAIN ? &PLAN : NULL;
     }
     return progress;
+}
+
+static bool read_statement(sk_reader *message, sk_prepared *prepared, sk_error *error) {
+    prepared->name = sk_arena_text(prepared->arena, sk_read_text(message));
+    const char *text = sk_read_text(message);
+    for (size_t count = sk_read_count(message); count > 0 && !message->broken; count--) {
+        uint32_t type = (uint32_t)sk_read_integer(message, 4);
+        SK_PUSH(prepared->arena, prepared->parameter_types, type == SK_OID_UNKNOWN ? 0 : type);
+    }
+    if (!sk_read_end(message, error)) {
+        return false;
+    }
+    uint32_t start = 0;
+    uint32_t end = 0;
+    sk_next_statement(text, &start, &end);
+    prepared->sql = sk_arena_text_n(prepared->arena, text + start, end - start);
+    prepared->characters = sk_count_characters(text, start);
+    return !sk_next_statement(text, &start, &end) ||
+           sk_fail(error, SK_STATE_SYNTAX, "cannot insert multiple commands into a prepared statement");
+}
+
+/*
+ * Checks the command's syntax, and settles the type of every $n. A query that does not bind without values is
+ * accepted with its types open, since it may bind with them.
+ */
+static sk_progress type_parameters(sk_session *session, sk_prepared *prepared, sk_error *error) {
+    sk_portal *portal = session->current.portal;
+    size_t count = 0;
+    if ((portal == NULL && (portal = open_portal(session, prepared, NULL, error)) == NULL) ||
+        !(sk_parameters_count(portal->tokens, &count, error) || sk_portal_locate(portal, error))) {
+        return SK_FAILED;
+    }
+    while (prepared->parameter_types.count < count) {
+        SK_PUSH(prepared->arena, prepared->parameter_types, 0);
+    }
+    const sk_fields *fields;
+    sk_error reason;
+    sk_progress progress =
+        sk_numbers_contain(prepared->parameter_types, 0) && portal->command.query.text != NULL
+            ? infer_types(prepared, portal, &fields, &reason)
+            : SK_DONE;
+    if (progress == SK_WAITING) {
+        return SK_WAITING;
+    }
+    if (progress == SK_FAILED) {
+        prepared->untyped = sk_arena_copy(prepared->arena, &reason, sizeof reason);
+    }
+    sk_portal_close(portal);
+    return SK_DONE;
+}
+
+/* The message is read again after each wait, so that nothing is left over if the wait is cut short. */
+sk_progress sk_handle_parse(sk_connection *connection, sk_reader message, sk_error *error) {
+    sk_session *session = &connection->session;
+    sk_arena *arena = sk_arena_create();
+    sk_prepared *prepared = SK_NEW(arena, sk_prepared);
+    prepared->arena = arena;
+    sk_progress progress =
+        read_statement(&message, prepared, error) && sk_prepared_make_room(session, prepared->name, error)
+            ? type_parameters(session, prepared, error)
+            : SK_FAILED;
+    if (progress == SK_DONE && sk_prepared_add(session, prepared, error)) {
+        sk_send_empty(session->out, '1');
+        return SK_DONE;
+    }
+    sk_arena_destroy(arena);
+    return progress == SK_WAITING ? SK_WAITING : SK_FAILED;
+}
+
+static sk_bytes read_formats(sk_arena *arena, sk_reader *message) {
+    size_t count = sk_read_count(message);
+    uint8_t *formats = sk_arena_allocate(arena, count);
+    for (size_t i = 0; i < count; i++) {
+        size_t format = sk_read_count(message);
+        message->broken |= format > 1;
+        formats[i] = (uint8_t)format;
+    }
+    return (sk_bytes){formats, count};
+}
+
+static bool read_parameters(sk_portal *portal, const sk_prepared *prepared, sk_reader *message,
+                            sk_error *error) {
+    sk_numbers types = prepared->parameter_types;
+    sk_bytes formats = read_formats(portal->arena, message);
+    size_t count = sk_read_count(message);
+    if (!message->broken && (count != types.count || (formats.size > 1 && formats.size != count))) {
+        return sk_fail(error, SK_STATE_PROTOCOL,
+                       "Bind has %zu parameters and %zu formats, but the statement takes %zu", count,
+                       formats.size, types.count);
+    }
+    sk_parameter *parameters = SK_NEW_ARRAY(portal->arena, sk_parameter, count);
+    for (size_t i = 0; i < count && !message->broken; i++) {
+        int64_t size = sk_read_integer(message, 4);
+        parameters[i].type = types.items[i];
+        parameters[i].binary = formats.size > 0 && formats.data[formats.size == 1 ? 0 : i];
+        parameters[i].value = size == -1 ? (sk_bytes){0} : sk_read_bytes(message, (size_t)size);
+        if (parameters[i].binary && size != -1 && types.items[i] == 0 && prepared->untyped != NULL) {
+            *error = *prepared->untyped; /* the bytes could be of any type */
+            return false;
+        }
+    }
+    portal->formats = read_formats(portal->arena, message);
+    return sk_read_end(message, error) &&
+           sk_parameters_substitute(portal->arena, portal->tokens, parameters, count, error);
+}
+
+sk_progress sk_handle_bind(sk_connection *connection, sk_reader message, sk_error *error) {
+    sk_session *session = &connection->session;
+    const char *name = sk_read_text(&message);
+    const sk_prepared *prepared = sk_prepared_find(session, sk_read_text(&message), error);
+    sk_portal *portal = prepared == NULL ? NULL : open_portal(session, prepared, name, error);
+    if (portal == NULL || !read_parameters(portal, prepared, &message, error)) {
+        return SK_FAILED;
+    }
+    portal->promised = SK_CLONE(portal->arena, prepared->result_types);
+    sk_send_empty(session->out, '2');
+    return SK_DONE;
+}
+
+static void send_description(sk_session *session, sk_prepared *prepared, const sk_fields *fields,
+                             sk_bytes formats) {
+    if (fields == NULL) {
+        sk_send_empty(session->out, 'n');
+        return;
+    }
+    sk_send_fields(session->out, *fields, formats);
+    if (prepared != NULL) {
+        prepared->result_types.count = 0;
+        SK_EACH (field, *fields) {
+            SK_PUSH(prepared->arena, prepared->result_types, field->type_oid);
+        }
+    }
 }
 
 static sk_progress describe_statement(sk_session *session, const char *name, sk_error *error) {
