@@ -96,6 +96,8 @@ class Peer(Engine):
 
     def __enter__(self) -> "Peer":
         python, environment = sys.executable, {**os.environ, "PYTHONPATH": str(ROOT / "tests")}
+        if "home" in self._setup:  # its libraries need a newer OpenSSL than the one that Python would load
+            environment["LD_LIBRARY_PATH"] = f"{self._setup['home']}/lib"
         if self.name in PEER_HOMES:
             python = str(PEER_HOMES[self.name][0] / "bin/python")
             environment = {**os.environ, "PATH": f"{PEERS}/bin:{os.environ['PATH']}", "JAVA_HOME": f"{PEERS}/lib/jvm"}

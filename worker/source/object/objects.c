@@ -264,15 +264,23 @@ static void name_object(const open_object *object, sk_error *error) {
     memcpy(error->message, named.message, sizeof named.message);
 }
 
-void sk_lease_explain(sk_lease *lease, sk_error *error) {
+bool sk_lease_explain(sk_lease *lease, sk_error *error) {
     pthread_mutex_lock(&lease->objects->lock);
-    bool cancelled = strcmp(error->sqlstate, SK_STATE_CANCELLED) == 0;
-    if (lease->failure.kind != SK_ERROR_NONE && !cancelled)
+    bool failed = lease->failure.kind != SK_ERROR_NONE && strcmp(error->sqlstate, SK_STATE_CANCELLED) != 0;
+    if (failed)
         *error = lease->failure;
-    lease->failure.kind = SK_ERROR_NONE;
+    pthread_mutex_unlock(&lease->objects->lock);
     SK_EACH (each, lease->uses)
         name_object((*each)->object, error);
-    pthread_mutex_unlock(&lease->objects->lock);
+    return failed;
+}
+
+/* The stream's threads are opening the later ones meanwhile. */
+bool sk_lease_open(sk_lease *lease, sk_error *error) {
+    SK_EACH (each, lease->uses)
+        if (!sk_remote_open((*each)->object->remote, error))
+            return false;
+    return true;
 }
 
 static void cancel(sk_lease *lease) {

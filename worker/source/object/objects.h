@@ -40,8 +40,13 @@ const char *sk_lease_parquet(sk_lease *lease, const sk_object *object, const sk_
                              sk_error *error);
 const char *sk_lease_text(sk_lease *lease, const sk_object *object, const sk_needs *needs, sk_error *error);
 
-/* Puts the true cause in place of a reader's error, if one of the lease's objects is behind that. */
-void sk_lease_explain(sk_lease *lease, sk_error *error);
+/* Waits until the footer of each Parquet file has been fetched. */
+bool sk_lease_open(sk_lease *lease, sk_error *error) SK_CHECKED;
+/*
+ * If a read of one of the lease's objects has failed, puts that in place of a reader's error and returns true.
+ * Otherwise it puts the objects' URLs in place of their paths.
+ */
+bool sk_lease_explain(sk_lease *lease, sk_error *error);
 /* Ends the owner's lease, if it has one, after explaining `error` if that is filled in. `error` may be NULL.
  */
 void sk_lease_end(sk_objects *objects, const void *owner, sk_error *error);
