@@ -7,6 +7,7 @@ planner_sources += files(
   'copy.c',
   'macros.c',
   'qualify.c',
+  'lift.c',
   'stand_ins.c',
   'statement.c',
   'tokens.c',

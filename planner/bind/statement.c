@@ -1,5 +1,7 @@
 /* From text to statement: inspect, prepare for the columns, export and import the plan. */
 #include "planner/bind/binding.h"
+#include "planner/bind/lift.h"
+#include "planner/logical/tree.h"
 
 #include <string.h>
 
@@ -109,8 +111,8 @@ static void add_tables(sk_arena *arena, sk_statement *statement, const sk_cluste
 }
 
 static bool describe(sk_arena *arena, sk_statement *statement, duckdb_prepared_statement prepared,
-                     sk_error *error) {
-    if (duckdb_nparams(prepared) > 0)
+                     sk_lifts lifts, sk_error *error) {
+    if (duckdb_nparams(prepared) > lifts.count)
         return sk_fail(error, "42P02", "the statement has a parameter that was given no value");
     statement->fields = sk_rows_describe(arena, prepared);
     for (size_t i = 0; i < statement->fields.count; i++) {
@@ -123,10 +125,10 @@ static bool describe(sk_arena *arena, sk_statement *statement, duckdb_prepared_s
 }
 
 /* The statement has bound, so a failure here is no fault of its own: the fallback can still run it. */
-static void import_plan(sk_binding *binding, sk_arena *arena, sk_statement *statement) {
+static void import_plan(sk_binding *binding, sk_arena *arena, sk_statement *statement, sk_lifts lifts) {
     json_t *export = sk_binding_json(binding->export, statement->sql);
     sk_error reason;
-    statement->plan = sk_import(arena, binding->sightings.cluster, export, &reason);
+    statement->plan = sk_import(arena, binding->sightings.cluster, export, lifts, &reason);
     if (statement->plan == NULL)
         statement->unsupported = sk_arena_text(arena, reason.message);
     else if (statement->plan->root->outputs.count != statement->columns.count) {
@@ -165,7 +167,7 @@ static void add_definitions(sk_arena *arena, sk_statement *statement, const sk_i
 }
 
 static bool bind_inspected(sk_binding *binding, sk_arena *arena, sk_statement *statement,
-                           const sk_inspection *inspection, sk_error *error) {
+                           const sk_inspection *inspection, sk_lifts lifts, sk_error *error) {
     const sk_sightings *sightings = &binding->sightings;
     if (inspection->dynamic) {
         statement->dynamic = true;
@@ -175,7 +177,7 @@ static bool bind_inspected(sk_binding *binding, sk_arena *arena, sk_statement *s
     }
     duckdb_prepared_statement prepared = NULL;
     bool bound = prepare(binding, arena, statement->sql, inspection, &prepared, error) &&
-                 describe(arena, statement, prepared, error);
+                 describe(arena, statement, prepared, lifts, error);
     duckdb_destroy_prepare(&prepared);
     statement->local = sightings->local;
     if (!bound || statement->local)
@@ -185,27 +187,84 @@ static bool bind_inspected(sk_binding *binding, sk_arena *arena, sk_statement *s
     /* Only then does DuckDB's binder turn a right join into a left one, which filters can be pushed through.
      */
     sk_binding_optimize(binding, inspection->right_join);
-    import_plan(binding, arena, statement);
+    import_plan(binding, arena, statement, lifts);
     return true;
 }
 
-sk_statement *sk_binding_bind(sk_binding *binding, sk_arena *arena, const char *sql, sk_error *error) {
-    sk_statement *statement = sk_bind_cache_find(binding, arena, sql);
-    if (statement != NULL)
-        return statement;
-    statement = SK_NEW(arena, sk_statement);
-    statement->sql = sk_arena_text(arena, sql);
+/* Sets `lasting` if the same text would give the same statement later. */
+static sk_statement *bind_text(sk_binding *binding, sk_arena *arena, sk_lifted text, bool *lasting,
+                               sk_error *error) {
+    sk_statement *statement = SK_NEW(arena, sk_statement);
+    statement->sql = sk_arena_text(arena, text.sql);
     sk_inspection inspection;
     start_work(binding);
-    bool bound = sk_inspect(binding, arena, sql, &inspection, error) &&
-                 bind_inspected(binding, arena, statement, &inspection, error);
+    bool bound = sk_inspect(binding, arena, text.sql, &inspection, error) &&
+                 bind_inspected(binding, arena, statement, &inspection, text.lifts, error);
     end_work(binding);
     if (bound && statement->unsupported != NULL)
         add_definitions(arena, statement, &inspection);
     /* An export that was cut short would pass for one that needs the fallback. */
     if (binding->allowance.cancelled)
         bound = sk_fail(error, SK_STATE_CANCELLED, "planning was cancelled");
-    if (bound && !inspection.timely)
-        sk_bind_cache_add(binding, statement);
+    *lasting = bound && !inspection.timely;
     return bound ? statement : NULL;
+}
+
+/* ---- With literals lifted out. Whatever goes wrong here, the statement is then bound as it was written.
+ * ---- */
+
+/* A column that the query does not name is named by its text. */
+static bool stands_for_original(const sk_statement *statement) {
+    if (statement == NULL || statement->plan == NULL)
+        return false;
+    SK_EACH (column, statement->columns)
+        if (strstr(column->name, SK_LIFT_PARAMETER) != NULL ||
+            strstr(column->type, SK_LIFT_PARAMETER) != NULL)
+            return false;
+    return true;
+}
+
+/* With a join, DuckDB would have carried the constants to the other side, and ordered the join by them. */
+static bool is_lookup(const sk_statement *statement) {
+    return statement->tables.count == 1 && statement->plan->ctes.count == 0 &&
+           !sk_tree_has(statement->plan->root, SK_NODE_JOIN);
+}
+
+/* The cache keeps the plan with its placeholders, or else no plan, to say that there is none. */
+static sk_statement *bind_lookup(sk_binding *binding, sk_arena *arena, sk_lifted text) {
+    sk_statement *statement = sk_bind_cache_find(binding, arena, text.sql);
+    if (statement == NULL) {
+        bool lasting;
+        statement = bind_text(binding, arena, text, &lasting, &(sk_error){0});
+        if (!lasting || !stands_for_original(statement) || !is_lookup(statement))
+            statement = sk_arena_copy(arena, &(sk_statement){text.sql}, sizeof *statement);
+        sk_bind_cache_add(binding, statement);
+    }
+    return statement->plan != NULL && sk_fill_operands(arena, statement->plan, text.lifts) ? statement : NULL;
+}
+
+static sk_statement *bind_lifted(sk_binding *binding, sk_arena *arena, const char *sql) {
+    sk_lifted text = sk_lift_literals(arena, sql);
+    if (text.lifts.count == 0)
+        return NULL;
+    bool lasting;
+    sk_statement *statement = text.lifts.items[0].kind == SK_LIFT_OPERAND
+                                  ? bind_lookup(binding, arena, text)
+                                  : bind_text(binding, arena, text, &lasting, &(sk_error){0});
+    if (!stands_for_original(statement))
+        return NULL;
+    statement->sql = sk_arena_text(arena, sql);
+    return statement;
+}
+
+sk_statement *sk_binding_bind(sk_binding *binding, sk_arena *arena, const char *sql, sk_error *error) {
+    bool ordinary = strcasestr(sql, SK_LIFT_PARAMETER) == NULL;
+    sk_statement *statement = ordinary ? sk_bind_cache_find(binding, arena, sql) : NULL;
+    if (statement != NULL || (ordinary && (statement = bind_lifted(binding, arena, sql)) != NULL))
+        return statement;
+    bool lasting;
+    statement = bind_text(binding, arena, (sk_lifted){sql}, &lasting, error);
+    if (ordinary && lasting)
+        sk_bind_cache_add(binding, statement);
+    return statement;
 }

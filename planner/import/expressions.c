@@ -173,6 +173,11 @@ static const sk_expression *apply(sk_importer *importer, const operator_syntax *
                                   sk_expressions arguments) {
     if (arguments.count == 0)
         return sk_refuse(importer, "%s has no operands", syntax->type);
+    const sk_expression *lifted = strstr(syntax->type, "_IN") != NULL
+                                      ? sk_import_lifted_list(importer, arguments, syntax->name[0] == 'n')
+                                      : NULL;
+    if (lifted != NULL)
+        return lifted;
     if (strcmp(syntax->name, "in") == 0 && arguments.count == 2)
         return compare(importer->arena, arguments.items[0], "=", arguments.items[1]);
     sk_expression *call = sk_call_begin(importer, syntax->name, type, "");
@@ -251,6 +256,7 @@ static const struct {
     {"BOUND_CASE", import_case, "case_checks else_expr"},
     {"BOUND_BETWEEN", import_between, "input lower upper lower_inclusive upper_inclusive"},
     {"BOUND_COLUMN_REF", import_indexed, "binding"},
+    {"BOUND_PARAMETER", sk_import_parameter, "identifier parameter_data"},
 };
 
 const sk_expression *sk_import_expression(sk_importer *importer, sk_expressions input, const json_t *json) {

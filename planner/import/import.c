@@ -92,8 +92,10 @@ void sk_index_columns(sk_importer *importer, const json_t *json, const char *fie
     SK_PUSH(importer->arena, importer->indexed, indexed);
 }
 
-sk_logical *sk_import(sk_arena *arena, const sk_cluster *cluster, const json_t *export, sk_error *error) {
-    sk_importer importer = {.arena = arena, .cluster = cluster, .plan = SK_NEW(arena, sk_logical)};
+sk_logical *sk_import(sk_arena *arena, const sk_cluster *cluster, const json_t *export, sk_lifts lifts,
+                      sk_error *error) {
+    sk_importer importer = {
+        .arena = arena, .cluster = cluster, .lifts = lifts, .plan = SK_NEW(arena, sk_logical)};
     if (sk_json_count(export, "plans") != 1) {
         const char *cause = sk_json_text(export, "error_message");
         sk_refuse(&importer, "DuckDB cannot export the plan%s%s",
@@ -104,6 +106,7 @@ sk_logical *sk_import(sk_arena *arena, const sk_cluster *cluster, const json_t *
     SK_EACH (column, result.columns)
         *column = sk_drop_field_names(&importer, *column, (*column)->type);
     importer.plan->root = sk_exact_node(&importer, result);
+    sk_check_lifts(&importer);
     if (importer.unsupported == NULL)
         return importer.plan;
     sk_unsupported(error, "%s", importer.unsupported);

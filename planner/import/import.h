@@ -2,7 +2,7 @@
 #ifndef SKEIN_PLANNER_IMPORT_H
 #define SKEIN_PLANNER_IMPORT_H
 
-#include "planner/logical/node.h"
+#include "planner/import/lifted.h"
 #include "skein/error.h"
 
 #include <jansson.h>
@@ -31,7 +31,8 @@ json_t *sk_import_parse(const char *text, size_t size);
  * Imports a parsed export, whose scans point into `cluster`. Anything that is not understood exactly fails as
  * SK_ERROR_UNSUPPORTED, with the reason as the message.
  */
-sk_logical *sk_import(sk_arena *arena, const sk_cluster *cluster, const json_t *export, sk_error *error);
+sk_logical *sk_import(sk_arena *arena, const sk_cluster *cluster, const json_t *export, sk_lifts lifts,
+                      sk_error *error);
 
 /* Whether two calls of this function with the same arguments may give different values. */
 bool sk_import_is_volatile(const char *function);

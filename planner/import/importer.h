@@ -41,6 +41,9 @@ typedef struct {
     uint32_t lambda_parameters;   /* in scope */
     struct sk_share_scope *scope; /* see shared.c */
     uint32_t recursions;
+    sk_lifts lifts;
+    const sk_lift *last_lift; /* whose parameter was met last */
+    size_t placeholders;      /* parameters that were met, and are still in the plan */
 } sk_importer;
 
 /* ---- json.c: a field that is missing has its default, which is empty, zero or false ---- */
@@ -125,6 +128,16 @@ void sk_restore_decimal_operands(sk_importer *importer, const char *operation, c
                                  const sk_expression *operands[2]);
 /* An aggregate function's name and arguments as SQL would write them; the rest is left empty. */
 sk_aggregate sk_import_aggregate_call(sk_importer *importer, sk_expressions input, const json_t *json);
+
+/* ---- lifted.c ---- */
+
+const sk_expression *sk_import_parameter(sk_importer *importer, sk_expressions input, const json_t *json);
+/* IN or NOT IN, if the last of its operands stands for a lifted list; otherwise NULL. */
+const sk_expression *sk_import_lifted_list(sk_importer *importer, sk_expressions operands, bool negated);
+/* Gives a VALUES node the lifted rows, if those that it has are their samples. */
+void sk_import_lifted_rows(sk_importer *importer, sk_node *samples);
+/* Refuses a finished plan in which something lifted is where it cannot be put back. */
+void sk_check_lifts(sk_importer *importer);
 
 /* ---- Operators ---- */
 

@@ -7,6 +7,7 @@ planner_sources += files(
   'import.c',
   'joins.c',
   'json.c',
+  'lifted.c',
   'operators.c',
   'shared.c',
   'sources.c',

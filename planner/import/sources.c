@@ -93,6 +93,7 @@ sk_imported sk_import_rows(sk_importer *importer, const json_t *json) {
     bool constant = sk_json_is(sk_json_item(json, "children", 0), "type", "LOGICAL_DUMMY_SCAN");
     sk_imported input = constant ? (sk_imported){0} : sk_import_child(importer, json, 0);
     sk_expressions cells = {0};
+    importer->last_lift = NULL;
     for (size_t i = 0; i < sk_json_count(json, "expressions"); i++) {
         const json_t *row = sk_json_item(json, "expressions", i);
         for (size_t j = 0; j < json_array_size(row); j++)
@@ -101,7 +102,9 @@ sk_imported sk_import_rows(sk_importer *importer, const json_t *json) {
     }
     if (!constant)
         return rows_for_each(importer, json, input.node, cells);
-    return indexed(importer, json, constant_rows(importer, json_object_get(json, "expr_types"), cells));
+    sk_node *rows = constant_rows(importer, json_object_get(json, "expr_types"), cells);
+    sk_import_lifted_rows(importer, rows);
+    return indexed(importer, json, rows);
 }
 
 /* ---- Tables and table functions ---- */

@@ -58,7 +58,7 @@ int LLVMFuzzerInitialize(int *count, char ***arguments) {
         duckdb_free(text);
         duckdb_destroy_result(&result);
         sk_arena *arena = sk_arena_create();
-        if (sk_import(arena, &cluster, exports[i], &error) == NULL) {
+        if (sk_import(arena, &cluster, exports[i], (sk_lifts){0}, &error) == NULL) {
             fprintf(stderr, "%s: %s\n", queries[i], error.message);
             abort();
         }
@@ -129,7 +129,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         apply_edit(arena, export, data + 1 + i * EDIT_SIZE);
 
     sk_error error;
-    const sk_logical *plan = sk_import(arena, &cluster, export, &error);
+    const sk_logical *plan = sk_import(arena, &cluster, export, (sk_lifts){0}, &error);
     /* The plan may not point into the export. */
     json_decref(export);
     if (plan == NULL && error.kind != SK_ERROR_UNSUPPORTED)

@@ -214,7 +214,7 @@ static void an_unknown_field_is_unsupported(void **state) {
         "{\"plans\":[{\"type\":\"LOGICAL_DUMMY_SCAN\",\"novelty\":-Infinity}]}"};
     for (size_t i = 0; i < SK_COUNT(texts); i++) {
         json_t *export = sk_import_parse(texts[i], strlen(texts[i]));
-        assert_int_equal(sk_import(arena, &before, export, &error) == NULL, i);
+        assert_int_equal(sk_import(arena, &before, export, (sk_lifts){0}, &error) == NULL, i);
         json_decref(export);
     }
     assert_int_equal(error.kind, SK_ERROR_UNSUPPORTED);

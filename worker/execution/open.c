@@ -49,13 +49,35 @@ static bool connect_to(sk_execution *execution, sk_engine *engine, sk_error *err
 
 /* ---- One SELECT, for each kind of output ---- */
 
-static bool start_sending(sk_execution *execution, const char *select, sk_error *error) {
+/* DuckDB plans it once more to tell its columns, as it must for a client's own text. */
+static bool prepare_untyped(sk_execution *execution, const char *select, sk_error *error) {
     const sk_output *output = &execution->task->output;
-    execution->fate = SK_ROWS_SENT;
     execution->encoder = sk_rows_prepare(sk_connection_handle(execution->connection), select, output->formats,
                                          &execution->cursor.prepared, execution->arena,
                                          output->describe ? &execution->fields : NULL, error);
-    return execution->encoder != NULL && sk_cursor_start(&execution->cursor, true, error);
+    return execution->encoder != NULL;
+}
+
+static bool prepare_typed(sk_execution *execution, const char *select, sk_error *error) {
+    const sk_output *output = &execution->task->output;
+    duckdb_logical_type *types = resolve_types(execution, output->columns, error);
+    execution->encoder =
+        types == NULL ? NULL : sk_row_encoder_create(types, output->columns.count, output->formats, error);
+    if (execution->encoder == NULL)
+        return false;
+    sk_buffer sql = {0};
+    sk_row_encoder_wrap(execution->encoder, select, &sql);
+    bool prepared = sk_cursor_prepare_select(&execution->cursor, sk_connection_handle(execution->connection),
+                                             sk_buffer_text(&sql), error);
+    sk_buffer_free(&sql);
+    return prepared;
+}
+
+static bool start_sending(sk_execution *execution, const char *select, sk_error *error) {
+    execution->fate = SK_ROWS_SENT;
+    bool is_typed = execution->sandbox == NULL && execution->task->output.columns.count > 0;
+    return (is_typed ? prepare_typed : prepare_untyped)(execution, select, error) &&
+           sk_cursor_start(&execution->cursor, true, error);
 }
 
 static bool start_storing(sk_execution *execution, const sk_output *output, const char *select,
