@@ -18,7 +18,7 @@ static json_t *explain_statement(const sk_statement *statement, const sk_cluster
     sk_plan *plan = sk_plan_create(statement, cluster, &options, error);
     if (!plan)
         return NULL;
-    json_t *explained = sk_plan_explain(plan, false);
+    json_t *explained = sk_plan_explain(plan);
     sk_plan_destroy(plan);
     return explained;
 }

@@ -47,10 +47,11 @@ static void raise_descriptor_limit(void) {
 }
 
 static bool build(sk_coordinator *self, sk_error *error) {
-    self->scheduler = sk_scheduler_create(self);
     self->binder = sk_binder_create(sk_system_tables_setup, NULL, error);
     self->catalog = self->binder ? sk_catalog_create(self, error) : NULL;
     self->membership = self->catalog ? sk_membership_create(self, error) : NULL;
+    self->scheduler = sk_scheduler_create(&(sk_scheduler_parts){
+        self->options, self->loop, self->pool, self->binder, self->catalog, self->membership});
     self->backend = (sk_backend){self->options, self->loop,       self->pool,     self->binder,
                                  self->catalog, self->membership, self->scheduler};
     self->clients = self->membership ? sk_clients_create(&self->backend, error) : NULL;

@@ -1,7 +1,6 @@
 planner_sources = files(
   'layout.c',
   'plan.c',
-  'recover.c',
   'rules.c',
   'settings.c',
 )

@@ -79,8 +79,6 @@ static bool make_version(sk_plan *plan, sk_error *error) {
         return false;
     sk_cut(plan);
     sk_commit(plan);
-    sk_count_ctes(plan);
-    plan->version++;
     if (plan->next_fragment > MOST_FRAGMENTS)
         return sk_fail(error, SK_STATE_LIMIT, "the query needs more than %d fragments", MOST_FRAGMENTS);
     return sk_validate(plan, first_new, error);

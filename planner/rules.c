@@ -17,6 +17,7 @@ const sk_rule sk_rules[SK_RULE_COUNT] = {
     [SK_RULE_RANGE_SORT] = {"range_sort", .revise = sk_sort_by_ranges},
 
     [SK_RULE_SMALL_SIDE_FIRST] = {"small_side_first"},
+    [SK_RULE_STAGE_SIZE] = {"stage_size"},
     [SK_RULE_BALANCE] = {"balance"},
     [SK_RULE_SKEW] = {"skew"},
 };

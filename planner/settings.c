@@ -52,6 +52,11 @@ static const setting table[] = {
     {FIELD(aligned_scans), SWITCH, 1,
      .description =
          "Divide shared tables that are clustered on a key by ranges of it, instead of shuffling."},
+    {FIELD(scheduling), CHOICE, SK_SCHEDULING_AUTO,
+     "Whether work moves to idle workers: when that pays, never, or at random, for testing.",
+     .choices = {"auto", "fixed", "restless"}},
+    {FIELD(prefetch), SWITCH, 1,
+     .description = "Fetch an exchange's finished parts while the rest of it still runs."},
     {FIELD(disabled_rules), RULES, 0,
      .description = "The planner's rules to switch off, separated by commas."},
 };

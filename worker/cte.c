@@ -8,24 +8,17 @@ enum {
     REMEMBERED_QUERIES = 1024
 };
 
-typedef enum {
-    SINK_EXPECTED,
-    SINK_RUNNING,
-    SINK_FINISHED,
-    SINK_FREED,
-} sink_state;
-
 typedef struct {
     uint32_t task;
-    sink_state state;
-    sk_store *output;
-} cte_sink;
-typedef SK_LIST(cte_sink) cte_sinks;
+    uint32_t fragment;
+    sk_store *store; /* NULL while the task runs */
+} cte_output;
 
 typedef struct {
     uint32_t id;
     const char *name;
-    cte_sinks sinks;
+    sk_numbers listed_sinks;
+    SK_LIST(cte_output) outputs;
     sk_numbers listed_sources;
     SK_LIST(sk_cte_source *) sources; /* registered and not yet ended */
     bool released;
@@ -35,7 +28,7 @@ typedef struct query_ctes {
     LIST_ENTRY(query_ctes) siblings;
     sk_arena *arena;
     uint64_t id;
-    uint32_t plan_version;
+    uint32_t version;
     SK_LIST(cte_entry *) entries;
 } query_ctes;
 
@@ -63,10 +56,10 @@ static cte_entry *find_entry(const query_ctes *query, uint32_t id) {
     return NULL;
 }
 
-static cte_sink *find_sink(cte_sinks sinks, uint32_t task) {
-    SK_EACH (sink, sinks) {
-        if (sink->task == task)
-            return sink;
+static cte_output *find_output(const cte_entry *entry, uint32_t task) {
+    SK_EACH (output, entry->outputs) {
+        if (output->task == task)
+            return output;
     }
     return NULL;
 }
@@ -77,21 +70,18 @@ static bool is_freed(const cte_entry *entry) {
     return entry->released && entry->sources.count == 0;
 }
 
-static bool has_sink(const cte_entry *entry, sink_state state) {
-    SK_EACH (sink, entry->sinks) {
-        if (sink->state == state)
-            return true;
-    }
-    return false;
+static void remove_output(cte_entry *entry, cte_output *output) {
+    sk_store_release(output->store);
+    *output = entry->outputs.items[--entry->outputs.count];
 }
 
 static void tell_ready(const cte_entry *entry, sk_cte_source *source) {
-    sk_stores outputs = {sk_allocate(entry->sinks.count * sizeof(sk_store *))};
-    SK_EACH (sink, entry->sinks)
-        outputs.items[outputs.count++] = sink->output;
+    sk_stores stores = {sk_allocate(source->outputs.count * sizeof(sk_store *))};
+    SK_EACH (task, source->outputs)
+        stores.items[stores.count++] = find_output(entry, *task)->store;
     source->told = true;
-    source->ready(source->context, outputs, NULL);
-    free(outputs.items);
+    source->ready(source->context, stores, NULL);
+    free(stores.items);
 }
 
 static void tell_lost(const sk_cte_manager *manager, const cte_entry *entry, sk_cte_source *source,
@@ -103,45 +93,40 @@ static void tell_lost(const sk_cte_manager *manager, const cte_entry *entry, sk_
     source->ready(source->context, (sk_stores){0}, &error);
 }
 
+static void settle_source(const sk_cte_manager *manager, const cte_entry *entry, sk_cte_source *source) {
+    bool gone = false;
+    bool running = false;
+    SK_EACH (task, source->outputs) {
+        const cte_output *output = find_output(entry, *task);
+        gone |= output == NULL;
+        running |= output != NULL && output->store == NULL;
+    }
+    if (!sk_numbers_contain(entry->listed_sources, source->party.fragment))
+        tell_lost(manager, entry, source, "a newer plan has no place for it");
+    else if (gone)
+        tell_lost(manager, entry, source, "some of its rows are gone");
+    else if (!running)
+        tell_ready(entry, source);
+}
+
 static void settle(const sk_cte_manager *manager, cte_entry *entry) {
-    bool complete = !has_sink(entry, SINK_EXPECTED) && !has_sink(entry, SINK_RUNNING);
-    SK_EACH (waiting, entry->sources) {
-        sk_cte_source *source = *waiting;
-        if (source->told)
-            continue;
-        if (!sk_numbers_contain(entry->listed_sources, source->party.task))
-            tell_lost(manager, entry, source, "a newer plan has no place for it");
-        else if (has_sink(entry, SINK_FREED))
-            tell_lost(manager, entry, source, "its rows were freed");
-        else if (complete)
-            tell_ready(entry, source);
+    SK_EACH (source, entry->sources) {
+        if (!(*source)->told)
+            settle_source(manager, entry, *source);
     }
-    if (!is_freed(entry))
-        return;
-    SK_EACH (sink, entry->sinks) {
-        if (sink->state == SINK_FINISHED) {
-            sk_store_release(sink->output);
-            *sink = (cte_sink){sink->task, SINK_FREED, NULL};
-        }
-    }
+    while (is_freed(entry) && entry->outputs.count > 0)
+        remove_output(entry, entry->outputs.items);
 }
 
 /* ---- Manifests ---- */
 
 static void relist(sk_arena *arena, cte_entry *entry, const sk_manifest_entry *listed) {
-    cte_sinks sinks = {0};
-    SK_EACH (task, listed->sinks) {
-        const cte_sink *known = find_sink(entry->sinks, *task);
-        SK_PUSH(arena, sinks, known != NULL ? *known : (cte_sink){*task, SINK_EXPECTED, NULL});
-        if (known == NULL)
-            entry->released = false; /* the producer is to run again */
-    }
-    SK_EACH (sink, entry->sinks) {
-        if (find_sink(sinks, sink->task) == NULL)
-            sk_store_release(sink->output);
-    }
-    entry->sinks = sinks;
+    entry->listed_sinks = SK_CLONE(arena, listed->sinks);
     entry->listed_sources = SK_CLONE(arena, listed->sources);
+    for (size_t i = entry->outputs.count; i-- > 0;) {
+        if (!sk_numbers_contain(entry->listed_sinks, entry->outputs.items[i].fragment))
+            remove_output(entry, &entry->outputs.items[i]);
+    }
 }
 
 static const sk_manifest_entry *find_listed(const sk_manifest *manifest, uint32_t id) {
@@ -166,9 +151,9 @@ void sk_cte_set_manifest(sk_cte_manager *manager, const sk_manifest *manifest) {
     query_ctes *query = find_query(manager, manifest->query);
     if (query == NULL && !sk_cte_query_has_ended(manager, manifest->query))
         query = add_query(manager, manifest->query);
-    if (query == NULL || manifest->plan_version < query->plan_version)
+    if (query == NULL || manifest->version < query->version)
         return;
-    query->plan_version = manifest->plan_version;
+    query->version = manifest->version;
     SK_EACH (listed, manifest->entries) {
         if (find_entry(query, listed->id) != NULL)
             continue;
@@ -187,14 +172,14 @@ void sk_cte_set_manifest(sk_cte_manager *manager, const sk_manifest *manifest) {
 
 static bool counts_agree(const sk_cte_manager *manager, const cte_entry *entry, const sk_cte_party *party,
                          sk_error *error) {
-    bool sinks_agree = party->counts.sink_num == entry->sinks.count;
+    bool sinks_agree = party->counts.sink_num == entry->listed_sinks.count;
     if (sinks_agree && party->counts.source_num == entry->listed_sources.count)
         return true;
     return sk_fail(error, SK_STATE_INTERNAL,
                    "CTE \"%s\" on worker %s: task %u was given %s %u, but the manifest places %zu there",
                    entry->name, manager->worker, party->task, sinks_agree ? "source_num" : "sink_num",
                    sinks_agree ? party->counts.source_num : party->counts.sink_num,
-                   sinks_agree ? entry->listed_sources.count : entry->sinks.count);
+                   sinks_agree ? entry->listed_sources.count : entry->listed_sinks.count);
 }
 
 static cte_entry *admit(const sk_cte_manager *manager, const sk_cte_party *party, sk_error *error) {
@@ -205,8 +190,8 @@ static cte_entry *admit(const sk_cte_manager *manager, const sk_cte_party *party
     else if (entry == NULL)
         sk_fail(error, SK_STATE_INTERNAL, "CTE %u of task %u is not in the manifest of worker %s",
                 party->counts.id, party->task, manager->worker);
-    else if (party->plan_version < query->plan_version || counts_agree(manager, entry, party, error))
-        return entry; /* the counts of an older plan have been replaced */
+    else if (counts_agree(manager, entry, party, error))
+        return entry;
     return NULL;
 }
 
@@ -221,23 +206,37 @@ bool sk_cte_add_sink(sk_cte_manager *manager, const sk_cte_party *sink, sk_error
     cte_entry *entry = admit(manager, sink, error);
     if (entry == NULL)
         return false;
-    cte_sink *listed = find_sink(entry->sinks, sink->task);
-    if (listed == NULL || listed->state == SINK_RUNNING || listed->state == SINK_FINISHED)
-        return refuse(manager, entry, sink, "sink", listed != NULL, error);
-    if (listed->state == SINK_FREED)
-        entry->released = false;
-    listed->state = SINK_RUNNING;
+    bool listed = sk_numbers_contain(entry->listed_sinks, sink->fragment);
+    if (!listed || find_output(entry, sink->task) != NULL)
+        return refuse(manager, entry, sink, "sink", listed, error);
+    entry->released = false; /* if it was, the producer is running again */
+    SK_PUSH(find_query(manager, sink->query)->arena, entry->outputs,
+            (cte_output){sink->task, sink->fragment});
     return true;
 }
 
 void sk_cte_end_sink(sk_cte_manager *manager, const sk_cte_party *sink, sk_store *output) {
     cte_entry *entry = find_entry(find_query(manager, sink->query), sink->counts.id);
-    cte_sink *listed = entry == NULL ? NULL : find_sink(entry->sinks, sink->task);
-    if (listed == NULL || listed->state != SINK_RUNNING)
+    cte_output *written = entry == NULL ? NULL : find_output(entry, sink->task);
+    if (written == NULL || written->store != NULL)
         return;
-    listed->state = output == NULL ? SINK_EXPECTED : SINK_FINISHED;
-    listed->output = output == NULL ? NULL : sk_store_retain(output);
+    if (output == NULL)
+        remove_output(entry, written);
+    else
+        written->store = sk_store_retain(output);
     settle(manager, entry);
+}
+
+void sk_cte_drop_output(sk_cte_manager *manager, uint64_t query, uint32_t task) {
+    const query_ctes *holder = find_query(manager, query);
+    for (size_t i = 0; holder != NULL && i < holder->entries.count; i++) {
+        cte_entry *entry = holder->entries.items[i];
+        cte_output *output = find_output(entry, task);
+        if (output != NULL) {
+            remove_output(entry, output);
+            settle(manager, entry);
+        }
+    }
 }
 
 bool sk_cte_add_source(sk_cte_manager *manager, sk_cte_source *source, sk_error *error) {
@@ -246,8 +245,8 @@ bool sk_cte_add_source(sk_cte_manager *manager, sk_cte_source *source, sk_error 
         return false;
     size_t places = 0;
     size_t taken = 0;
-    SK_EACH (task, entry->listed_sources)
-        places += *task == source->party.task;
+    SK_EACH (fragment, entry->listed_sources)
+        places += *fragment == source->party.fragment;
     SK_EACH (other, entry->sources)
         taken += (*other)->party.task == source->party.task;
     if (taken >= places)
@@ -284,8 +283,8 @@ void sk_cte_drop_query(sk_cte_manager *manager, uint64_t query) {
     if (dropped == NULL)
         return;
     SK_EACH (entry, dropped->entries) {
-        SK_EACH (sink, (*entry)->sinks)
-            sk_store_release(sink->output);
+        SK_EACH (output, (*entry)->outputs)
+            sk_store_release(output->store);
     }
     LIST_REMOVE(dropped, siblings);
     sk_arena_destroy(dropped->arena);
@@ -309,7 +308,7 @@ size_t sk_cte_entries(const sk_cte_manager *manager) {
     const query_ctes *query;
     LIST_FOREACH (query, &manager->queries, siblings) {
         SK_EACH (entry, query->entries)
-            count += !is_freed(*entry) && (*entry)->sinks.count + (*entry)->listed_sources.count > 0;
+            count += !is_freed(*entry) && (*entry)->listed_sinks.count + (*entry)->listed_sources.count > 0;
     }
     return count;
 }

@@ -1,7 +1,9 @@
 worker_sources = files(
   'cte.c',
   'process.c',
+  'prefetch.c',
   'queries.c',
+  'roster.c',
   'scratch.c',
   'state.c',
   'task.c',

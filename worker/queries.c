@@ -1,6 +1,7 @@
 #include "worker/queries.h"
 
 #include "skein/fault.h"
+#include "worker/prefetch.h"
 #include "worker/task.h"
 
 /* NULL for a query that has ended. */
@@ -19,7 +20,8 @@ static sk_worker_query *open_query(sk_worker *worker, uint64_t id) {
 static void drop_query(sk_worker *worker, sk_worker_query *query) {
     LIST_REMOVE(query, siblings);
     query->ended = true;
-    sk_worker_tasks_cancel(query);
+    sk_worker_tasks_cancel(query, NULL);
+    sk_prefetch_drop(query, NULL);
     /* A task may be waiting on a database. What a late one still takes there is freed on settling. */
     sk_sources_end_query(worker->executor.sources, query->id);
     sk_objects_end_query(worker->executor.objects, query->id);
@@ -33,11 +35,16 @@ static void drop_query(sk_worker *worker, sk_worker_query *query) {
 void sk_queries_drop(sk_worker *worker) {
     while (!LIST_EMPTY(&worker->queries))
         drop_query(worker, LIST_FIRST(&worker->queries));
+    sk_roster_free(&worker->roster);
 }
 
 static void release(sk_worker *worker, sk_worker_query *query, const sk_message *message) {
-    SK_EACH (task, message->release.tasks)
+    sk_worker_tasks_cancel(query, &message->release.tasks);
+    sk_prefetch_drop(query, &message->release.exchanges);
+    SK_EACH (task, message->release.tasks) {
         sk_query_keep_output(query, *task, NULL);
+        sk_cte_drop_output(worker->ctes, query->id, *task);
+    }
     SK_EACH (cte, message->release.ctes) {
         if (!sk_fault("cte.release"))
             sk_cte_release(worker->ctes, query->id, *cte);
@@ -47,6 +54,13 @@ static void release(sk_worker *worker, sk_worker_query *query, const sk_message 
 void sk_queries_receive(sk_worker *worker, const sk_message *message) {
     sk_worker_query *query;
     switch (message->kind) {
+    case SK_MESSAGE_ROSTER:
+        sk_roster_set(&worker->roster, message);
+        break;
+    case SK_MESSAGE_PREFETCH:
+        if ((query = open_query(worker, message->query)) != NULL)
+            sk_prefetch_start(worker, query, message);
+        break;
     case SK_MESSAGE_MANIFEST:
         if (open_query(worker, message->manifest.query) != NULL)
             sk_cte_set_manifest(worker->ctes, &message->manifest);

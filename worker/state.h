@@ -6,6 +6,7 @@
 #include "worker/exchange/transport.h"
 #include "worker/execution/ceiling.h"
 #include "worker/execution/execution.h"
+#include "worker/roster.h"
 #include "worker/scratch.h"
 
 typedef struct sk_worker_task sk_worker_task;
@@ -24,6 +25,7 @@ typedef struct sk_worker_query {
     bool ended;
     sk_time_share share;
     LIST_HEAD(, sk_worker_task) tasks;
+    LIST_HEAD(, sk_prefetch) prefetches;
     SK_LIST(sk_kept_output) outputs;
 } sk_worker_query;
 
@@ -38,6 +40,7 @@ typedef struct {
     sk_fetcher *fetcher;
     sk_server *server;
     sk_cte_manager *ctes;
+    sk_roster roster;
     sk_link *coordinator;   /* NULL until it has welcomed the worker */
     bool reported_holdings; /* the last heartbeat said that it held something */
     LIST_HEAD(, sk_worker_query) queries;

@@ -3,14 +3,15 @@
 #include "skein/fault.h"
 #include "skein/log.h"
 #include "skein/units.h"
+#include "worker/prefetch.h"
 
 #include <string.h>
 
-/* One piece of an exchange, or one CTE, that a task reads. */
+/* One excerpt of an exchange, or one CTE, that a task reads. */
 typedef struct {
     sk_worker_task *task;
     size_t relation;
-    const sk_piece *piece; /* NULL for a CTE */
+    const sk_excerpt *excerpt; /* NULL for a CTE */
     sk_fetch *fetch;
     sk_cte_source source;
     bool registered;
@@ -33,6 +34,7 @@ struct sk_worker_task {
     bool is_sink; /* registered as one */
     sk_execution *execution;
 
+    bool cancelled;
     bool failed; /* before it could start; its end is posted */
     sk_error error;
     const char *lost_worker;
@@ -40,7 +42,7 @@ struct sk_worker_task {
 
 static sk_cte_party party(const sk_worker_task *task, sk_cte_counts counts) {
     const sk_task *definition = task->definition;
-    return (sk_cte_party){definition->query, definition->id, definition->plan_version, counts};
+    return (sk_cte_party){definition->query, definition->id, definition->fragment, counts};
 }
 
 /* ---- Ending ---- */
@@ -69,7 +71,8 @@ static void report_success(sk_worker_task *task, const sk_outcome *outcome) {
         report_failure(task, &task->error);
         return;
     }
-    if (task->definition->output.kind == SK_OUTPUT_EXCHANGE)
+    /* A sink's rows too may be fetched, by a source that has moved to another worker. */
+    if (task->definition->output.kind == SK_OUTPUT_EXCHANGE || task->is_sink)
         sk_query_keep_output(task->query, task->definition->id, outcome->store);
     end_sink(task, outcome->store);
     sk_task_report report = outcome->report;
@@ -101,7 +104,7 @@ static void destroy(sk_worker_task *task) {
 
 static void end_unstarted(void *context) {
     sk_worker_task *task = context;
-    if (!task->query->ended)
+    if (!task->cancelled)
         report_failure(task, &task->error);
     destroy(task);
 }
@@ -120,15 +123,15 @@ static void fail(sk_worker_task *task, const sk_error *error, const char *lost_w
 
 static void on_send(void *context, const sk_message *message, struct evbuffer *payload) {
     const sk_worker_task *task = context;
-    if (!task->query->ended)
+    if (!task->cancelled)
         sk_worker_tell(task->worker, message, payload);
 }
 
 static void on_done(void *context, const sk_outcome *outcome) {
     sk_worker_task *task = context;
-    if (!task->query->ended && outcome->error.kind == SK_ERROR_NONE)
+    if (!task->cancelled && outcome->error.kind == SK_ERROR_NONE)
         report_success(task, outcome);
-    else if (!task->query->ended)
+    else if (!task->cancelled)
         report_failure(task, &outcome->error);
     destroy(task);
 }
@@ -158,7 +161,7 @@ static void on_fetched(void *context, sk_store *store, uint64_t bytes, const sk_
     supply *wanted = context;
     sk_worker_task *task = wanted->task;
     if (error != NULL) {
-        fail(task, error, wanted->piece->worker);
+        fail(task, error, wanted->excerpt->worker);
         return;
     }
     task->bytes_fetched += bytes;
@@ -187,27 +190,53 @@ static supply *add_supply(sk_worker_task *task, size_t relation) {
     return wanted;
 }
 
-static bool request_cte(supply *wanted, sk_cte_counts counts, sk_error *error) {
+static bool is_local(const sk_worker_task *task, const sk_excerpt *excerpt) {
+    return strcmp(excerpt->worker, task->worker->options.name) == 0;
+}
+
+static bool request_cte(supply *wanted, sk_cte_counts counts, sk_excerpts excerpts, sk_error *error) {
     sk_worker_task *task = wanted->task;
     wanted->source = (sk_cte_source){.party = party(task, counts), .ready = on_cte_ready, .context = wanted};
+    SK_EACH (excerpt, excerpts)
+        if (is_local(task, excerpt))
+            SK_PUSH(task->arena, wanted->source.outputs, excerpt->task);
     task->awaited++;
     wanted->registered = !sk_fault_lost("cte.source_register", error) &&
                          sk_cte_add_source(task->worker->ctes, &wanted->source, error);
     return wanted->registered;
 }
 
-static bool request_piece(supply *wanted, const sk_piece *piece, sk_error *error) {
-    sk_worker_task *task = wanted->task;
-    sk_worker *worker = task->worker;
-    wanted->piece = piece;
-    if (strcmp(piece->worker, worker->options.name) != 0) {
-        task->awaited++;
-        wanted->fetch = sk_fetch_start(worker->fetcher, task->query->id, piece, on_fetched, wanted);
-        return true;
+static supply *await_fetch(sk_worker_task *task, size_t relation, const sk_excerpt *excerpt) {
+    supply *wanted = add_supply(task, relation);
+    wanted->excerpt = excerpt;
+    task->awaited++;
+    return wanted;
+}
+
+static void request_remote(sk_worker_task *task, size_t relation, sk_excerpt *excerpt) {
+    sk_slices missing = {0};
+    SK_EACH (slice, excerpt->slices) {
+        sk_fetch *early = sk_prefetch_take(task->query, excerpt->task, *slice);
+        if (early == NULL) {
+            SK_PUSH(task->arena, missing, *slice);
+            continue;
+        }
+        supply *wanted = await_fetch(task, relation, excerpt);
+        wanted->fetch = early;
+        sk_fetch_hand_over(early, on_fetched, wanted);
     }
-    sk_store *store = sk_worker_find_output(worker, task->query->id, piece->task);
-    if (!sk_store_select_piece(store, piece, task->arena, &wanted->blocks, error)) {
-        fail(task, error, piece->worker);
+    excerpt->slices = missing;
+    if (missing.count > 0) {
+        supply *wanted = await_fetch(task, relation, excerpt);
+        wanted->fetch = sk_fetch_start(task->worker->fetcher, task->query->id, excerpt, on_fetched, wanted);
+    }
+}
+
+static bool request_local(supply *wanted, const sk_excerpt *excerpt, sk_error *error) {
+    sk_worker_task *task = wanted->task;
+    sk_store *store = sk_worker_find_output(task->worker, task->query->id, excerpt->task);
+    if (!sk_store_select_excerpt(store, excerpt, task->arena, &wanted->blocks, error)) {
+        fail(task, error, excerpt->worker);
         return false;
     }
     SK_PUSH(task->arena, task->held, sk_store_retain(store));
@@ -217,10 +246,15 @@ static bool request_piece(supply *wanted, const sk_piece *piece, sk_error *error
 static bool request_inputs(sk_worker_task *task, sk_error *error) {
     for (size_t i = 0; i < task->definition->relations.count; i++) {
         const sk_relation *relation = &task->definition->relations.items[i];
-        if (relation->kind == SK_RELATION_CTE && !request_cte(add_supply(task, i), relation->cte, error))
+        bool is_cte = relation->kind == SK_RELATION_CTE;
+        sk_excerpts excerpts = {0};
+        if (!sk_roster_expand(&task->worker->roster, relation->producers, task->arena, &excerpts, error) ||
+            (is_cte && !request_cte(add_supply(task, i), relation->cte, excerpts, error)))
             return false;
-        SK_EACH (piece, relation->pieces) {
-            if (!request_piece(add_supply(task, i), piece, error))
+        SK_EACH (excerpt, excerpts) {
+            if (!is_local(task, excerpt))
+                request_remote(task, i, excerpt);
+            else if (!is_cte && !request_local(add_supply(task, i), excerpt, error))
                 return false;
         }
     }
@@ -263,10 +297,13 @@ void sk_worker_task_credit(const sk_worker_query *query, uint32_t task, uint64_t
     }
 }
 
-void sk_worker_tasks_cancel(const sk_worker_query *query) {
+void sk_worker_tasks_cancel(const sk_worker_query *query, const sk_numbers *ids) {
     static const sk_error CANCELLED = {.kind = SK_ERROR_FINAL};
     sk_worker_task *task;
     LIST_FOREACH (task, &query->tasks, siblings) {
+        if (ids != NULL && !sk_numbers_contain(*ids, task->definition->id))
+            continue;
+        task->cancelled = true;
         if (task->execution != NULL)
             sk_execution_cancel(task->execution);
         else

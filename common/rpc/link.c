@@ -303,12 +303,19 @@ static void write_frames(sk_link *link) {
         event_add(link->writable, NULL);
 }
 
-void sk_link_send(sk_link *link, const sk_message *message, struct evbuffer *payload) {
-    uint32_t sizes[2] = {0};
+sk_buffer sk_link_prepare(const sk_message *message) {
     sk_buffer head = {0};
-    sk_buffer_add(&head, sizes, sizeof sizes);
+    sk_buffer_add(&head, (uint32_t[2]){0}, sizeof(uint32_t[2]));
     sk_message_encode(message, &head);
-    size_t message_size = head.size - sizeof sizes;
+    return head;
+}
+
+void sk_link_send(sk_link *link, const sk_message *message, struct evbuffer *payload) {
+    sk_link_send_prepared(link, sk_link_prepare(message), payload);
+}
+
+void sk_link_send_prepared(sk_link *link, sk_buffer head, struct evbuffer *payload) {
+    size_t message_size = head.size - sizeof(uint32_t[2]);
     size_t payload_size = payload ? evbuffer_get_length(payload) : 0;
     if (link->doom.kind != SK_ERROR_NONE || !check_sizes(message_size, payload_size, &link->doom)) {
         sk_buffer_free(&head);
@@ -317,7 +324,7 @@ void sk_link_send(sk_link *link, const sk_message *message, struct evbuffer *pay
         event_active(link->tick, EV_TIMEOUT, 0);
         return;
     }
-    memcpy(head.data, (uint32_t[]){htonl(message_size), htonl(payload_size)}, sizeof sizes);
+    memcpy(head.data, (uint32_t[]){htonl(message_size), htonl(payload_size)}, sizeof(uint32_t[2]));
     /* By reference, since appending would make the evbuffer allocate as much again as the payload before. */
     evbuffer_add_reference(link->output, head.data, head.size, free_payload, head.data);
     if (payload)

@@ -48,8 +48,12 @@ RECORD(scan_filter, T, PLAIN(column), PLAIN(operation), PLAIN(literal));
 RECORD(slice, T, PLAIN(partition), PLAIN(first_row), PLAIN(end_row));
 #undef T
 
-#define T sk_piece
-RECORD(piece, T, PLAIN(task), PLAIN(worker), PLAIN(address), AS(slices, LIST(&slice)));
+#define T sk_excerpt
+RECORD(excerpt, T, PLAIN(task), PLAIN(worker), PLAIN(address), AS(slices, LIST(&slice)));
+#undef T
+
+#define T sk_producers
+RECORD(producers, T, PLAIN(task), PLAIN(worker), PLAIN(count), AS(slices, LIST(&slice)), PLAIN(all_partitions));
 #undef T
 
 #define T sk_cte_counts
@@ -59,7 +63,7 @@ RECORD(cte_counts, T, PLAIN(id), PLAIN(sink_num), PLAIN(source_num));
 #define T sk_relation
 RECORD(relation, T, AS(kind, NUMBER(sk_relation_kind, SK_RELATION_CTE)), AS(columns, LIST(&column)),
        PLAIN(ordered), AS(table, &optional_text), AS(ranges, LIST(&scan_range)),
-       AS(filters, LIST(&scan_filter)), AS(detail, &optional_text), AS(pieces, LIST(&piece)), AS(cte, &cte_counts));
+       AS(filters, LIST(&scan_filter)), AS(detail, &optional_text), AS(producers, LIST(&producers)), AS(cte, &cte_counts));
 #undef T
 
 #define T sk_output
@@ -69,7 +73,7 @@ RECORD(output, T, AS(kind, NUMBER(sk_output_kind, SK_OUTPUT_FILE)), AS(columns, 
 #undef T
 
 #define T sk_task
-RECORD(task, T, PLAIN(query), PLAIN(id), PLAIN(fragment), PLAIN(plan_version), AS(time_zone, &optional_text),
+RECORD(task, T, PLAIN(query), PLAIN(id), PLAIN(fragment), AS(time_zone, &optional_text),
        PLAIN(parts), AS(relations, LIST(&relation)), AS(fallback_sql, &optional_text), PLAIN(views),
        AS(output, &output));
 #undef T
@@ -79,7 +83,7 @@ RECORD(manifest_entry, T, PLAIN(id), PLAIN(name), PLAIN(sinks), PLAIN(sources));
 #undef T
 
 #define T sk_manifest
-RECORD(manifest, T, PLAIN(query), PLAIN(plan_version), AS(entries, LIST(&manifest_entry)));
+RECORD(manifest, T, PLAIN(query), PLAIN(version), AS(entries, LIST(&manifest_entry)));
 #undef T
 
 #define T sk_task_report
@@ -115,13 +119,15 @@ const sk_shape *const sk_message_shapes[SK_MESSAGE_KINDS] = {
     [SK_MESSAGE_ROWS]         = MESSAGE(PLAIN(row_count)),
     [SK_MESSAGE_WELCOME]      = BARE_MESSAGE,
     [SK_MESSAGE_REFUSED]      = FAILURE_MESSAGE,
+    [SK_MESSAGE_ROSTER]       = MESSAGE(PLAIN(roster.names), PLAIN(roster.addresses)),
     [SK_MESSAGE_MANIFEST]     = MESSAGE(AS(manifest, &manifest)),
     [SK_MESSAGE_TASK]         = MESSAGE(AS(task, &task)),
+    [SK_MESSAGE_PREFETCH]     = MESSAGE(AS(producers, LIST(&producers))),
     [SK_MESSAGE_CREDIT]       = MESSAGE(PLAIN(credit)),
-    [SK_MESSAGE_RELEASE]      = MESSAGE(PLAIN(release.tasks), PLAIN(release.ctes)),
+    [SK_MESSAGE_RELEASE]      = MESSAGE(PLAIN(release.tasks), PLAIN(release.ctes), PLAIN(release.exchanges)),
     [SK_MESSAGE_END_QUERY]    = BARE_MESSAGE,
     [SK_MESSAGE_NOTE]         = BARE_MESSAGE,
-    [SK_MESSAGE_FETCH]        = MESSAGE(AS(fetch.piece, &piece), PLAIN(fetch.compress)),
+    [SK_MESSAGE_FETCH]        = MESSAGE(AS(fetch.excerpt, &excerpt), PLAIN(fetch.compress)),
     [SK_MESSAGE_BLOCKS]       = MESSAGE(PLAIN(last)),
     [SK_MESSAGE_FETCH_FAILED] = FAILURE_MESSAGE,
     [SK_MESSAGE_GRANTS]       = MESSAGE(AS(grants, LIST(&grant))),

@@ -6,7 +6,7 @@
 
 /* Raise it with any change to messages.c, to the framing or to what a payload means. */
 enum {
-    SK_PROTOCOL_VERSION = 1
+    SK_PROTOCOL_VERSION = 2
 };
 
 typedef enum {

@@ -50,13 +50,20 @@ static void free_record(sk_record *record) {
     free(record);
 }
 
+static void explain(sk_record *record) {
+    const sk_planned *planned = &record->planned;
+    if (record->stepping || !planned->plan)
+        return;
+    json_t *explained =
+        planned->run ? sk_run_explain(planned->run) : sk_plan_analyze(planned->plan, (sk_progress_list){0});
+    free(record->explained);
+    record->explained = json_dumps(explained, JSON_COMPACT);
+    json_decref(explained);
+}
+
 /* A plan pins a snapshot and much else, so only its description is kept. */
 static void archive(sk_record *record) {
-    if (record->planned.plan) {
-        json_t *explained = sk_plan_explain(record->planned.plan, true);
-        record->explained = json_dumps(explained, JSON_COMPACT);
-        json_decref(explained);
-    }
+    explain(record);
     sk_planned_free(&record->planned);
 }
 
@@ -168,7 +175,7 @@ static json_t *summarise(const sk_record *record) {
     /* clang-format on */
 }
 
-typedef SK_LIST(const sk_record *) records;
+typedef SK_LIST(sk_record *) records;
 
 static int newest_first(const void *left, const void *right) {
     uint64_t a = (*(const sk_record *const *)left)->id, b = (*(const sk_record *const *)right)->id;
@@ -177,7 +184,7 @@ static int newest_first(const void *left, const void *right) {
 
 static records all_records(const sk_history *history, sk_arena *arena) {
     records all = {0};
-    const sk_record *record;
+    sk_record *record;
     TAILQ_FOREACH (record, &history->open, siblings)
         SK_PUSH(arena, all, record);
     TAILQ_FOREACH (record, &history->closed, siblings)
@@ -197,10 +204,9 @@ json_t *sk_history_list(const sk_history *history) {
     return list;
 }
 
-static json_t *describe(const sk_record *record) {
-    json_t *plan = record->planned.plan ? sk_plan_explain(record->planned.plan, true)
-                   : record->explained  ? json_loads(record->explained, 0, NULL)
-                                        : json_null();
+static json_t *describe(sk_record *record) {
+    explain(record);
+    json_t *plan = record->explained ? json_loads(record->explained, 0, NULL) : json_null();
     json_t *query = summarise(record);
     json_object_set_new(query, "plan", plan);
     json_object_set_new(query, "retry_reasons", json_copy(record->retry_reasons));

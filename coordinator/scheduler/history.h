@@ -27,6 +27,7 @@ typedef struct sk_record {
     uint64_t tasks_sent; /* over all runs */
     uint64_t bytes_exchanged;
     sk_planned planned; /* of the current run, if any */
+    bool stepping;      /* another thread is using that */
 
     /* The history's own */
     TAILQ_ENTRY(sk_record) siblings;
@@ -36,7 +37,7 @@ typedef struct sk_record {
     json_t *sql;
     json_t *error;
     json_t *retry_reasons;
-    char *explained; /* takes the place of `planned` soon after the end */
+    char *explained; /* takes the place of `planned` soon after the end, and while it is stepping */
 } sk_record;
 
 sk_history *sk_history_create(sk_loop *loop);

@@ -1,9 +1,10 @@
 coordinator_sources += files(
   'history.c',
+  'host.c',
+  'peers.c',
   'planning.c',
   'query.c',
-  'recovery.c',
-  'results.c',
-  'run.c',
   'scheduler.c',
 )
+
+subdir('run')

@@ -21,6 +21,7 @@ struct sk_planning {
 };
 
 void sk_planned_free(sk_planned *planned) {
+    sk_run_destroy(planned->run);
     if (planned->plan)
         sk_plan_destroy(planned->plan);
     if (planned->bound.arena) {
@@ -112,14 +113,14 @@ static const sk_cluster *without(const sk_cluster *snapshot, sk_texts avoided, s
     return cluster;
 }
 
-sk_planning *sk_planning_start(sk_coordinator *coordinator, sk_bound bound, const char *sql,
+sk_planning *sk_planning_start(const sk_scheduler_parts *parts, sk_bound bound, const char *sql,
                                const sk_query_request *request, uint64_t run, sk_texts avoided,
                                sk_planning_done done, void *context) {
-    bound = bring_up_to_date(coordinator->catalog, bound);
+    bound = bring_up_to_date(parts->catalog, bound);
     sk_query_request kept = sk_query_request_copy(bound.arena, request);
     sk_planning *planning = sk_allocate(sizeof *planning);
     *planning = (sk_planning){
-        .binder = coordinator->binder,
+        .binder = parts->binder,
         .sql = bound.statement ? NULL : sk_arena_text(bound.arena, sql),
         .options = {.settings = kept.settings,
                     .query = run,
@@ -134,9 +135,9 @@ sk_planning *sk_planning_start(sk_coordinator *coordinator, sk_bound bound, cons
     };
     if (is_trivial(&bound)) {
         work(planning);
-        sk_loop_post(coordinator->loop, hand_over, planning);
+        sk_loop_post(parts->loop, hand_over, planning);
     } else {
-        sk_pool_submit(coordinator->pool, work, hand_over, planning);
+        sk_pool_submit(parts->pool, work, hand_over, planning);
     }
     return planning;
 }

@@ -2,6 +2,7 @@
 #include "coordinator/catalog/catalog.h"
 #include "coordinator/scheduler/scheduler.h"
 #include "skein/log.h"
+#include "skein/units.h"
 
 #include <event2/event.h>
 #include <inttypes.h>
@@ -10,7 +11,8 @@
 
 enum {
     RESTART_LIMIT = 4,
-    STALL_SECONDS = 5
+    STALL_SECONDS = 5,
+    UNCROWDED_QUERIES = 2
 };
 
 /* A refresh of the catalog cannot be called off, so it may outlive the query that waits for it. */
@@ -29,9 +31,9 @@ void sk_query_cancel(sk_query *query, const sk_error *reason) {
 }
 
 void sk_query_resume(sk_query *query) {
-    if (!query->run)
+    if (!query->host)
         return;
-    query->run->paused = false;
+    sk_host_resume(query->host);
     event_del(query->stalled);
     sk_query_wake(query);
 }
@@ -50,6 +52,28 @@ static void on_stalled(evutil_socket_t descriptor, short what, void *query) {
     give_up_place(query);
 }
 
+static const sk_run_status *status_of(const sk_query *query) {
+    return sk_run_status_of(query->record->planned.run);
+}
+
+static void wake(void *query) {
+    sk_query_wake(query);
+}
+
+static void begin_run(sk_query *query) {
+    sk_scheduler *scheduler = query->scheduler;
+    scheduler->running++;
+    query->host =
+        sk_host_create(&(sk_host_options){&scheduler->parts, &scheduler->peers, query->record, query->run_id,
+                                          query->request.settings, query->avoided, wake, query});
+}
+
+static void end_run(sk_query *query) {
+    query->scheduler->running--;
+    sk_host_destroy(query->host);
+    query->host = NULL;
+}
+
 /* ---- Finishing ---- */
 
 static void finish(sk_query *query, const sk_query_outcome *outcome, const sk_error *error) {
@@ -58,9 +82,8 @@ static void finish(sk_query *query, const sk_query_outcome *outcome, const sk_er
         query->refresh->query = NULL;
     if (query->planning)
         sk_planning_abandon(query->planning);
-    if (query->run)
-        sk_run_destroy(query->run);
-    query->run = NULL;
+    if (query->host)
+        end_run(query);
     sk_planned_free(&(sk_planned){query->queued});
     TAILQ_REMOVE(&scheduler->queries, query, siblings);
     sk_history_close(scheduler->history, query->record, error);
@@ -72,29 +95,15 @@ static void finish(sk_query *query, const sk_query_outcome *outcome, const sk_er
     sk_arena_destroy(query->arena);
 }
 
-/* For a query that sends no rows: how many there were, and where they were written. */
-static sk_texts sum_up(sk_query *query) {
-    const sk_planned *planned = &query->record->planned;
-    const sk_stage *result = sk_plan_result(planned->plan);
-    sk_texts written = {0};
-    SK_EACH (task, result->tasks) {
-        const sk_task_report *report = (*task)->report;
-        query->record->rows += report->rows_out;
-        if (result->kind == SK_OUTPUT_FILE && report->written) {
-            SK_PUSH(query->arena, written, planned->cluster->workers.items[(*task)->worker].name);
-            SK_PUSH(query->arena, written, report->written);
-        }
-    }
-    return written;
-}
-
 static void succeed(sk_query *query) {
     sk_query_mode mode = query->request.mode;
-    json_t *explained =
-        mode == SK_QUERY_RUN ? NULL : sk_plan_explain(query->record->planned.plan, mode == SK_QUERY_ANALYZE);
+    const sk_planned *planned = &query->record->planned;
+    json_t *explained = mode == SK_QUERY_ANALYZE   ? sk_run_explain(planned->run)
+                        : mode == SK_QUERY_EXPLAIN ? sk_plan_explain(planned->plan)
+                                                   : NULL;
     sk_query_outcome outcome = {.explained = explained};
-    if (query->run && sk_plan_result(query->run->plan)->kind != SK_OUTPUT_RESULT)
-        outcome.written = sum_up(query);
+    if (planned->run && sk_plan_result(planned->plan)->kind != SK_OUTPUT_RESULT)
+        query->record->rows = sk_run_sum_up(planned->run, &outcome.written, query->arena);
     outcome.rows = query->record->rows;
     finish(query, &outcome, NULL);
     json_decref(explained);
@@ -135,13 +144,19 @@ static void on_planned(void *context, sk_planned planned, const sk_error *error)
             query->context,
             sk_arena_format(query->arena, "this query runs on one worker: %s", statement->unsupported));
     if (query->request.mode != SK_QUERY_EXPLAIN)
-        query->run = sk_run_create(query->scheduler->coordinator, query->run_id, query->record);
+        begin_run(query);
 }
 
 void sk_query_begin(sk_query *query) {
+    const sk_query_request *request = &query->request;
     query->record->state = SK_RECORD_RUNNING;
-    query->planning = sk_planning_start(query->scheduler->coordinator, query->queued, query->sql,
-                                        &query->request, query->run_id, query->avoided, on_planned, query);
+    query->avoided = SK_CLONE(query->arena, query->unreachable);
+    if (request->mode != SK_QUERY_EXPLAIN && !request->destination && query->restarts == 0 &&
+        request->settings.scheduling == SK_SCHEDULING_AUTO)
+        sk_peers_add_slow(&query->scheduler->peers, sk_monotonic_microseconds(), &query->avoided,
+                          query->arena);
+    query->planning = sk_planning_start(&query->scheduler->parts, query->queued, query->sql, &query->request,
+                                        query->run_id, query->avoided, on_planned, query);
     query->queued = (sk_bound){0};
 }
 
@@ -160,7 +175,7 @@ static void on_refreshed(void *context) {
 static bool may_restart(const sk_query *query, sk_error *failure) {
     if (failure->kind != SK_ERROR_LOST && failure->kind != SK_ERROR_STALE)
         return false;
-    if (query->run->delivered) {
+    if (status_of(query)->delivered) {
         sk_fail(failure, failure->kind == SK_ERROR_LOST ? SK_STATE_CONNECTION : "40001",
                 "the result is incomplete: after rows had been sent, %s", failure->message);
         return sk_hint(failure, "Discard the rows received so far, and run the query again.");
@@ -171,17 +186,16 @@ static bool may_restart(const sk_query *query, sk_error *failure) {
 }
 
 static void restart(sk_query *query, const sk_error *failure) {
-    SK_EACH (worker, query->run->unreachable)
-        SK_PUSH(query->arena, query->avoided, sk_arena_text(query->arena, *worker));
-    sk_run_destroy(query->run);
-    query->run = NULL;
+    SK_EACH (worker, status_of(query)->unreachable)
+        SK_PUSH(query->arena, query->unreachable, sk_arena_text(query->arena, *worker));
+    end_run(query);
     query->restarts++;
     query->run_id = ++query->scheduler->last_id;
     sk_record_retry(query->record, "starting again, as run %" PRIu64 ": %s", query->run_id, failure->message);
     if (failure->kind == SK_ERROR_STALE) {
         query->refresh = sk_allocate(sizeof *query->refresh);
         query->refresh->query = query;
-        sk_catalog_refresh(query->scheduler->coordinator->catalog, on_refreshed, query->refresh);
+        sk_catalog_refresh(query->scheduler->parts.catalog, on_refreshed, query->refresh);
     } else {
         sk_query_begin(query);
     }
@@ -190,8 +204,9 @@ static void restart(sk_query *query, const sk_error *failure) {
 /* ---- Running ---- */
 
 static void drive_run(sk_query *query) {
-    sk_run *run = query->run;
-    sk_run_step(run);
+    if (!sk_host_step(query->host, query->scheduler->running > UNCROWDED_QUERIES))
+        return;
+    const sk_run_status *run = status_of(query);
     if (run->failure.kind != SK_ERROR_NONE) {
         sk_error failure = run->failure;
         if (may_restart(query, &failure))
@@ -202,7 +217,8 @@ static void drive_run(sk_query *query) {
     }
     if (run->complete)
         give_up_place(query);
-    bool whole = sk_results_deliver(run, &query->handlers, query->context);
+    bool whole = sk_host_deliver(
+        query->host, &(sk_result_reader){query->handlers.fields, query->handlers.rows, query->context});
     if (query->error.kind != SK_ERROR_NONE)
         return; /* a handler has cancelled the query, and so woken it again */
     if (whole)
@@ -214,9 +230,11 @@ static void drive_run(sk_query *query) {
 static void on_wake(evutil_socket_t descriptor, short what, void *context) {
     (void)descriptor, (void)what;
     sk_query *query = context;
+    if (query->record->stepping)
+        return;
     if (query->error.kind != SK_ERROR_NONE)
         finish(query, NULL, &query->error);
-    else if (query->run)
+    else if (query->host)
         drive_run(query);
     else if (query->request.mode == SK_QUERY_EXPLAIN && query->record->planned.plan)
         succeed(query);
@@ -232,7 +250,7 @@ static void remember_statement(sk_query *query, const sk_statement *statement) {
 
 sk_query *sk_query_start(sk_scheduler *scheduler, sk_bound bound, const sk_query_request *request,
                          const sk_query_handlers *handlers, void *context) {
-    struct event_base *base = sk_loop_base(scheduler->coordinator->loop);
+    struct event_base *base = sk_loop_base(scheduler->parts.loop);
     sk_arena *arena = sk_arena_create();
     sk_query *query = SK_NEW(arena, sk_query);
     uint64_t id = ++scheduler->last_id;

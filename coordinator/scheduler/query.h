@@ -2,7 +2,7 @@
 #ifndef SKEIN_COORDINATOR_QUERY_H
 #define SKEIN_COORDINATOR_QUERY_H
 
-#include "coordinator/coordinator.h"
+#include "coordinator/scheduler/parts.h"
 #include "skein/planner.h"
 #include "skein/rpc.h"
 
@@ -11,7 +11,7 @@ struct evbuffer;
 typedef struct sk_scheduler sk_scheduler;
 typedef struct sk_query sk_query;
 
-sk_scheduler *sk_scheduler_create(sk_coordinator *coordinator);
+sk_scheduler *sk_scheduler_create(const sk_scheduler_parts *parts);
 /* Cancels every query, and any that starts later. */
 void sk_scheduler_stop(sk_scheduler *scheduler);
 /* After it has stopped, and the loop and the pool have run dry. */

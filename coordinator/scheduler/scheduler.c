@@ -9,11 +9,12 @@ enum {
     LEAST_COST_ROWS = 100000
 };
 
-sk_scheduler *sk_scheduler_create(sk_coordinator *coordinator) {
+sk_scheduler *sk_scheduler_create(const sk_scheduler_parts *parts) {
     sk_scheduler *scheduler = sk_allocate(sizeof *scheduler);
-    uint32_t limit = coordinator->options->max_queries;
-    scheduler->coordinator = coordinator;
-    scheduler->history = sk_history_create(coordinator->loop);
+    uint32_t limit = parts->options->max_queries;
+    scheduler->parts = *parts;
+    scheduler->peers.membership = parts->membership;
+    scheduler->history = sk_history_create(parts->loop);
     scheduler->free_places = limit > 0 ? limit : DEFAULT_MAX_QUERIES;
     /* No coordinator starts a query each microsecond, so ids from before a restart stay below these. */
     scheduler->last_id = sk_epoch_microseconds() / 1000 * 1000;
@@ -30,6 +31,7 @@ void sk_scheduler_stop(sk_scheduler *scheduler) {
 
 void sk_scheduler_destroy(sk_scheduler *scheduler) {
     sk_history_destroy(scheduler->history);
+    sk_peers_free(&scheduler->peers);
     free(scheduler);
 }
 
@@ -61,8 +63,8 @@ void sk_scheduler_receive(sk_scheduler *scheduler, const sk_link *link, const sk
                           struct evbuffer *payload) {
     sk_query *query;
     TAILQ_FOREACH (query, &scheduler->queries, siblings) {
-        if (query->run && query->run->id == message->query) {
-            sk_run_receive(query->run, link, message, payload);
+        if (query->host && query->run_id == message->query) {
+            sk_host_receive(query->host, link, message, payload);
             sk_query_wake(query);
             return;
         }
@@ -70,10 +72,11 @@ void sk_scheduler_receive(sk_scheduler *scheduler, const sk_link *link, const sk
 }
 
 void sk_scheduler_lose_link(sk_scheduler *scheduler, const sk_link *link, const sk_error *cause) {
+    sk_peers_lose_link(&scheduler->peers, link);
     sk_query *query;
     TAILQ_FOREACH (query, &scheduler->queries, siblings) {
-        if (query->run) {
-            sk_run_lose_link(query->run, link, cause);
+        if (query->host) {
+            sk_host_lose_link(query->host, link, cause);
             sk_query_wake(query);
         }
     }

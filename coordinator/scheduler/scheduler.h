@@ -3,14 +3,16 @@
 #ifndef SKEIN_COORDINATOR_SCHEDULER_H
 #define SKEIN_COORDINATOR_SCHEDULER_H
 
-#include "coordinator/scheduler/run.h"
+#include "coordinator/scheduler/host.h"
 
 struct sk_scheduler {
-    sk_coordinator *coordinator;
+    sk_scheduler_parts parts;
+    sk_peers peers;
     sk_history *history;
     TAILQ_HEAD(, sk_query) queries; /* oldest first */
     uint64_t last_id;               /* of queries and of runs alike; a query's first run has the query's id */
     uint32_t free_places;
+    uint32_t running; /* queries that have a host */
     sk_error stopped; /* what every query is told, once it is set */
 };
 
@@ -34,11 +36,12 @@ struct sk_query {
     sk_bound queued;
     struct sk_refresh *refresh;
     sk_planning *planning;
-    sk_run *run;
+    sk_host *host;
 
     uint64_t run_id;
     unsigned restarts;
-    sk_texts avoided; /* workers */
+    sk_texts unreachable; /* workers that earlier runs could not read from */
+    sk_texts avoided;     /* by this run: those, and the slow ones */
     sk_error error;
 };
 

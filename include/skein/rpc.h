@@ -21,10 +21,12 @@ typedef enum {
     /* Coordinator to worker */
     SK_MESSAGE_WELCOME,
     SK_MESSAGE_REFUSED, /* `failure.error` says why; the worker exits if the error is final */
+    SK_MESSAGE_ROSTER,  /* the workers that the messages after it mean by their numbers */
     SK_MESSAGE_MANIFEST,
     SK_MESSAGE_TASK,
+    SK_MESSAGE_PREFETCH,  /* outputs of the exchange `id` that a task is likely to be told to read */
     SK_MESSAGE_CREDIT,    /* a result task sends while it has credit; it starts with SK_RESULT_WINDOW bytes */
-    SK_MESSAGE_RELEASE,   /* exchange outputs and CTEs that nothing more will read */
+    SK_MESSAGE_RELEASE,   /* tasks, finished or not, CTEs and prefetched exchanges that nothing will read */
     SK_MESSAGE_END_QUERY, /* finished or cancelled: stop its tasks, free all of it, and refuse late ones */
     /* Both ways */
     SK_MESSAGE_NOTE, /* the payload passes between a worker's sources and the coordinator's catalog */
@@ -71,6 +73,11 @@ typedef struct {
         } failure;
         sk_fields fields;
         uint64_t row_count;
+        struct {
+            sk_texts names;
+            sk_texts addresses;
+        } roster;
+        sk_producer_list producers;
         sk_manifest manifest;
         sk_task task;
         uint64_t credit;
@@ -78,9 +85,10 @@ typedef struct {
         struct {
             sk_numbers tasks;
             sk_numbers ctes;
+            sk_numbers exchanges;
         } release;
         struct {
-            sk_piece piece;
+            sk_excerpt excerpt;
             bool compress;
         } fetch;
         bool last; /* blocks: the fetch is complete */
@@ -127,6 +135,9 @@ sk_link *sk_link_connect(sk_loop *loop, const sk_credentials *credentials, const
                          const sk_link_handlers *handlers, void *context);
 /* Moves the bytes out of `payload`, which may be NULL, without copying them. Never calls a handler. */
 void sk_link_send(sk_link *link, const sk_message *message, struct evbuffer *payload);
+/* The same in two steps, of which the first works on any thread. The second takes the buffer over. */
+sk_buffer sk_link_prepare(const sk_message *message);
+void sk_link_send_prepared(sk_link *link, sk_buffer head, struct evbuffer *payload);
 size_t sk_link_unsent(const sk_link *link);
 void sk_link_set_handlers(sk_link *link, const sk_link_handlers *handlers);
 void sk_link_set_context(sk_link *link, void *context);

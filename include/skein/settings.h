@@ -20,6 +20,11 @@ enum {
     SK_FALLBACK_ALLOW,
     SK_FALLBACK_ERROR
 };
+enum {
+    SK_SCHEDULING_AUTO,
+    SK_SCHEDULING_FIXED,
+    SK_SCHEDULING_RESTLESS
+};
 
 typedef struct {
     uint64_t partitions;
@@ -33,6 +38,8 @@ typedef struct {
     uint64_t small_query_rows;
     uint64_t runtime_filters;
     uint64_t aligned_scans;
+    uint64_t scheduling;
+    uint64_t prefetch;
     uint64_t disabled_rules; /* a bit for each of the planner's rules */
     char time_zone[64];
 } sk_settings;

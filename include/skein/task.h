@@ -1,6 +1,7 @@
 /*
- * A task, as the planner makes it and a worker runs it: one fragment on one worker, with explicit inputs.
- * Task ids are unique within one run of a query, and a task that runs again gets a new id.
+ * A task, as the scheduler sends it and a worker runs it: one attempt at some pieces of a fragment, with
+ * explicit inputs.
+ * Within one run of a query, an id is used again only after its task has reported that it failed.
  */
 #ifndef SKEIN_TASK_H
 #define SKEIN_TASK_H
@@ -35,13 +36,25 @@ typedef struct {
     uint64_t first_row;
     uint64_t end_row; /* or SK_ALL_ROWS */
 } sk_slice;
+typedef SK_LIST(sk_slice) sk_slices;
 
+/* Some of one task's output, as one worker asks another for it. */
 typedef struct {
     uint32_t task;      /* the producer */
     const char *worker; /* where it ran: the reader's own name means a local read */
     const char *address;
-    SK_LIST(sk_slice) slices;
-} sk_piece;
+    sk_slices slices;
+} sk_excerpt;
+
+/* The same slices of the outputs of `count` tasks: task + i, which ran on worker + i of the roster. */
+typedef struct {
+    uint32_t task;
+    uint32_t worker;
+    uint32_t count;
+    sk_slices slices;
+    uint32_t all_partitions; /* if not 0, there are so many, and all are read instead of the slices */
+} sk_producers;
+typedef SK_LIST(sk_producers) sk_producer_list;
 
 /* The numbers that a sink or a source expects on its own worker. */
 typedef struct {
@@ -63,14 +76,16 @@ typedef enum {
 typedef struct {
     sk_relation_kind kind;
     sk_columns columns; /* a scan's are named as in the table; the others are all that the producer wrote */
-    bool ordered;       /* exchange or CTE: read in the order written, pieces in the order given */
+    bool ordered;       /* exchange or CTE: read in the order written, producers in the order given */
 
     const char *table; /* scan: with no ranges it is empty */
     SK_LIST(sk_scan_range) ranges;
     sk_scan_filters filters;
     const char *detail; /* see sk_split */
 
-    SK_LIST(sk_piece) pieces; /* exchange: with none it is empty */
+    /* Exchange or CTE; with none it is empty. A CTE's are on the reader's own worker unless work has moved.
+     */
+    sk_producer_list producers;
 
     sk_cte_counts cte; /* CTE: each such relation is one source */
 } sk_relation;
@@ -110,7 +125,6 @@ typedef struct {
     uint64_t query; /* the id of this run; never reused, even after the coordinator restarts */
     uint32_t id;
     uint32_t fragment;
-    uint32_t plan_version; /* of the manifest that its CTE counts agree with */
     const char *time_zone;
 
     /* The SQL is parts[0], relations[0], parts[1], ..., parts[relations.count]. */
@@ -127,19 +141,18 @@ typedef struct {
     sk_output output;
 } sk_task;
 
-/* ---- What a worker is told about the CTEs placed on it, for one version of a plan ---- */
+/* ---- What a worker is told about the CTEs placed on it ---- */
 
 typedef struct {
     uint32_t id;
     const char *name;
-    sk_numbers sinks; /* task ids */
-    sk_numbers
-        sources; /* task ids, once for each CTE relation of the task; finished and held-back ones too */
+    sk_numbers sinks;   /* fragment ids: all of a fragment's tasks on one worker are one sink */
+    sk_numbers sources; /* fragment ids, once for each CTE relation; finished and held-back ones too */
 } sk_manifest_entry;
 
 typedef struct {
     uint64_t query;
-    uint32_t plan_version;
+    uint32_t version;
     SK_LIST(sk_manifest_entry) entries;
 } sk_manifest;
 

@@ -15,6 +15,11 @@ enum {
     MOST_UNTWISTED_NODES = 256
 };
 
+/* Each writer of a range exchange is sent all of the bounds, which must not grow with a large cluster. */
+enum {
+    MOST_BOUNDS_SENT = 256
+};
+
 typedef enum {
     LAST_RESORT,
     ALLOWED,
@@ -118,7 +123,8 @@ static void consider_partitioning(chooser *state, const sk_scheme *scheme, sk_nu
         inputs[side] = sk_partition(plan, state->sides[side], scheme, keys);
         /* Ranges were made even for the side that has them, and might not be for a larger one. */
         if (scheme != plan->hash && is_new_stage(inputs[side], state->sides[side]) &&
-            sk_rows(state->sides[side]->operation) > sk_rows(state->sides[!side]->operation) * 2)
+            (sk_rows(state->sides[side]->operation) > sk_rows(state->sides[!side]->operation) * 2 ||
+             scheme->bounds.count > MOST_BOUNDS_SENT))
             return;
     }
     bool moves = is_new_stage(inputs[0], state->sides[0]) || is_new_stage(inputs[1], state->sides[1]);

@@ -1,7 +1,7 @@
 /* The plan as one JSON object, from which the other forms are rendered. */
 #include "planner/cost/cost.h"
 #include "planner/explain/names.h"
-#include "planner/fragment/passes.h"
+#include "planner/fragment/pieces.h"
 
 #include <math.h>
 #include <string.h>
@@ -10,6 +10,8 @@ typedef struct {
     const sk_plan *plan;
     sk_arena *arena;
     sk_stages stages;
+    sk_progress_list tasks;
+    sk_manifest *manifests; /* for each worker */
     bool analyze;
 } description;
 
@@ -36,38 +38,35 @@ static bool is_exchange(const sk_stage *stage) {
     return stage->kind == SK_OUTPUT_EXCHANGE && !stage->plan->is_result;
 }
 
-static json_t *describe_registration(const description *state, uint32_t cte, const char *role,
-                                     uint32_t worker) {
-    sk_cte_counts counts = state->plan->counts[cte][worker];
+static json_t *describe_registration(const sk_manifest *manifest, uint32_t cte, const char *role) {
+    sk_cte_counts counts = sk_manifest_counts(manifest, cte);
     return json_pack("{si ss si si}", "id", cte, "role", role, "sink_num", counts.sink_num, "source_num",
                      counts.source_num);
 }
 
-static json_t *describe_task(const description *state, const sk_placed_task *task) {
+static json_t *describe_task(const description *state, const sk_task_progress *task) {
+    const sk_fragment *fragment = task->fragment;
+    const sk_manifest *manifest = &state->manifests[task->worker];
     json_t *ctes = json_array();
-    size_t splits = 0;
-    if (task->stage->kind == SK_OUTPUT_CTE)
-        json_array_append_new(ctes, describe_registration(state, task->stage->cte, "sink", task->worker));
-    SK_EACH (leaf, task->fragment->leaves) {
-        if (sk_is_cte_source((*leaf)))
-            json_array_append_new(
-                ctes, describe_registration(state, (*leaf)->stage->cte->id, "source", task->worker));
-        if ((*leaf)->stage == NULL)
-            splits += sk_pieces_splits(state->arena, *leaf, task->pieces).count;
-    }
-    json_t *object = json_pack("{si ss sI so}", "id", task->id, "worker",
-                               state->plan->planner.cluster->workers.items[task->worker].name, "splits",
-                               (json_int_t)splits, "cte", ctes);
-    const sk_task_report *report = task->report;
-    if (state->analyze && report != NULL)
-        json_object_update_new(object,
-                               json_pack("{sI sI sI sI so so so}", "rows_in", (json_int_t)report->rows_in,
-                                         "rows_out", (json_int_t)report->rows_out, "bytes_fetched",
-                                         (json_int_t)report->bytes_fetched, "bytes_spilled",
-                                         (json_int_t)report->bytes_spilled, "run_ms",
-                                         milliseconds(report->run_microseconds), "started_ms",
-                                         milliseconds(task->started), "ended_ms", milliseconds(task->ended)));
-    else if (state->analyze && state->plan->result != NULL && sk_stage_finished(state->plan->result))
+    if (fragment->stage->kind == SK_OUTPUT_CTE)
+        json_array_append_new(ctes, describe_registration(manifest, fragment->stage->cte, "sink"));
+    SK_EACH (input, fragment->inputs)
+        if (input->stage->kind == SK_OUTPUT_CTE)
+            json_array_append_new(ctes, describe_registration(manifest, input->stage->cte, "source"));
+    json_t *object = json_pack("{sI ss sI so}", "id", (json_int_t)(task - state->tasks.items), "worker",
+                               task->name, "splits", (json_int_t)task->splits, "cte", ctes);
+    const sk_task_report *report = &task->total;
+    const sk_stage *result = state->plan->result;
+    if (task->finished)
+        json_object_update_new(
+            object,
+            json_pack("{sI sI sI sI so so so si si si}", "rows_in", (json_int_t)report->rows_in, "rows_out",
+                      (json_int_t)report->rows_out, "bytes_fetched", (json_int_t)report->bytes_fetched,
+                      "bytes_spilled", (json_int_t)report->bytes_spilled, "run_ms",
+                      milliseconds(report->run_microseconds), "started_ms", milliseconds(task->started),
+                      "ended_ms", milliseconds(task->ended), "batches", task->batches, "moved_batches",
+                      task->moved, "second_copies", task->copies));
+    else if (state->analyze && result != NULL && result->plan->physical->output.finished)
         json_object_set_new(object, "rows_in", json_integer(0));
     return object;
 }
@@ -87,29 +86,30 @@ static void add_operator(sk_planner *planner, sk_node *node, void *operators) {
                               json_sprintf("%s%s", node->phase == SK_PHASE_PARTIAL ? "partial " : "", name));
 }
 
-static void add_totals(json_t *object, const sk_fragment *fragment) {
+static void add_totals(json_t *object, sk_progress_list tasks) {
     uint64_t rows = 0;
     uint64_t bytes = 0;
     uint64_t longest = 0;
-    SK_EACH (task, fragment->tasks) {
-        if ((*task)->report == NULL)
+    SK_EACH (task, tasks) {
+        if (!task->finished)
             return;
-        rows += (*task)->report->rows_out;
-        bytes += (*task)->report->bytes_out;
-        longest = SK_MAX(longest, (*task)->report->run_microseconds);
+        rows += task->total.rows_out;
+        bytes += task->total.bytes_out;
+        longest = SK_MAX(longest, task->total.run_microseconds);
     }
     json_object_update_new(object, json_pack("{sI sI so}", "rows", (json_int_t)rows, "bytes",
                                              (json_int_t)bytes, "time_ms", milliseconds(longest)));
 }
 
-static json_t *describe_fragment(const description *state, const sk_stage *stage,
-                                 const sk_fragment *fragment) {
+static json_t *describe_fragment(const description *state, sk_progress_list placed) {
+    const sk_fragment *fragment = placed.items[0].fragment;
+    const sk_stage *stage = fragment->stage;
     json_t *scans = json_array();
     json_t *inputs = json_array();
     json_t *tasks = json_array();
     json_t *operators = json_array();
     json_int_t replicas = 0;
-    SK_EACH (leaf, fragment->leaves) {
+    SK_EACH (leaf, fragment->plan->leaves) {
         if ((*leaf)->stage == NULL) {
             add_once(scans, json_string((*leaf)->operation->table->name));
             replicas += (*leaf)->operation->table->replica_files;
@@ -117,9 +117,9 @@ static json_t *describe_fragment(const description *state, const sk_stage *stage
             add_once(inputs, json_integer((*leaf)->stage->cut->id));
         }
     }
-    SK_EACH (task, fragment->tasks)
-        json_array_append_new(tasks, describe_task(state, *task));
-    sk_tree_walk(NULL, fragment->root->operation, add_operator, operators);
+    SK_EACH (task, placed)
+        json_array_append_new(tasks, describe_task(state, task));
+    sk_tree_walk(NULL, fragment->plan->root->operation, add_operator, operators);
     bool sink = stage->kind == SK_OUTPUT_CTE;
     bool sender = is_exchange(stage);
     json_t *object =
@@ -133,9 +133,9 @@ static json_t *describe_fragment(const description *state, const sk_stage *stage
                            : "Result",
                   "exchange", sender ? json_integer(stage->id) : json_null(), "inputs", inputs, "scans",
                   scans, "replica_files", replicas, "operators", operators, "estimated_rows",
-                  whole_number(sk_rows(fragment->root->operation)), "tasks", tasks);
+                  whole_number(sk_rows(fragment->plan->root->operation)), "tasks", tasks);
     if (state->analyze)
-        add_totals(object, fragment);
+        add_totals(object, placed);
     return object;
 }
 
@@ -149,8 +149,8 @@ typedef SK_LIST(reader) readers;
 static readers readers_of(const description *state, const sk_stage *input) {
     readers found = {0};
     SK_EACH (stage, state->stages)
-        SK_EACH (fragment, (*stage)->plan->fragments)
-            SK_EACH (leaf, (*fragment)->leaves)
+        SK_EACH (fragment, (*stage)->fragments)
+            SK_EACH (leaf, (*fragment)->plan->leaves)
                 if ((*leaf)->stage == input->plan->physical)
                     SK_PUSH(state->arena, found, (reader){*stage, *fragment, *leaf});
     return found;
@@ -162,7 +162,7 @@ static const char *exchange_kind(const sk_stage *stage, readers all) {
     bool copied = false;
     SK_EACH (each, all) {
         partitioned |= each->leaf->read == SK_READ_PARTITIONS;
-        copied |= each->leaf->read == SK_READ_ALL && each->fragment->root->locus.kind != SK_WHOLE;
+        copied |= each->leaf->read == SK_READ_ALL && each->fragment->plan->root->locus.kind != SK_WHOLE;
     }
     if (partitioned && stage->plan->physical->scheme != NULL)
         return stage->plan->physical->scheme->kind == SK_SCHEME_HASH ? "hash" : "range";
@@ -188,7 +188,7 @@ static json_t *describe_exchange(const description *state, const sk_stage *stage
     json_t *from = json_array();
     json_t *to = json_array();
     json_t *keys = json_array();
-    SK_EACH (fragment, stage->plan->fragments)
+    SK_EACH (fragment, stage->fragments)
         json_array_append_new(from, json_integer((*fragment)->id));
     SK_EACH (each, all)
         add_once(to, json_integer(each->fragment->id));
@@ -207,14 +207,13 @@ static json_t *describe_exchange(const description *state, const sk_stage *stage
         json_object_update_new(
             object,
             json_pack("{sI sI so}", "rows", (json_int_t)measured->rows, "bytes", (json_int_t)measured->bytes,
-                      "columns",
-                      sk_stage_finished(stage) ? describe_columns(state, stage, hashed) : json_array()));
+                      "columns", measured->finished ? describe_columns(state, stage, hashed) : json_array()));
     return object;
 }
 
 /* Whether the fragment only passes the CTE on, to a reader that could not run beside its sinks. */
 static bool is_relay(const reader *each) {
-    const sk_physical *node = each->fragment->root;
+    const sk_physical *node = each->fragment->plan->root;
     while (node->operation->kind == SK_NODE_PROJECT || node->operation->kind == SK_NODE_FILTER)
         node = SK_INPUT(node, 0);
     return node == each->leaf && is_exchange(each->stage) && each->stage->plan->physical->scheme == NULL &&
@@ -258,18 +257,53 @@ static json_t *describe_cte(const description *state, const sk_cte *cte) {
                      reason == NULL ? beside : reason, "readers", list);
 }
 
-json_t *sk_plan_explain(const sk_plan *plan, bool analyze) {
+/* Adds the first placement of the fragments that come after those in the list. */
+static void add_planned_tasks(description *state) {
+    uint32_t first =
+        state->tasks.count == 0 ? 0 : state->tasks.items[state->tasks.count - 1].fragment->id + 1;
+    SK_EACH (stage, state->stages)
+        SK_EACH (fragment, (*stage)->fragments)
+            for (size_t i = 0; (*fragment)->id >= first && i < (*fragment)->tasks.count; i++) {
+                const sk_planned_task *task = &(*fragment)->tasks.items[i];
+                SK_PUSH(state->arena, state->tasks,
+                        (sk_task_progress){*fragment, task->home,
+                                           state->plan->planner.cluster->workers.items[task->home].name,
+                                           sk_pieces_count_splits(sk_all_pieces(task), state->arena)});
+            }
+}
+
+static void count_ctes(description *state) {
+    size_t workers = 0;
+    SK_EACH (task, state->tasks)
+        workers = SK_MAX(workers, task->worker + (size_t)1);
+    sk_fragments *present = SK_NEW_ARRAY(state->arena, sk_fragments, workers);
+    SK_EACH (task, state->tasks)
+        if (sk_fragment_uses_cte(task->fragment))
+            SK_PUSH(state->arena, present[task->worker], task->fragment);
+    state->manifests = SK_NEW_ARRAY(state->arena, sk_manifest, workers);
+    for (size_t worker = 0; worker < workers; worker++)
+        state->manifests[worker] = sk_count_ctes(present[worker], state->arena);
+}
+
+static json_t *describe(const sk_plan *plan, sk_progress_list progress, bool analyze) {
     description state = {.plan = plan, .arena = sk_arena_create(), .analyze = analyze};
     state.stages = sk_plan_all_stages(plan, state.arena);
+    state.tasks = SK_CLONE(state.arena, progress);
+    add_planned_tasks(&state);
+    count_ctes(&state);
     json_t *fragments = json_array();
     json_t *exchanges = json_array();
     json_t *ctes = json_array();
-    SK_EACH (stage, state.stages) {
-        SK_EACH (fragment, (*stage)->plan->fragments)
-            json_array_append_new(fragments, describe_fragment(&state, *stage, *fragment));
+    for (size_t first = 0, end = 0; first < state.tasks.count; first = end) {
+        while (end < state.tasks.count &&
+               state.tasks.items[end].fragment == state.tasks.items[first].fragment)
+            end++;
+        json_array_append_new(
+            fragments, describe_fragment(&state, (sk_progress_list){state.tasks.items + first, end - first}));
+    }
+    SK_EACH (stage, state.stages)
         if (is_exchange(*stage))
             json_array_append_new(exchanges, describe_exchange(&state, *stage));
-    }
     SK_EACH (cte, plan->planner.logical.ctes)
         json_array_append_new(ctes, describe_cte(&state, *cte));
     json_t *object = json_pack("{ss? so so so}", "fallback", plan->statement->unsupported, "fragments",
@@ -283,4 +317,12 @@ json_t *sk_plan_explain(const sk_plan *plan, bool analyze) {
     }
     sk_arena_destroy(state.arena);
     return object;
+}
+
+json_t *sk_plan_explain(const sk_plan *plan) {
+    return describe(plan, (sk_progress_list){0}, false);
+}
+
+json_t *sk_plan_analyze(const sk_plan *plan, sk_progress_list progress) {
+    return describe(plan, progress, true);
 }

@@ -17,13 +17,13 @@ typedef struct {
     double divisible; /* of those, the bytes of the leaf that may be divided */
 } weighed;
 
-static bool is_free_to_move(const sk_plan *plan, const sk_stage *stage, const sk_fragment *fragment) {
-    SK_EACH (leaf, fragment->leaves) {
+static bool is_measured(const sk_plan *plan, const sk_fragment *fragment) {
+    SK_EACH (leaf, fragment->plan->leaves) {
         bool hashed = (*leaf)->read == SK_READ_PARTITIONS && sk_leaf_scheme(*leaf) == plan->physical.hash;
         if (hashed ? !(*leaf)->stage->output.finished : (*leaf)->read != SK_READ_ALL)
             return false;
     }
-    return plan->planner.adaptive && stage->plan->physical->cte == NULL;
+    return true;
 }
 
 static int by_bytes_descending(const void *left, const void *right) {
@@ -38,7 +38,7 @@ static weighed *weigh(sk_plan *plan, const sk_fragment *fragment, const sk_physi
     weighed *weights = SK_NEW_ARRAY(plan->arena, weighed, count);
     for (uint32_t i = 0; i < count; i++) {
         weights[i].partition = i;
-        SK_EACH (leaf, fragment->leaves) {
+        SK_EACH (leaf, fragment->plan->leaves) {
             if ((*leaf)->read != SK_READ_PARTITIONS)
                 continue;
             double bytes = (double)(*leaf)->stage->partition_bytes[i];
@@ -46,42 +46,46 @@ static weighed *weigh(sk_plan *plan, const sk_fragment *fragment, const sk_physi
             weights[i].divisible += *leaf == divisible ? bytes : 0;
         }
     }
-    qsort(weights, count, sizeof *weights, by_bytes_descending);
     return weights;
 }
 
-static double greatest(const double *loads, sk_numbers workers) {
+static double greatest(const double *loads, size_t count) {
     double most = 0;
-    SK_EACH (worker, workers)
-        most = SK_MAX(most, loads[*worker]);
+    for (size_t i = 0; i < count; i++)
+        most = SK_MAX(most, loads[i]);
     return most;
 }
 
-static void deal(sk_plan *plan, const weighed *weight, sk_numbers workers, double *loads, sk_pieces **dealt) {
-    uint32_t least = workers.items[0];
-    SK_EACH (worker, workers)
-        least = loads[*worker] < loads[least] ? *worker : least;
+/* The first partitions each go to a task of their own, which spares a search when there are no more than
+ * tasks. */
+static void deal(sk_plan *plan, sk_fragment *fragment, const weighed *weight, size_t dealt, double *loads) {
+    size_t least = dealt < fragment->tasks.count ? dealt : 0;
+    for (size_t i = 1; dealt >= fragment->tasks.count && i < fragment->tasks.count; i++)
+        least = loads[i] < loads[least] ? i : least;
     loads[least] += weight->bytes;
-    SK_PUSH(plan->arena, dealt[least]->partitions, weight->partition);
+    SK_PUSH(plan->arena, fragment->tasks.items[least].partitions, weight->partition);
 }
 
-/* Pours a leaf's bytes of one partition over the least loaded workers, each of which also reads `copied`. */
-static void divide_partition(sk_plan *plan, const sk_physical *leaf, uint32_t partition, double copied,
-                             sk_numbers workers, double *loads, sk_pieces **dealt) {
-    double bytes = (double)leaf->stage->partition_bytes[partition];
-    double level = sk_water_level(loads, workers, bytes);
+/* Pours a leaf's bytes of one partition over the least loaded tasks, each of which also reads the others'. */
+static void divide(sk_plan *plan, sk_fragment *fragment, const sk_physical *leaf, const weighed *weight,
+                   double *loads) {
+    sk_numbers all = {0};
+    for (uint32_t i = 0; i < fragment->tasks.count; i++)
+        SK_PUSH(plan->arena, all, i);
+    double level = sk_water_level(loads, all, weight->divisible);
     sk_portion *last = NULL;
-    SK_EACH (worker, workers) {
+    for (size_t i = 0; i < fragment->tasks.count; i++) {
         double from = last == NULL ? 0 : last->to;
-        double taken = level - loads[*worker];
+        double taken = level - loads[i];
         if (taken <= 0)
             continue;
-        sk_pieces *share = dealt[*worker];
-        SK_PUSH(plan->arena, share->partitions, partition);
-        SK_PUSH(plan->arena, share->portions,
-                (sk_portion){leaf, partition, from, SK_MIN(from + taken / bytes, 1)});
-        last = &share->portions.items[share->portions.count - 1];
-        loads[*worker] = level + copied;
+        sk_planned_task *task = &fragment->tasks.items[i];
+        SK_PUSH(plan->arena, task->partitions, weight->partition);
+        SK_PUSH(plan->arena, task->portions,
+                (sk_portion){sk_input_of(fragment, leaf), weight->partition, from,
+                             SK_MIN(from + taken / weight->divisible, 1)});
+        last = &task->portions.items[task->portions.count - 1];
+        loads[i] = level + weight->bytes - weight->divisible;
     }
     if (last != NULL)
         last->to = 1;
@@ -92,44 +96,42 @@ static bool is_skewed(const weighed *weight, double mean) {
            weight->divisible > weight->bytes * 0.6;
 }
 
-void sk_balance_partitions(sk_plan *plan, const sk_stage *stage, const sk_fragment *fragment,
-                           sk_pieces **dealt) {
-    if (!sk_rule_enabled(&plan->planner, SK_RULE_BALANCE) || !is_free_to_move(plan, stage, fragment))
+void sk_balance_partitions(sk_plan *plan, sk_fragment *fragment) {
+    if (!sk_rule_enabled(&plan->planner, SK_RULE_BALANCE) || !plan->planner.adaptive ||
+        !is_measured(plan, fragment))
         return;
-    const sk_physical *divisible = sk_divisible_leaf(&plan->planner, fragment->root);
-    const weighed *weights = weigh(plan, fragment, divisible);
+    const sk_physical *divisible = sk_divisible_leaf(&plan->planner, fragment->plan->root);
+    weighed *weights = weigh(plan, fragment, divisible);
     const weighed *end = weights + plan->physical.hash->owners.count;
-    sk_numbers workers = {0};
-    double *loads = SK_NEW_ARRAY(plan->arena, double, plan->planner.cluster->workers.count);
-    double total = 0;
-    for (const weighed *weight = weights; weight < end; weight++) {
-        loads[plan->physical.hash->owners.items[weight->partition]] += weight->bytes;
-        total += weight->bytes;
+    size_t tasks = fragment->tasks.count;
+    double *loads = SK_NEW_ARRAY(plan->arena, double, tasks);
+    double mean = 0;
+    for (size_t i = 0; i < tasks; i++) {
+        SK_EACH (partition, fragment->tasks.items[i].partitions)
+            loads[i] += weights[*partition].bytes;
+        mean += loads[i] / (double)tasks;
     }
-    for (uint32_t worker = 0; worker < plan->planner.cluster->workers.count; worker++)
-        if (dealt[worker] != NULL)
-            SK_PUSH(plan->arena, workers, worker);
-    double mean = total / (double)workers.count;
-    double before = greatest(loads, workers);
+    double before = greatest(loads, tasks);
     if (before <= mean * SK_LEAST_IMBALANCE || before < SK_LEAST_UNEVEN_BYTES)
         return;
 
-    SK_EACH (worker, workers) {
-        loads[*worker] = 0;
-        dealt[*worker]->partitions.count = 0;
+    qsort(weights, (size_t)(end - weights), sizeof *weights, by_bytes_descending);
+    for (size_t i = 0; i < tasks; i++) {
+        loads[i] = 0;
+        fragment->tasks.items[i].partitions.count = 0;
     }
+    size_t dealt = 0;
     for (const weighed *weight = weights; weight < end; weight++)
         if (!is_skewed(weight, mean))
-            deal(plan, weight, workers, loads, dealt);
+            deal(plan, fragment, weight, dealt++, loads);
     const char *rule = "balance";
     for (const weighed *weight = weights; weight < end; weight++)
         if (is_skewed(weight, mean)) {
             rule = "skew";
-            divide_partition(plan, divisible, weight->partition, weight->bytes - weight->divisible, workers,
-                             loads, dealt);
+            divide(plan, fragment, divisible, weight, loads);
         }
-    SK_PUSH(plan->arena, stage->plan->adaptations,
+    SK_PUSH(plan->arena, fragment->stage->plan->adaptations,
             (sk_adaptation){rule, sk_arena_format(plan->arena,
                                                   "the largest share is %.2f times the mean instead of %.2f",
-                                                  greatest(loads, workers) / mean, before / mean)});
+                                                  greatest(loads, tasks) / mean, before / mean)});
 }

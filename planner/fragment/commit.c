@@ -4,11 +4,9 @@
  */
 #include "planner/fragment/passes.h"
 
-static void number(sk_stage *stage, uint32_t *next_fragment, uint32_t *next_task) {
-    SK_EACH (fragment, stage->plan->fragments)
+static void number(sk_stage *stage, uint32_t *next_fragment) {
+    SK_EACH (fragment, stage->fragments)
         (*fragment)->id = (*next_fragment)++;
-    SK_EACH (task, stage->tasks)
-        (*task)->id = (*next_task)++;
 }
 
 static void adopt_divisions(const sk_physical *node) {
@@ -41,12 +39,12 @@ static void commit(sk_plan *plan, sk_stage *stage) {
     for (size_t i = 0; i < columns; i++)
         physical->output.distinct[i] = -1;
     physical->partition_bytes = SK_NEW_ARRAY(plan->arena, uint64_t, sk_stage_partitions(physical));
-    number(stage, &plan->next_fragment, &plan->next_task);
+    number(stage, &plan->next_fragment);
     SK_PUSH(plan->arena, plan->stages, stage);
     SK_PUSH(plan->arena, plan->physical.committed, physical);
     SK_EACH (adaptation, stage->plan->adaptations)
-        sk_planner_note(&plan->planner, adaptation->rule, "fragment %u: %s",
-                        stage->plan->fragments.items[0]->id, adaptation->detail);
+        sk_planner_note(&plan->planner, adaptation->rule, "fragment %u: %s", stage->fragments.items[0]->id,
+                        adaptation->detail);
     if (stage->plan->is_result)
         plan->result = stage;
     if (plan->planner.adaptive)
@@ -78,10 +76,9 @@ static void commit_ready(sk_plan *plan, sk_physical_stage *stage) {
 static void number_held(sk_plan *plan) {
     uint32_t id = (uint32_t)plan->stages.count;
     uint32_t next_fragment = plan->next_fragment;
-    uint32_t next_task = plan->next_task;
     SK_EACH (stage, plan->held) {
         (*stage)->id = id++;
-        number(*stage, &next_fragment, &next_task);
+        number(*stage, &next_fragment);
     }
 }
 

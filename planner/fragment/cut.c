@@ -28,19 +28,39 @@ static sk_stage *list_stages(sk_plan *plan, sk_physical_stage *physical) {
     return stage;
 }
 
+static sk_fragment *make_fragment(sk_arena *arena, const sk_stage *stage, sk_physical *root) {
+    static const int reads[] = {[SK_READ_ALL] = SK_INPUT_ALL,
+                                [SK_READ_PARTITIONS] = SK_INPUT_PARTITIONS,
+                                [SK_READ_LOCAL] = SK_INPUT_HOME};
+    sk_fragment *fragment = SK_NEW(arena, sk_fragment);
+    fragment->stage = stage;
+    fragment->plan = SK_NEW(arena, sk_fragment_plan);
+    *fragment->plan = (sk_fragment_plan){root, sk_leaves(arena, root)};
+    SK_EACH (leaf, fragment->plan->leaves) {
+        const sk_scan *scan = (*leaf)->operation->scan;
+        if ((*leaf)->stage != NULL)
+            SK_PUSH(arena, fragment->inputs, (sk_stage_input){(*leaf)->stage->cut, reads[(*leaf)->read]});
+        else
+            fragment->reads_files |= scan->splits.count > 0 && !scan->splits.items[0]->anywhere;
+    }
+    sk_estimate_fragment(fragment);
+    return fragment;
+}
+
 static void add_fragments(sk_plan *plan, sk_stage *stage) {
     sk_physical_stage *physical = stage->plan->physical;
     stage->kind = physical->kind;
     stage->cte = physical->cte == NULL ? 0 : physical->cte->id;
+    stage->partitions = sk_stage_partitions(physical);
     stage->repeatable = physical->root->repeatable;
     physical->writers = sk_workers_none(plan->arena, plan->planner.cluster->workers.count);
     sk_physicals branches = sk_untwist(&plan->physical, physical->root);
     SK_EACH (branch, branches) {
-        sk_fragment *fragment = SK_NEW(plan->arena, sk_fragment);
-        fragment->root = *branch;
-        fragment->leaves = sk_leaves(plan->arena, *branch);
-        SK_PUSH(plan->arena, stage->plan->fragments, fragment);
-        sk_place(plan, stage, fragment);
+        sk_fragment *fragment = make_fragment(plan->arena, stage, *branch);
+        SK_PUSH(plan->arena, stage->fragments, fragment);
+        sk_place(plan, fragment);
+        SK_EACH (task, fragment->tasks)
+            sk_workers_add(physical->writers, task->home);
     }
 }
 

@@ -1,6 +1,6 @@
 #include "planner/fragment/fragment.h"
 
-#include "planner/physical/assignment.h"
+#include <string.h>
 
 sk_stages sk_plan_all_stages(const sk_plan *plan, sk_arena *arena) {
     sk_stages stages = SK_CLONE(arena, plan->stages);
@@ -9,14 +9,11 @@ sk_stages sk_plan_all_stages(const sk_plan *plan, sk_arena *arena) {
     return stages;
 }
 
-sk_numbers sk_pieces_splits(sk_arena *arena, const sk_physical *leaf, const sk_pieces *pieces) {
-    if (leaf->read != SK_READ_ALL)
-        return leaf->assignment
-            ->splits[leaf->read == SK_READ_SPLITS ? pieces->home : pieces->partitions.items[0]];
-    sk_numbers all = {0};
-    for (uint32_t i = 0; i < leaf->operation->scan->splits.count; i++)
-        SK_PUSH(arena, all, i);
-    return all;
+uint32_t sk_input_of(const sk_fragment *fragment, const sk_physical *leaf) {
+    uint32_t input = 0;
+    for (sk_physical *const *each = fragment->plan->leaves.items; *each != leaf; each++)
+        input += (*each)->stage != NULL;
+    return input;
 }
 
 uint32_t sk_stage_precision(const sk_plan *plan, const sk_physical_stage *stage) {
@@ -25,31 +22,22 @@ uint32_t sk_stage_precision(const sk_plan *plan, const sk_physical_stage *stage)
     return hashed && settings->collect_distinct_counts ? (uint32_t)settings->distinct_counts_precision : 0;
 }
 
-bool sk_stage_finished(const sk_stage *stage) {
-    return stage->plan->physical->output.finished;
-}
-
 sk_stages sk_plan_stages(const sk_plan *plan) {
     return plan->stages;
 }
 
-sk_stage *sk_plan_result(const sk_plan *plan) {
+sk_stages sk_plan_held(const sk_plan *plan) {
+    return plan->held;
+}
+
+const sk_stage *sk_plan_result(const sk_plan *plan) {
     return plan->result;
 }
 
-uint32_t sk_plan_version(const sk_plan *plan) {
-    return plan->version;
-}
-
-static bool reads(sk_stages readers, const sk_stage *stage) {
-    SK_EACH (reader, readers)
-        if (!sk_stage_finished(*reader))
-            SK_EACH (input, (*reader)->inputs)
-                if (*input == stage)
-                    return true;
-    return false;
-}
-
-bool sk_plan_needs(const sk_plan *plan, const sk_stage *stage) {
-    return reads(plan->stages, stage) || reads(plan->held, stage);
+size_t sk_plan_size(const sk_plan *plan) {
+    size_t size =
+        plan->planner.logical.next_column + plan->planner.cluster->workers.count * (plan->held.count + 1);
+    SK_EACH (table, plan->statement->tables)
+        size += (*table)->split_count / 4;
+    return size + strlen(plan->statement->sql) / 16;
 }

@@ -2,8 +2,6 @@
 #include "planner/fragment/passes.h"
 #include "skein/sketch.h"
 
-#include <string.h>
-
 #define SURPRISING_FACTOR 10.0
 
 static bool is_well_formed(const sk_stage *stage, const sk_task_report *report) {
@@ -60,53 +58,32 @@ static void note_surprise(sk_plan *plan, const sk_stage *stage) {
         (actual > expected * SURPRISING_FACTOR || actual < expected / SURPRISING_FACTOR))
         sk_planner_note(&plan->planner, "row_count",
                         "fragment %u wrote %.0f rows, not %.0f; the rest was planned from that",
-                        stage->plan->fragments.items[0]->id, actual, expected);
+                        stage->fragments.items[0]->id, actual, expected);
 }
 
-static void add_counts(uint64_t *totals, sk_counts counts, bool subtract) {
+bool sk_plan_accept(sk_plan *plan, const sk_stage *stage, const sk_task_report *report) {
+    sk_error unused;
+    return is_well_formed(stage, report) && merge_sketches(plan, stage->plan, report, &unused);
+}
+
+static void add_counts(uint64_t *totals, sk_counts counts) {
     for (size_t i = 0; i < counts.count; i++)
-        totals[i] += subtract ? 0 - counts.items[i] : counts.items[i];
+        totals[i] += counts.items[i];
 }
 
-static void add_report(sk_stage *stage, const sk_task_report *report, bool subtract) {
+void sk_plan_finish(sk_plan *plan, const sk_stage *stage, sk_measurements measurements) {
     sk_physical_stage *physical = stage->plan->physical;
-    stage->plan->reports += subtract ? SIZE_MAX : 1;
-    physical->output.finished = stage->plan->reports == stage->tasks.count;
-    physical->output.rows += subtract ? 0 - report->rows_out : report->rows_out;
-    physical->output.bytes += subtract ? 0 - report->bytes_out : report->bytes_out;
+    physical->output.finished = true;
     if (stage->plan->is_result)
         return;
-    add_counts(physical->partition_bytes, report->partition_bytes, subtract);
-    add_counts(physical->output.nulls, report->nulls, subtract);
-}
-
-bool sk_plan_record(sk_plan *plan, sk_placed_task *task, const sk_task_report *report, sk_error *error) {
-    sk_stage *stage = task->stage;
-    if (task->report != NULL || !is_well_formed(stage, report))
-        return sk_fail(error, SK_STATE_PROTOCOL, "worker %s sent a report that does not fit task %u",
-                       plan->planner.cluster->workers.items[task->worker].name, task->id);
-    if (!merge_sketches(plan, stage->plan, report, error))
-        return false;
-    sk_task_report *kept = sk_arena_copy(plan->arena, report, sizeof *report);
-    kept->partition_rows = SK_CLONE(plan->arena, report->partition_rows);
-    kept->partition_bytes = SK_CLONE(plan->arena, report->partition_bytes);
-    kept->nulls = SK_CLONE(plan->arena, report->nulls);
-    kept->written = sk_arena_text(plan->arena, report->written);
-    memset(&kept->sketches, 0, sizeof kept->sketches);
-    task->report = kept;
-    add_report(stage, kept, false);
-    if (sk_stage_finished(stage)) {
-        stage->plan->once_finished = true;
-        count_distinct(plan, stage->plan);
-        note_surprise(plan, stage);
+    stage->plan->home_bytes = SK_NEW_ARRAY(plan->arena, uint64_t, plan->planner.cluster->workers.count);
+    SK_EACH (each, measurements) {
+        physical->output.rows += each->report->rows_out;
+        physical->output.bytes += each->report->bytes_out;
+        stage->plan->home_bytes[each->home] += each->report->bytes_out;
+        add_counts(physical->partition_bytes, each->report->partition_bytes);
+        add_counts(physical->output.nulls, each->report->nulls);
     }
-    return true;
-}
-
-void sk_forget_report(sk_plan *plan, sk_placed_task *task) {
-    (void)plan;
-    /* Its sketches stay merged: only a task that will write the same rows again is run twice. */
-    if (task->report != NULL)
-        add_report(task->stage, task->report, true);
-    task->report = NULL;
+    count_distinct(plan, stage->plan);
+    note_surprise(plan, stage);
 }

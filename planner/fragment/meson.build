@@ -6,8 +6,10 @@ planner_sources += files(
   'fragment.c',
   'measure.c',
   'message.c',
+  'pieces.c',
   'place.c',
   'small_first.c',
   'untwist.c',
   'validate.c',
+  'work.c',
 )

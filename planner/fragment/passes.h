@@ -8,19 +8,19 @@
 void sk_cut(sk_plan *plan);
 /* The trees, one for each UNION ALL branch, whose rows together are those of `root`. */
 sk_physicals sk_untwist(sk_physical_plan *plan, sk_physical *root);
-void sk_place(sk_plan *plan, sk_stage *stage, sk_fragment *fragment);
-/* Deals a fragment's hash partitions again by their measured sizes. `dealt` has one for each worker, or NULL.
- */
-void sk_balance_partitions(sk_plan *plan, const sk_stage *stage, const sk_fragment *fragment,
-                           sk_pieces **dealt);
+/* Sets the fragment's expected work. */
+void sk_estimate_fragment(sk_fragment *fragment);
+/* How many of the `available` workers a fragment that is free to use fewer is worth. */
+size_t sk_tasks_worth(const sk_planner *planner, const sk_fragment *fragment, size_t available);
+void sk_place(sk_plan *plan, sk_fragment *fragment);
+/* Deals the hash partitions of a fragment's tasks again, by their measured sizes. */
+void sk_balance_partitions(sk_plan *plan, sk_fragment *fragment);
 
 /* Moves from `held` to `stages` whatever need not wait for a measurement. */
 void sk_commit(sk_plan *plan);
 /* The side of a join whose stages should finish before the other's start, or -1. */
 int sk_side_to_run_first(const sk_planner *planner, const sk_physical *join);
 
-void sk_count_ctes(sk_plan *plan);
 bool sk_validate(const sk_plan *plan, size_t first_stage, sk_error *error) SK_CHECKED;
-void sk_forget_report(sk_plan *plan, sk_placed_task *task);
 
 #endif

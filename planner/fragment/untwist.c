@@ -39,8 +39,12 @@ sk_physicals sk_untwist(sk_physical_plan *plan, sk_physical *root) {
             }
             sk_physical *copy = sk_with_input(plan, root, i, *branch);
             copy->locus = (*branch)->locus;
-            copy->operation->estimate.rows *=
-                (*branch)->operation->estimate.rows / SK_MAX(input->operation->estimate.rows, 1);
+            const sk_estimate *whole = &input->operation->estimate;
+            sk_estimate *estimate = &copy->operation->estimate;
+            double share = (*branch)->operation->estimate.rows / SK_MAX(whole->rows, 1);
+            estimate->rows *= share;
+            estimate->work = (*branch)->operation->estimate.work +
+                             (estimate->work - whole->work) * (root->inputs.count == 1 ? share : 1);
             copy->branches = 1;
             SK_PUSH(plan->arena, branches, copy);
         }

@@ -4,6 +4,7 @@
  * the query instead of changing its answer.
  */
 #include "planner/fragment/passes.h"
+#include "planner/fragment/pieces.h"
 #include "planner/logical/algebra.h"
 
 #include <math.h>
@@ -22,22 +23,15 @@ static bool require(const checker *state, bool holds, const char *otherwise) {
 
 static bool check_splits(const checker *state, const sk_physical *leaf) {
     const sk_scan *scan = leaf->operation->scan;
+    if (leaf->read != SK_READ_SPLITS)
+        return true;
     uint32_t *reads = SK_NEW_ARRAY(state->arena, uint32_t, scan->splits.count);
     SK_EACH (task, state->fragment->tasks) {
-        bool holds_all = sk_workers_has(scan->holders, (*task)->worker);
-        if (holds_all && leaf->read != SK_READ_SPLITS)
-            continue;
-        sk_numbers splits = sk_pieces_splits(state->arena, leaf, (*task)->pieces);
-        SK_EACH (split, splits) {
-            if (!require(state,
-                         holds_all ||
-                             sk_numbers_contain(scan->splits.items[*split]->workers, (*task)->worker),
-                         "a task scans a split that its worker does not hold"))
-                return false;
+        sk_numbers splits = sk_pieces_splits(sk_all_pieces(task), leaf, state->arena);
+        SK_EACH (split, splits)
             reads[*split]++;
-        }
     }
-    for (size_t i = 0; leaf->read == SK_READ_SPLITS && i < scan->splits.count; i++)
+    for (size_t i = 0; i < scan->splits.count; i++)
         if (!require(state, reads[i] == 1, "a split is not read exactly once"))
             return false;
     return true;
@@ -49,9 +43,14 @@ static bool check_partitions(const checker *state, const sk_physical *leaf) {
     size_t count = sk_leaf_scheme(leaf)->owners.count;
     double *read = SK_NEW_ARRAY(state->arena, double, count);
     SK_EACH (task, state->fragment->tasks) {
-        SK_EACH (partition, (*task)->pieces->partitions)
+        sk_numbers partitions = sk_pieces_partitions(sk_all_pieces(task));
+        SK_EACH (partition, partitions) {
             read[*partition]++;
-        SK_EACH (portion, (*task)->pieces->portions)
+            bool adjacent = partition == partitions.items || partition[-1] + 1 == *partition;
+            if (!require(state, leaf->stage != NULL || adjacent, "a task's ranges are not adjacent"))
+                return false;
+        }
+        SK_EACH (portion, task->portions)
             read[portion->partition] += portion->to - portion->from - 1;
     }
     for (size_t i = 0; i < count; i++)
@@ -63,11 +62,12 @@ static bool check_partitions(const checker *state, const sk_physical *leaf) {
 static bool check_local(const checker *state, const sk_physical *leaf) {
     uint32_t *readers = SK_NEW_ARRAY(state->arena, uint32_t, state->plan->planner.cluster->workers.count);
     SK_EACH (task, state->fragment->tasks)
-        readers[(*task)->worker]++;
-    SK_EACH (writer, leaf->stage->cut->tasks)
-        if (!require(state, readers[(*writer)->worker] == 1,
-                     "a worker's stored rows are not read exactly once"))
-            return false;
+        readers[task->home]++;
+    SK_EACH (fragment, leaf->stage->cut->fragments)
+        SK_EACH (writer, (*fragment)->tasks)
+            if (!require(state, readers[writer->home] == 1,
+                         "a worker's stored rows are not read exactly once"))
+                return false;
     return true;
 }
 
@@ -155,49 +155,24 @@ static bool check_operators(const checker *state, const sk_physical *node) {
 static bool check_fragment(const checker *state) {
     const sk_fragment *fragment = state->fragment;
     SK_EACH (task, fragment->tasks)
-        if (!require(state, sk_workers_has(state->plan->planner.usable, (*task)->worker),
-                     "a task is on an unusable worker"))
+        if (!require(state, sk_workers_has(state->plan->planner.usable, task->home),
+                     "a task is on an unusable worker") ||
+            !require(state, sk_pieces_readable_by(sk_all_pieces(task), task->home, state->arena),
+                     "a task scans a split that its worker does not hold"))
             return false;
-    SK_EACH (leaf, fragment->leaves)
+    SK_EACH (leaf, fragment->plan->leaves)
         if (!check_leaf(state, *leaf))
             return false;
-    return require(state, !is_whole(fragment->root) || fragment->tasks.count == 1,
+    return require(state, !is_whole(fragment->plan->root) || fragment->tasks.count == 1,
                    "several tasks do the same work") &&
-           check_operators(state, fragment->root);
-}
-
-static bool check_counts(const sk_plan *plan, sk_stages stages, sk_arena *arena, sk_error *error) {
-    for (uint32_t cte = 0; cte < plan->planner.logical.ctes.count; cte++) {
-        sk_cte_counts *placed = SK_NEW_ARRAY(arena, sk_cte_counts, plan->planner.cluster->workers.count);
-        SK_EACH (stage, stages)
-            SK_EACH (fragment, (*stage)->plan->fragments) {
-                uint32_t sources = 0;
-                SK_EACH (leaf, (*fragment)->leaves)
-                    sources += sk_is_cte_source((*leaf)) && (*leaf)->stage->cte->id == cte;
-                SK_EACH (task, (*fragment)->tasks) {
-                    placed[(*task)->worker].sink_num +=
-                        (*stage)->kind == SK_OUTPUT_CTE && (*stage)->cte == cte;
-                    placed[(*task)->worker].source_num += sources;
-                }
-            }
-        for (uint32_t worker = 0; worker < plan->planner.cluster->workers.count; worker++) {
-            sk_cte_counts counted = plan->counts[cte][worker];
-            if (counted.sink_num != placed[worker].sink_num ||
-                counted.source_num != placed[worker].source_num)
-                return sk_fail(error, SK_STATE_INTERNAL,
-                               "invalid plan: the counts of CTE \"%s\" on %s are not those placed",
-                               plan->planner.logical.ctes.items[cte]->name,
-                               plan->planner.cluster->workers.items[worker].name);
-        }
-    }
-    return true;
+           check_operators(state, fragment->plan->root);
 }
 
 bool sk_validate(const sk_plan *plan, size_t first_stage, sk_error *error) {
     checker state = {.plan = plan, .arena = sk_arena_create(), .error = error};
-    bool valid = check_counts(plan, sk_plan_all_stages(plan, state.arena), state.arena, error);
+    bool valid = true;
     for (size_t i = first_stage; i < plan->stages.count; i++)
-        SK_EACH (fragment, plan->stages.items[i]->plan->fragments) {
+        SK_EACH (fragment, plan->stages.items[i]->fragments) {
             state.fragment = *fragment;
             valid = valid && check_fragment(&state);
         }

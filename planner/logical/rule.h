@@ -25,6 +25,7 @@ typedef enum {
 
     /* Choices inside a later pass, which asks sk_rule_enabled. */
     SK_RULE_SMALL_SIDE_FIRST,
+    SK_RULE_STAGE_SIZE,
     SK_RULE_BALANCE,
     SK_RULE_SKEW,
 

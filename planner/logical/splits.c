@@ -193,6 +193,40 @@ bool sk_select_splits(sk_planner *planner, sk_error *error) {
     return error->kind == SK_ERROR_NONE;
 }
 
+static bool is_same_split(const sk_split *left, const sk_split *right) {
+    return left->first == right->first && left->length == right->length &&
+           strcmp(left->locator, right->locator) == 0;
+}
+
+static bool holds_all(sk_split_list listed, sk_splits wanted, uint32_t worker) {
+    size_t at = 0;
+    const sk_split *checked = NULL;
+    SK_EACH (split, wanted) {
+        while (at < listed.count && !is_same_split(&listed.items[at], *split))
+            at++;
+        if (at == listed.count || ((checked == NULL || !sk_same_holders(checked, &listed.items[at])) &&
+                                   !sk_numbers_contain(listed.items[at].workers, worker)))
+            return false;
+        checked = &listed.items[at];
+    }
+    return true;
+}
+
+bool sk_scan_readable_by(const sk_node *node, const sk_cluster *newer, uint32_t worker) {
+    sk_splits wanted = node->scan->splits;
+    if (wanted.count == 0 || wanted.items[0]->anywhere)
+        return true;
+    SK_EACH (table, newer->tables) {
+        if (table->id != node->table->id || strcmp(table->name, node->table->name) != 0)
+            continue;
+        sk_arena *scratch = sk_arena_create();
+        bool readable = holds_all(sk_table_splits(newer, table, NULL, scratch), wanted, worker);
+        sk_arena_destroy(scratch);
+        return readable;
+    }
+    return false;
+}
+
 static sk_bounds merge_bounds(const sk_scan *scan, uint32_t column) {
     sk_bounds all = {.known = scan->splits.count > 0, .least = INT64_MAX, .greatest = INT64_MIN};
     SK_EACH (split, scan->splits) {

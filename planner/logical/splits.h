@@ -25,6 +25,8 @@ bool sk_select_splits(sk_planner *planner, sk_error *error) SK_CHECKED;
 /* Of one of the table's columns, over all the splits that the scan reads. */
 sk_bounds sk_scan_bounds(sk_arena *arena, const sk_scan *scan, uint32_t column);
 
+/* Whether a worker of a newer picture of the cluster holds, unchanged, all the splits of a scan node. */
+bool sk_scan_readable_by(const sk_node *node, const sk_cluster *newer, uint32_t worker);
 /* Whether the same workers can read two splits. */
 bool sk_same_holders(const sk_split *left, const sk_split *right);
 

@@ -1,5 +1,16 @@
 #include "planner/physical/assignment.h"
 
+#include <stdlib.h>
+#include <string.h>
+#include <xxhash.h>
+
+enum {
+    POINTS_PER_WORKER = 32,
+    STRETCH_BITS = 20 /* splits of one file that begin within so many rows prefer the same worker */
+};
+
+#define MOST_OVERLOAD 1.05
+
 double sk_water_level(const double *loads, sk_numbers workers, double amount) {
     /* Each round leaves out the workers that are already above the last round's level. */
     double level = __builtin_inf();
@@ -49,6 +60,70 @@ static void assign_run(const sk_planner *planner, sk_split_assignment *assignmen
     }
 }
 
+typedef struct {
+    uint64_t position;
+    uint32_t worker;
+} ring_point;
+typedef SK_LIST(ring_point) ring;
+
+static int by_position(const void *left, const void *right) {
+    uint64_t a = ((const ring_point *)left)->position;
+    uint64_t b = ((const ring_point *)right)->position;
+    return (a > b) - (a < b);
+}
+
+static ring make_ring(const sk_planner *planner, sk_numbers holders) {
+    ring points = {0};
+    SK_EACH (worker, holders) {
+        const char *name = planner->cluster->workers.items[*worker].name;
+        for (uint64_t i = 0; i < POINTS_PER_WORKER && sk_workers_has(planner->usable, *worker); i++)
+            SK_PUSH(planner->arena, points,
+                    (ring_point){XXH3_64bits_withSeed(name, strlen(name), i), *worker});
+    }
+    if (points.count > 0)
+        qsort(points.items, points.count, sizeof *points.items, by_position);
+    return points;
+}
+
+static size_t first_point_from(ring points, uint64_t position) {
+    size_t low = 0;
+    for (size_t high = points.count; low < high;) {
+        size_t middle = (low + high) / 2;
+        if (points.items[middle].position < position)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+/*
+ * Deals the splits [first, end) of a store by consistent hashing with bounded loads. A split then goes to the
+ * worker that has it cached, whatever else the query prunes, and few move when a worker comes or goes.
+ */
+static void assign_by_affinity(const sk_planner *planner, sk_split_assignment *assignment, size_t first,
+                               size_t end, double *loads) {
+    const sk_split **splits = assignment->scan->splits.items;
+    ring points = make_ring(planner, splits[first]->workers);
+    double most = 0;
+    SK_EACH (point, points)
+        most += loads[point->worker];
+    for (size_t i = first; i < end; i++)
+        most += weight(splits[i]) * POINTS_PER_WORKER;
+    most *= MOST_OVERLOAD / (double)points.count;
+    for (size_t i = first; i < end && points.count > 0; i++) {
+        const char *locator = splits[i]->locator;
+        size_t at = first_point_from(
+            points, XXH3_64bits_withSeed(locator, strlen(locator), splits[i]->first >> STRETCH_BITS));
+        while (loads[points.items[at % points.count].worker] >= most)
+            at++;
+        uint32_t worker = points.items[at % points.count].worker;
+        SK_PUSH(planner->arena, assignment->splits[worker], (uint32_t)i);
+        sk_workers_add(assignment->readers, worker);
+        loads[worker] += weight(splits[i]);
+    }
+}
+
 /* A new assignment has no `splits` yet. */
 static sk_split_assignment *find_or_add(sk_physical_plan *plan, const sk_scan *scan,
                                         const sk_scheme *ranges) {
@@ -76,7 +151,11 @@ const sk_split_assignment *sk_assign_to_workers(sk_physical_plan *plan, const sk
             while (end < scan->splits.count &&
                    sk_same_holders(scan->splits.items[first], scan->splits.items[end]))
                 end++;
-            if ((scan->splits.items[first]->workers.count == 1) == pinned)
+            if ((scan->splits.items[first]->workers.count == 1) != pinned)
+                continue;
+            if (scan->splits.items[first]->anywhere && !pinned)
+                assign_by_affinity(plan->planner, assignment, first, end, loads);
+            else
                 assign_run(plan->planner, assignment, first, end, loads, room);
         }
     }

@@ -14,6 +14,13 @@
 /* A task may read this much more than an even share of a table, where splits straddle its range. */
 #define MOST_OVERREAD 1.5
 
+/* Where splits are plenty, each worker gets a few adjacent ranges, so that the scheduler can move some. */
+enum {
+    RANGES_PER_WORKER = 4,
+    LEAST_SPLITS_PER_RANGE = 4,
+    MOST_RANGES = 256
+};
+
 /* Columns that the query equates form a class: a union-find forest over their ids. */
 typedef struct {
     sk_column_id parent;
@@ -78,13 +85,19 @@ static int by_start(const void *left, const void *right) {
 
 /* Ranges with about the same number of rows, each beginning where a split does. */
 static const sk_scheme *even_ranges(sk_planner *planner, const sk_scan *scan, uint32_t column) {
-    size_t partitions = sk_workers_count(planner->usable);
+    sk_numbers workers = sk_workers_list(planner->arena, planner->usable);
+    size_t affordable =
+        SK_MIN(scan->splits.count / LEAST_SPLITS_PER_RANGE, (size_t)MOST_RANGES) / workers.count;
+    size_t each = SK_MAX(SK_MIN(affordable, (size_t)RANGES_PER_WORKER), 1);
+    size_t partitions = workers.count * each;
     stretch *stretches = SK_NEW_ARRAY(planner->arena, stretch, scan->splits.count);
     for (size_t i = 0; i < scan->splits.count; i++)
         stretches[i] =
             (stretch){scan->splits.items[i]->bounds[column].least, (double)scan->splits.items[i]->rows};
     qsort(stretches, scan->splits.count, sizeof *stretches, by_start);
     sk_scheme *scheme = sk_planner_scheme(planner, SK_SCHEME_RANGE, partitions);
+    for (size_t i = 0; i < partitions; i++)
+        scheme->owners.items[i] = workers.items[i / each];
     double before = 0;
     for (size_t i = 0; scheme->bounds.count + 1 < partitions;) {
         double wanted = scan->rows * (double)(scheme->bounds.count + 1) / (double)partitions;
@@ -97,11 +110,13 @@ static const sk_scheme *even_ranges(sk_planner *planner, const sk_scan *scan, ui
 }
 
 static bool divides_well(sk_planner *planner, const sk_scan *scan, uint32_t column, const sk_scheme *scheme) {
-    double *loads = SK_NEW_ARRAY(planner->arena, double, scheme->owners.count);
-    double most = scan->rows / (double)scheme->owners.count * MOST_OVERREAD;
+    size_t workers = sk_workers_count(planner->usable);
+    size_t each = scheme->owners.count / workers;
+    double *loads = SK_NEW_ARRAY(planner->arena, double, workers);
+    double most = scan->rows / (double)workers * MOST_OVERREAD;
     SK_EACH (split, scan->splits) {
-        size_t last = sk_range_of(scheme, (*split)->bounds[column].greatest);
-        for (size_t i = sk_range_of(scheme, (*split)->bounds[column].least); i <= last; i++) {
+        size_t last = sk_range_of(scheme, (*split)->bounds[column].greatest) / each;
+        for (size_t i = sk_range_of(scheme, (*split)->bounds[column].least) / each; i <= last; i++) {
             loads[i] += (double)(*split)->rows;
             if (loads[i] > most)
                 return false;

@@ -13,13 +13,14 @@ unit_tests = [
   'machine',
   'type',
   'planner',
-  'counts',
+  'scheduler',
   'adapt',
 ]
 
 # Helpers that several tests share. One a line.
 support_sources = files(
   'planning.c',
+  'simulation.c',
 )
 
 cmocka = dependency('cmocka')

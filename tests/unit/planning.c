@@ -56,7 +56,7 @@ sk_cluster *use_layout(const char *json) {
     return cluster;
 }
 
-static sk_settings read_settings(const char *text) {
+sk_settings read_settings(const char *text) {
     sk_settings settings = sk_settings_defaults();
     settings.small_query_rows = 0;
     char name[64];
@@ -67,13 +67,26 @@ static sk_settings read_settings(const char *text) {
     return settings;
 }
 
-sk_plan *try_plan(const char *sql, const char *settings, bool explain_only, sk_error *error) {
-    sk_plan_destroy(last_plan);
-    last_plan = NULL;
+static const sk_statement *try_bind(const char *sql, sk_error *error) {
     sk_binding *binding = sk_binding_begin(binder, cluster, "UTC", error);
     assert_non_null(binding);
     const sk_statement *statement = sk_binding_bind(binding, arena, sql, error);
     sk_binding_end(binding);
+    return statement;
+}
+
+const sk_statement *bind_query(const char *sql) {
+    sk_error error;
+    const sk_statement *statement = try_bind(sql, &error);
+    if (statement == NULL)
+        fail_msg("%s", error.message);
+    return statement;
+}
+
+sk_plan *try_plan(const char *sql, const char *settings, bool explain_only, sk_error *error) {
+    sk_plan_destroy(last_plan);
+    last_plan = NULL;
+    const sk_statement *statement = try_bind(sql, error);
     sk_plan_options options = {.settings = read_settings(settings), .explain_only = explain_only};
     if (statement != NULL)
         last_plan = sk_plan_create(statement, cluster, &options, error);
@@ -106,7 +119,7 @@ static const char *output_of(const json_t *explained, const json_t *fragment) {
 }
 
 const char *outline(const sk_plan *plan) {
-    json_t *explained = sk_plan_explain(plan, false);
+    json_t *explained = sk_plan_explain(plan);
     sk_buffer text = {0};
     size_t index;
     size_t inner;
@@ -131,10 +144,14 @@ const char *outline(const sk_plan *plan) {
     return sk_buffer_finish(&text, arena);
 }
 
-sk_task_report report_for(sk_plan *plan, const sk_placed_task *task, uint64_t rows) {
-    sk_error error;
-    const sk_task *message = sk_plan_task(plan, task, arena, &error);
-    assert_non_null(message);
+const sk_task *message_for(sk_plan *plan, const sk_stage *stage, size_t task) {
+    const sk_planned_task *planned = &stage->fragments.items[0]->tasks.items[task];
+    sk_numbers inputs;
+    return sk_plan_task(plan, (sk_pieces){planned, 0, planned->pieces}, &inputs, arena);
+}
+
+sk_task_report report_for(sk_plan *plan, const sk_stage *stage, uint64_t rows) {
+    const sk_task *message = message_for(plan, stage, 0);
     sk_task_report report = {.rows_out = rows, .bytes_out = rows * BYTES_PER_ROW};
     uint32_t partitions = message->output.partitions;
     for (uint32_t i = 0; i < partitions; i++) {
@@ -149,10 +166,15 @@ sk_task_report report_for(sk_plan *plan, const sk_placed_task *task, uint64_t ro
 
 void finish_stage(sk_plan *plan, size_t stage, uint64_t rows_per_task) {
     sk_error error;
-    SK_EACH (task, sk_plan_stages(plan).items[stage]->tasks) {
-        sk_task_report report = report_for(plan, *task, rows_per_task);
-        assert_true(sk_plan_record(plan, *task, &report, &error));
-    }
+    const sk_stage *finished = sk_plan_stages(plan).items[stage];
+    sk_task_report report = report_for(plan, finished, rows_per_task);
+    sk_measurements measurements = {0};
+    SK_EACH (fragment, finished->fragments)
+        SK_EACH (task, (*fragment)->tasks) {
+            assert_true(sk_plan_accept(plan, finished, &report));
+            SK_PUSH(arena, measurements, (sk_measurement){task->home, &report});
+        }
+    sk_plan_finish(plan, finished, measurements);
     if (!sk_plan_advance(plan, &error))
         fail_msg("%s", error.message);
 }

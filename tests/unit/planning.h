@@ -19,9 +19,14 @@ sk_arena *planning_arena(void);
 /* One line for each fragment: "workers: scans -> output", such as "w0 w1: t -> hash". */
 const char *outline(const sk_plan *plan);
 
-/* A report of `rows` rows, spread evenly over the task's partitions, with no sketches. */
-sk_task_report report_for(sk_plan *plan, const sk_placed_task *task, uint64_t rows);
-/* Records such a report for each task of the stage, and advances the plan. */
+const sk_statement *bind_query(const char *sql);
+sk_settings read_settings(const char *text);
+
+/* The message for all of a task of the stage's first fragment. */
+const sk_task *message_for(sk_plan *plan, const sk_stage *stage, size_t task);
+/* A report of `rows` rows, spread evenly over the stage's partitions, with no sketches. */
+sk_task_report report_for(sk_plan *plan, const sk_stage *stage, uint64_t rows);
+/* Gives the plan such a report for each task of the stage, and advances it. */
 void finish_stage(sk_plan *plan, size_t stage, uint64_t rows_per_task);
 
 #endif

@@ -1,4 +1,4 @@
-/* What the planner does with the reports that it is given, and with the loss of a worker. */
+/* What the planner does with the reports that it is given. */
 #include "planner/fragment/fragment.h"
 #include "skein/sketch.h"
 #include "tests/unit/planning.h"
@@ -9,16 +9,13 @@
 #include <cmocka.h>
 
 #define SPREAD(rows) "{'workers': ['w0'], 'rows': " #rows "}, {'workers': ['w1'], 'rows': " #rows "}"
-#define SHARED "{'workers': ['w0', 'w1'], 'rows': 50000000}"
 #define TABLE(name, splits)                                                                                  \
     "'" name "': {'columns': {'a': 'INTEGER', 'b': 'INTEGER'}, 'splits': [" splits "]}"
 #define BIG TABLE("big", SPREAD(90000000))
 #define OTHER TABLE("other", SPREAD(40000000))
 #define SMALL TABLE("small", SPREAD(1000))
-#define EVERYWHERE TABLE("shared", SHARED "," SHARED)
 
-static const char layout[] =
-    "{'workers': ['w0', 'w1'], 'tables': {" BIG "," OTHER "," SMALL "," EVERYWHERE "}}";
+static const char layout[] = "{'workers': ['w0', 'w1'], 'tables': {" BIG "," OTHER "," SMALL "}}";
 
 static bool adapted(const sk_plan *plan, const char *rule) {
     SK_EACH (adaptation, plan->planner.adaptations)
@@ -76,7 +73,7 @@ static void an_empty_input_skips_the_other_side(void **state) {
     sk_plan *plan = start("select count(*) from big join other using (a)", "");
     finish_stage(plan, 0, 0);
     assert_string_equal(outline(plan), "w0 w1: other -> hash\none: -> result\n");
-    assert_false(sk_plan_needs(plan, sk_plan_stages(plan).items[0]));
+    assert_int_equal(sk_plan_result(plan)->inputs.count, 0);
 }
 
 static void a_selective_input_is_joined_earlier(void **state) {
@@ -90,28 +87,14 @@ static void a_selective_input_is_joined_earlier(void **state) {
                                 "join_strategy=shuffle");
     sk_stages scans = sk_plan_stages(plan);
     SK_EACH (scan, scans)
-        if (strcmp((*scan)->plan->fragments.items[0]->leaves.items[0]->operation->table->name, "other") == 0)
+        if (strcmp((*scan)->fragments.items[0]->plan->leaves.items[0]->operation->table->name, "other") == 0)
             finish_stage(plan, (*scan)->id, 20);
     assert_true(adapted(plan, "join_order"));
 }
 
-static void moved_cte_readers_are_recounted(void **state) {
-    (void)state;
-    sk_plan *plan = start("with c as materialized (from other) select * from c join big using (a) union all "
-                          "select *, 0 from c",
-                          "cte_mode=colocated");
-    uint32_t version = sk_plan_version(plan);
-    assert_int_equal(sk_plan_manifest(plan, 0, planning_arena())->entries.items[0].sources.count, 2);
-    finish_stage(plan, 0, 0);
-    const sk_manifest *manifest = sk_plan_manifest(plan, 0, planning_arena());
-    assert_true(manifest->plan_version > version);
-    assert_int_equal(manifest->entries.items[0].sources.count, 1);
-    assert_true(sk_plan_needs(plan, sk_plan_stages(plan).items[0]));
-}
-
-static sk_task_report sketched_report(sk_plan *plan, const sk_placed_task *task, uint32_t precision,
+static sk_task_report sketched_report(sk_plan *plan, const sk_stage *stage, uint32_t precision,
                                       uint64_t first) {
-    sk_task_report report = report_for(plan, task, 1000);
+    sk_task_report report = report_for(plan, stage, 1000);
     uint8_t *registers = sk_arena_allocate(planning_arena(), (size_t)1 << precision);
     for (uint64_t key = first; key < first + 1000; key++) {
         uint64_t hash = key * UINT64_C(0x9E3779B97F4A7C15);
@@ -125,57 +108,22 @@ static sk_task_report sketched_report(sk_plan *plan, const sk_placed_task *task,
 
 static void sketches_merge_only_if_every_task_has_one(void **state) {
     (void)state;
-    sk_error error;
     for (int second_sketches = 0; second_sketches < 2; second_sketches++) {
         sk_plan *plan = start("select distinct a from big", "");
-        sk_stage *stage = sk_plan_stages(plan).items[0];
-        sk_task_report wrong = sketched_report(plan, stage->tasks.items[0], 10, 1);
-        assert_false(sk_plan_record(plan, stage->tasks.items[0], &wrong, &error));
-        for (size_t i = 0; i < 2; i++) {
-            sk_task_report report = sketched_report(plan, stage->tasks.items[i], 12, 1 + 500 * i);
-            report.sketches.count = i == 0 || second_sketches;
-            assert_true(sk_plan_record(plan, stage->tasks.items[i], &report, &error));
-        }
+        const sk_stage *stage = sk_plan_stages(plan).items[0];
+        sk_task_report wrong = sketched_report(plan, stage, 10, 1);
+        assert_false(sk_plan_accept(plan, stage, &wrong));
+        sk_task_report reports[] = {sketched_report(plan, stage, 12, 1),
+                                    sketched_report(plan, stage, 12, 501)};
+        reports[1].sketches.count = second_sketches;
+        assert_true(sk_plan_accept(plan, stage, &reports[0]) && sk_plan_accept(plan, stage, &reports[1]));
+        sk_plan_finish(plan, stage,
+                       (sk_measurements){(sk_measurement[]){{0, &reports[0]}, {1, &reports[1]}}, 2});
         if (second_sketches)
             assert_in_range(stage->plan->physical->output.distinct[0], 1425, 1575);
         else
             assert_true(stage->plan->physical->output.distinct[0] < 0);
     }
-}
-
-static const bool only_w0[] = {true, false};
-static const bool none_released[8];
-
-static void only_the_lost_workers_tasks_run_again(void **state) {
-    (void)state;
-    sk_plan *plan = start("select a, count(*) from shared group by a", "adaptive=off");
-    finish_stage(plan, 0, 1000);
-    sk_stage *scan = sk_plan_stages(plan).items[0];
-    sk_error error;
-    sk_task_report delivered = report_for(plan, sk_plan_result(plan)->tasks.items[1], 1);
-    assert_true(sk_plan_record(plan, sk_plan_result(plan)->tasks.items[1], &delivered, &error));
-    uint32_t lost = scan->tasks.items[1]->id;
-    assert_true(sk_plan_recover(plan, only_w0, none_released));
-    assert_non_null(scan->tasks.items[0]->report);
-    assert_null(scan->tasks.items[1]->report);
-    assert_int_equal(scan->tasks.items[1]->worker, 0);
-    assert_int_not_equal(scan->tasks.items[1]->id, lost);
-    assert_false(sk_stage_finished(scan));
-}
-
-static void recovery_is_refused_where_it_could_be_wrong(void **state) {
-    (void)state;
-    assert_false(sk_plan_recover(start("select count(*) from big", ""), only_w0, none_released));
-
-    sk_plan *plan =
-        start("select max(n) from (select count(*) n from shared group by a * random())", "adaptive=off");
-    finish_stage(plan, 0, 1000);
-    assert_false(sk_plan_recover(plan, only_w0, none_released));
-
-    plan = start("select max(n) from (select count(*) n from shared group by a)", "adaptive=off");
-    finish_stage(plan, 0, 1000);
-    assert_false(sk_plan_recover(plan, only_w0, (const bool[]){true, false, false}));
-    assert_true(sk_plan_recover(plan, only_w0, none_released));
 }
 
 int main(void) {
@@ -186,10 +134,7 @@ int main(void) {
         cmocka_unit_test(a_static_plan_is_committed_whole),
         cmocka_unit_test(an_empty_input_skips_the_other_side),
         cmocka_unit_test(a_selective_input_is_joined_earlier),
-        cmocka_unit_test(moved_cte_readers_are_recounted),
         cmocka_unit_test(sketches_merge_only_if_every_task_has_one),
-        cmocka_unit_test(only_the_lost_workers_tasks_run_again),
-        cmocka_unit_test(recovery_is_refused_where_it_could_be_wrong),
     };
     return cmocka_run_group_tests(tests, planning_setup, planning_teardown);
 }

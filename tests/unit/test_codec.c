@@ -24,14 +24,15 @@ static bool decodes(const void *bytes, size_t size) {
 }
 
 static sk_message sample_task(void) {
-    sk_piece piece = {.task = 3, .worker = "w1", .address = "[::1]:7401"};
-    SK_PUSH(arena, piece.slices, (sk_slice){.partition = 300, .first_row = 70000, .end_row = SK_ALL_ROWS});
+    sk_producers producers = {.task = 3, .worker = 1, .count = 2};
+    SK_PUSH(arena, producers.slices,
+            (sk_slice){.partition = 300, .first_row = 70000, .end_row = SK_ALL_ROWS});
     sk_relation scan = {.kind = SK_RELATION_SCAN, .table = "it's"};
     SK_PUSH(arena, scan.columns, (sk_column){"größe", "DECIMAL(15,2)"});
     SK_PUSH(arena, scan.ranges, (sk_scan_range){"t/part.parquet", 1, UINT64_C(1) << 40, 9});
     SK_PUSH(arena, scan.filters, (sk_scan_filter){0, "<=", ""});
     sk_relation exchange = {.kind = SK_RELATION_EXCHANGE, .ordered = true};
-    SK_PUSH(arena, exchange.pieces, piece);
+    SK_PUSH(arena, exchange.producers, producers);
 
     sk_message message = {.kind = SK_MESSAGE_TASK, .query = UINT64_MAX, .id = 7};
     message.task.time_zone = "Europe/Oslo";
@@ -56,7 +57,7 @@ static void a_task_arrives_whole(void **state) {
     assert_int_equal(scan->ranges.items[0].length, UINT64_C(1) << 40);
     assert_string_equal(scan->filters.items[0].literal, "");
     assert_true(exchange->ordered && !exchange->table && exchange->kind == SK_RELATION_EXCHANGE);
-    const sk_slice *slice = exchange->pieces.items[0].slices.items;
+    const sk_slice *slice = exchange->producers.items[0].slices.items;
     assert_true(slice->partition == 300 && slice->first_row == 70000 && slice->end_row == SK_ALL_ROWS);
     assert_int_equal(got->task.output.cte.source_num, 3);
     assert_memory_equal(got->task.output.formats.data, "\0\1", 2);
@@ -121,11 +122,11 @@ static void a_message_that_is_cut_short_is_refused(void **state) {
 #define DECODES(...) decodes((const uint8_t[]){0x92, __VA_ARGS__}, 1 + sizeof((const uint8_t[]){__VA_ARGS__}))
 
 static void malformed_messages_are_refused(void **state) {
-    assert_true(DECODES(SK_MESSAGE_RELEASE, 0x94, 1, 2, 0x91, 5, 0x90));
-    assert_false(DECODES(SK_MESSAGE_RELEASE, 0x94, 1, 2, 0x91, 5, 0x90, 0)); /* a byte too many */
+    assert_true(DECODES(SK_MESSAGE_RELEASE, 0x95, 1, 2, 0x91, 5, 0x90, 0x90));
+    assert_false(DECODES(SK_MESSAGE_RELEASE, 0x95, 1, 2, 0x91, 5, 0x90, 0x90, 0)); /* a byte too many */
     assert_false(
-        DECODES(SK_MESSAGE_RELEASE, 0x94, 1, 2, 0xdd, 0xff, 0xff, 0xff, 0xff, 0x90)); /* a vast list */
-    assert_false(DECODES(SK_MESSAGE_RELEASE, 0x94, 1, 2, 0x91, 0xa0, 0x90));          /* text as a number */
+        DECODES(SK_MESSAGE_RELEASE, 0x95, 1, 2, 0xdd, 0xff, 0xff, 0xff, 0xff, 0x90, 0x90)); /* a vast list */
+    assert_false(DECODES(SK_MESSAGE_RELEASE, 0x95, 1, 2, 0x91, 0xa0, 0x90, 0x90)); /* text as a number */
     assert_false(DECODES(SK_MESSAGE_KINDS, 0x92, 1, 2));
     assert_false(DECODES(SK_MESSAGE_WELCOME, 0x92, 1, 0xcf, 0, 0, 0, 1, 0, 0, 0, 0)); /* an id of 33 bits */
 

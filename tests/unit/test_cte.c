@@ -24,6 +24,7 @@ typedef struct {
 static sk_budget *budget;
 static sk_cte_manager *manager;
 static sk_cte_party plan; /* the counts of the last manifest */
+static sk_numbers wanted; /* the outputs that a new reader names: at first, one of each sink */
 static sk_error error;
 
 static int set_up(void **state) {
@@ -42,12 +43,15 @@ static int tear_down(void **state) {
 static void manifest(uint32_t version, sk_numbers sinks, sk_numbers sources) {
     sk_manifest_entry entry = {CTE, "c", sinks, sources};
     sk_cte_set_manifest(manager, &(sk_manifest){QUERY, version, {&entry, 1}});
-    plan = (sk_cte_party){QUERY, 0, version, {CTE, sinks.count, sources.count}};
+    plan = (sk_cte_party){.query = QUERY, .counts = {CTE, sinks.count, sources.count}};
+    wanted = sinks;
 }
 
+/* Task 101 is another batch of the fragment of task 1. */
 static sk_cte_party party(uint32_t task) {
     sk_cte_party made = plan;
     made.task = task;
+    made.fragment = task % 100;
     return made;
 }
 
@@ -85,7 +89,7 @@ static void on_ready(void *context, sk_stores outputs, const sk_error *failure) 
 }
 
 static bool add_reader(reader *added, uint32_t task) {
-    *added = (reader){.source = {party(task), on_ready, added}};
+    *added = (reader){.source = {party(task), wanted, on_ready, added}};
     return sk_cte_add_source(manager, &added->source, &error);
 }
 
@@ -105,22 +109,23 @@ static void assert_freed(void) {
     assert_int_equal(budget->stored_bytes, 0);
 }
 
-/* The digits of `order`, in a mixed base, pick among what is left: each sink twice and each reader once. */
+/* The digits of `order`, in a mixed base, pick among what is left: each sink finishes and each reader comes.
+ */
 static void arrive_in_order(unsigned order) {
-    uint32_t events[] = {1, 1, 2, 2, 10, 11};
-    unsigned seen[3] = {0};
+    uint32_t events[] = {1, 2, 10, 11};
+    unsigned finished = 0;
     reader readers[2] = {0};
     manifest(1, TASKS(1, 2), TASKS(10, 11));
+    assert_true(add_sink(1) && add_sink(2));
     for (unsigned left = SK_COUNT(events); left > 0; order /= left--) {
         uint32_t task = events[order % left];
         events[order % left] = events[left - 1];
         if (task >= 10)
             assert_true(add_reader(&readers[task - 10], task));
-        else if (seen[task]++ == 0)
-            assert_true(add_sink(task));
         else
             finish_sink(task);
-        if (seen[1] + seen[2] < 4)
+        finished += task < 10;
+        if (finished < 2)
             assert_int_equal(readers[0].calls + readers[1].calls, 0);
     }
     assert_read(&readers[0], 3);
@@ -128,9 +133,22 @@ static void arrive_in_order(unsigned order) {
     sk_cte_drop_query(manager, QUERY);
 }
 
-static void tasks_may_arrive_in_any_order(void **state) {
-    for (unsigned order = 0; order < 6 * 5 * 4 * 3 * 2; order++)
+static void sinks_and_readers_may_meet_in_any_order(void **state) {
+    for (unsigned order = 0; order < 4 * 3 * 2; order++)
         arrive_in_order(order);
+}
+
+static void a_fragments_batches_are_one_sink_and_only_those_named_are_read(void **state) {
+    reader only;
+    manifest(1, TASKS(1), TASKS(10));
+    run_sink(1);
+    run_sink(101);
+    run_sink(201);
+    wanted = TASKS(1, 201);
+    assert_true(add_reader(&only, 10));
+    assert_read(&only, 202);
+    sk_cte_drop_output(manager, QUERY, 101);
+    assert_int_equal(budget->stored_bytes, 2 * 64);
 }
 
 static void a_reader_with_no_sink_reads_nothing_at_once(void **state) {
@@ -140,10 +158,11 @@ static void a_reader_with_no_sink_reads_nothing_at_once(void **state) {
     assert_read(&only, 0);
 }
 
-static void a_missing_sink_holds_readers_back_until_the_query_ends(void **state) {
+static void a_running_sink_holds_readers_back_until_the_query_ends(void **state) {
     reader only;
     manifest(1, TASKS(1, 2), TASKS(10));
     run_sink(1);
+    assert_true(add_sink(2));
     assert_true(add_reader(&only, 10));
     sk_cte_end_query(manager, QUERY);
     sk_cte_end_source(manager, &only.source);
@@ -190,14 +209,13 @@ static void strangers_and_duplicates_are_refused(void **state) {
 static void failed_tasks_may_try_again(void **state) {
     reader only;
     manifest(1, TASKS(1), TASKS(10));
-    assert_true(add_reader(&only, 10));
     assert_true(add_sink(1));
+    assert_true(add_reader(&only, 10));
     sk_cte_party sink = party(1);
     sk_cte_end_sink(manager, &sink, NULL);
-    assert_int_equal(only.calls, 0);
-    run_sink(1);
-    assert_read(&only, 1);
+    assert_int_equal(only.error.kind, SK_ERROR_LOST);
     sk_cte_end_source(manager, &only.source);
+    run_sink(1);
     assert_true(add_reader(&only, 10));
     assert_read(&only, 1);
 }
@@ -241,7 +259,6 @@ static void a_newer_manifest_replaces_the_counts(void **state) {
     reader early;
     reader moved;
     manifest(1, TASKS(1, 2, 4), TASKS(10, 11));
-    sk_cte_party old_plan = plan;
     run_sink(1);
     run_sink(2);
     assert_true(add_sink(4));
@@ -252,7 +269,6 @@ static void a_newer_manifest_replaces_the_counts(void **state) {
     assert_int_equal(budget->stored_bytes, 64);
     finish_sink(4);
     assert_true(add_sink(8));
-    plan = old_plan;
     assert_true(add_reader(&early, 10));
     assert_int_equal(early.calls, 0);
     finish_sink(8);
@@ -291,10 +307,11 @@ static void queries_do_not_meet(void **state) {
     manifest(1, TASKS(1), TASKS(10));
     run_sink(1);
     plan.query = QUERY + 1;
+    assert_true(add_sink(1));
     assert_true(add_reader(&only, 10));
     sk_cte_end_query(manager, QUERY);
     assert_int_equal(only.calls, 0);
-    run_sink(1);
+    finish_sink(1);
     assert_read(&only, 1);
 }
 
@@ -302,9 +319,10 @@ static void queries_do_not_meet(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        TEST(tasks_may_arrive_in_any_order),
+        TEST(sinks_and_readers_may_meet_in_any_order),
+        TEST(a_fragments_batches_are_one_sink_and_only_those_named_are_read),
         TEST(a_reader_with_no_sink_reads_nothing_at_once),
-        TEST(a_missing_sink_holds_readers_back_until_the_query_ends),
+        TEST(a_running_sink_holds_readers_back_until_the_query_ends),
         TEST(global_counts_fail_at_once),
         TEST(strangers_and_duplicates_are_refused),
         TEST(failed_tasks_may_try_again),

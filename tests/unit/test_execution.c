@@ -89,12 +89,12 @@ static run *plan(const char *sql, const run *from, int partition, sk_output outp
         return planned;
     sk_relation relation = {SK_RELATION_EXCHANGE, from->task.output.columns, from->task.output.ordered, "t"};
     SK_PUSH(arena, planned->task.relations, relation);
-    sk_piece piece = {.slices = {&(sk_slice){partition, 0, SK_ALL_ROWS}, 1}};
+    sk_excerpt excerpt = {.slices = {&(sk_slice){partition, 0, SK_ALL_ROWS}, 1}};
     sk_error error;
     if (partition < 0)
         sk_store_select_all(from->outcome->store, arena, &planned->input);
     else
-        assert_true(sk_store_select_piece(from->outcome->store, &piece, arena, &planned->input, &error));
+        assert_true(sk_store_select_excerpt(from->outcome->store, &excerpt, arena, &planned->input, &error));
     return planned;
 }
 
@@ -240,9 +240,9 @@ static void slices_tile_a_partition(void **state) {
     run *reading = plan("SELECT DISTINCT c0 FROM ?", written, 0, (sk_output){0});
     sk_error error;
     reading->input = (sk_stored_blocks){0};
-    assert_true(sk_store_select_piece(written->outcome->store,
-                                      &(sk_piece){.slices = {slices, SK_COUNT(slices)}}, arena,
-                                      &reading->input, &error));
+    assert_true(sk_store_select_excerpt(written->outcome->store,
+                                        &(sk_excerpt){.slices = {slices, SK_COUNT(slices)}}, arena,
+                                        &reading->input, &error));
     assert_int_equal(succeed(reading)->outcome->report.rows_in, 20000);
     assert_int_equal(reading->outcome->report.rows_out, 20000);
 }

@@ -1,6 +1,5 @@
 /* Each test is a layout, a query and the fragments that are expected. */
 #include "planner/fragment/passes.h"
-#include "planner/physical/assignment.h"
 #include "tests/unit/planning.h"
 
 #include <setjmp.h>
@@ -108,19 +107,16 @@ static void clustered_scans_are_aligned_and_pruned(void **state) {
     assert_string_equal(outline(plan_query(join, "")), "w0 w1: t s -> result\n");
     assert_non_null(strstr(outline(plan_query(join, "aligned_scans=off")), "hash"));
 
-    sk_error error;
     sk_plan *lookup = plan_query("select b from t where a = 9000000", "");
-    assert_int_equal(sk_plan_result(lookup)->tasks.count, 1);
-    const sk_task *task =
-        sk_plan_task(lookup, sk_plan_result(lookup)->tasks.items[0], planning_arena(), &error);
+    assert_int_equal(sk_plan_result(lookup)->fragments.items[0]->tasks.count, 1);
+    const sk_task *task = message_for(lookup, sk_plan_result(lookup), 0);
     assert_int_equal(task->relations.items[0].ranges.count, 1);
     assert_string_equal(task->relations.items[0].ranges.items[0].locator, "split 2");
 }
 
 static bool filters_by(const char *sql, const char *comparison) {
     sk_plan *plan = plan_query(sql, "");
-    sk_error error;
-    const sk_task *task = sk_plan_task(plan, sk_plan_result(plan)->tasks.items[0], planning_arena(), &error);
+    const sk_task *task = message_for(plan, sk_plan_result(plan), 0);
     SK_EACH (part, task->parts)
         if (strstr(*part, comparison) != NULL)
             return true;
@@ -152,6 +148,63 @@ static void a_split_with_no_usable_worker_fails_the_query(void **state) {
     assert_string_equal(outline(plan_query("select * from tiny", "")), "w0: tiny -> result\n");
 }
 
+/* One table that each of eight workers can read, in splits of so many rows. */
+static sk_cluster *eight_workers(size_t splits, uint64_t rows) {
+    sk_cluster *cluster =
+        use_layout("{'workers': ['w0', 'w1', 'w2', 'w3', 'w4', 'w5', 'w6', 'w7'], 'tables': {'t': {" COLUMNS
+                   ", 'splits': [" ON("'w0', 'w1', 'w2', 'w3', 'w4', 'w5', 'w6', 'w7'", 1) "]}}}");
+    sk_table *table = cluster->tables.items;
+    sk_split split = table->splits.items[--table->splits.count];
+    for (split.rows = rows; table->splits.count < splits;) {
+        split.locator = sk_arena_format(planning_arena(), "file %zu", table->splits.count);
+        SK_PUSH(planning_arena(), table->splits, split);
+    }
+    table->rows = splits * rows;
+    return cluster;
+}
+
+static size_t scanning_tasks(const char *settings) {
+    return sk_plan_stages(plan_query("select sum(a) from t", settings))
+        .items[0]
+        ->fragments.items[0]
+        ->tasks.count;
+}
+
+static void a_stage_gets_the_tasks_that_its_work_is_worth(void **state) {
+    (void)state;
+    eight_workers(16, 20000);
+    assert_int_equal(scanning_tasks("small_query_rows=100000"), 2);
+    assert_int_equal(scanning_tasks("small_query_rows=100000 disabled_rules=stage_size"), 8);
+    eight_workers(16, 5000000);
+    assert_int_equal(scanning_tasks("small_query_rows=100000"), 8);
+}
+
+static void find_homes(uint32_t *homes, size_t most_each) {
+    const sk_fragment *scan =
+        sk_plan_stages(plan_query("select sum(a) from t", "")).items[0]->fragments.items[0];
+    SK_EACH (task, scan->tasks) {
+        assert_in_range(task->splits.count, 1, most_each);
+        SK_EACH (split, task->splits)
+            homes[*split] = task->home;
+    }
+}
+
+static void a_stores_splits_keep_their_workers_when_one_leaves(void **state) {
+    (void)state;
+    uint32_t before[800];
+    uint32_t after[800];
+    sk_cluster *cluster = eight_workers(SK_COUNT(before), 1000000);
+    SK_EACH (split, cluster->tables.items[0].splits)
+        split->anywhere = true;
+    find_homes(before, 106);
+    cluster->workers.items[2].usable = false;
+    find_homes(after, 121);
+    size_t kept = 0;
+    for (size_t i = 0; i < SK_COUNT(before); i++)
+        kept += before[i] == after[i];
+    assert_in_range(kept, 600, 720);
+}
+
 static void expect_invalid(const sk_plan *plan, const char *reason) {
     sk_error error;
     assert_false(sk_validate(plan, 0, &error));
@@ -164,16 +217,16 @@ static void the_validator_catches_damage(void **state) {
     const char *sql = "with c as materialized (from big) select * from c join c d on c.a = d.b";
     const char *settings = "cte_mode=colocated";
     sk_plan *plan = plan_query(sql, settings);
-    plan->counts[0][0].sink_num = 2;
-    expect_invalid(plan, "counts of CTE");
-
-    plan = plan_query(sql, settings);
-    plan->result->tasks.items[0]->pieces->partitions.count--;
+    plan->result->fragments.items[0]->tasks.items[0].pieces--;
     expect_invalid(plan, "partition");
 
     plan = plan_query(sql, settings);
-    plan->stages.items[0]->plan->fragments.items[0]->leaves.items[0]->assignment->splits[1].count = 0;
+    plan->stages.items[0]->fragments.items[0]->tasks.items[1].pieces = 0;
     expect_invalid(plan, "split");
+
+    plan = plan_query(sql, settings);
+    plan->stages.items[1]->fragments.items[0]->tasks.count--;
+    expect_invalid(plan, "stored rows");
 
     plan = plan_query("select * from big join small using (a)", "");
     sk_node *join = plan->result->plan->physical->root->operation;
@@ -215,6 +268,8 @@ int main(void) {
         cmocka_unit_test(clustered_scans_are_aligned_and_pruned),
         cmocka_unit_test(an_inequality_filters_by_the_other_sides_bounds),
         cmocka_unit_test(a_split_with_no_usable_worker_fails_the_query),
+        cmocka_unit_test(a_stage_gets_the_tasks_that_its_work_is_worth),
+        cmocka_unit_test(a_stores_splits_keep_their_workers_when_one_leaves),
         cmocka_unit_test(the_validator_catches_damage),
         cmocka_unit_test(malformed_layouts_name_the_cause),
     };

@@ -112,13 +112,13 @@ static void on_arrival(void *context, sk_store *store, uint64_t bytes, const sk_
     *arrived = (arrival){arrived->fetch, true, store, bytes, failure == NULL ? (sk_error){0} : *failure};
 }
 
-static sk_piece piece(uint32_t task, uint64_t first, uint64_t end) {
-    sk_piece made = {task, "w1", sk_server_address(server)};
+static sk_excerpt excerpt(uint32_t task, uint64_t first, uint64_t end) {
+    sk_excerpt made = {task, "w1", sk_server_address(server)};
     SK_PUSH(arena, made.slices, (sk_slice){0, first, end});
     return made;
 }
 
-static arrival *ask(sk_piece wanted) {
+static arrival *ask(sk_excerpt wanted) {
     arrival *asked = SK_NEW(arena, arrival);
     asked->fetch = sk_fetch_start(fetcher, QUERY, &wanted, on_arrival, asked);
     return asked;
@@ -132,7 +132,8 @@ static arrival *await(arrival *asked) {
 
 static void slices_arrive_whole_and_in_order(void) {
     hold_blocks();
-    arrival *asked[] = {ask(piece(TASK, 0, 70)), ask(piece(TASK, 70, SK_ALL_ROWS)), ask(piece(TASK, 3, 3))};
+    arrival *asked[] = {ask(excerpt(TASK, 0, 70)), ask(excerpt(TASK, 70, SK_ALL_ROWS)),
+                        ask(excerpt(TASK, 3, 3))};
     assert_blocks(await(asked[0]), 0, 70);
     assert_blocks(await(asked[1]), 70, BLOCKS);
     assert_blocks(await(asked[2]), 0, 0);
@@ -154,8 +155,8 @@ static void with_both_ends_short_of_memory(void **state) {
 
 static void one_piece_crosses_once(void **state) {
     hold_blocks();
-    arrival *first = ask(piece(TASK, 0, SK_ALL_ROWS));
-    arrival *second = await(ask(piece(TASK, 0, SK_ALL_ROWS)));
+    arrival *first = ask(excerpt(TASK, 0, SK_ALL_ROWS));
+    arrival *second = await(ask(excerpt(TASK, 0, SK_ALL_ROWS)));
     assert_int_equal(await(first)->bytes + second->bytes, BLOCKS * BLOCK_SIZE);
     sk_fetch_end(first->fetch);
     assert_blocks(second, 0, BLOCKS);
@@ -165,16 +166,16 @@ static void one_piece_crosses_once(void **state) {
 static void an_abandoned_fetch_leaves_the_link_usable(void **state) {
     hold_blocks();
     transport.budget->limit = 0;
-    arrival *abandoned = ask(piece(TASK, 0, SK_ALL_ROWS));
+    arrival *abandoned = ask(excerpt(TASK, 0, SK_ALL_ROWS));
     while (transport.budget->spilled_bytes == 0)
         event_base_loop(sk_loop_base(transport.loop), EVLOOP_ONCE);
     sk_fetch_end(abandoned->fetch);
-    arrival *next = await(ask(piece(TASK, 1, 4)));
+    arrival *next = await(ask(excerpt(TASK, 1, 4)));
     assert_blocks(next, 1, 4);
     sk_fetch_end(next->fetch);
 }
 
-static void assert_lost(sk_piece wanted) {
+static void assert_lost(sk_excerpt wanted) {
     arrival *failed = await(ask(wanted));
     assert_int_equal(failed->error.kind, SK_ERROR_LOST);
     assert_non_null(strstr(failed->error.message, "worker w1"));
@@ -182,10 +183,10 @@ static void assert_lost(sk_piece wanted) {
 }
 
 static void what_cannot_be_read_is_lost(void **state) {
-    assert_lost(piece(TASK + 1, 0, SK_ALL_ROWS));
+    assert_lost(excerpt(TASK + 1, 0, SK_ALL_ROWS));
     sk_port frozen;
     assert_true(sk_port_open(&frozen, "127.0.0.1:0", &error));
-    assert_lost((sk_piece){TASK, "w1", frozen.address});
+    assert_lost((sk_excerpt){TASK, "w1", frozen.address});
     close(frozen.descriptor);
 }
 
@@ -212,7 +213,7 @@ static void blocks_are_packed_on_request(void **state) {
     arrival arrived = {.store = sk_store_create(transport.budget, 1)};
     sk_link *link = sk_link_connect(transport.loop, credentials, sk_server_address(server),
                                     &(sk_link_handlers){on_packed, on_closed}, &arrived);
-    sk_link_send(link, &(sk_message){SK_MESSAGE_FETCH, QUERY, .fetch = {piece(TASK, 7, 8), true}}, NULL);
+    sk_link_send(link, &(sk_message){SK_MESSAGE_FETCH, QUERY, .fetch = {excerpt(TASK, 7, 8), true}}, NULL);
     assert_blocks(await(&arrived), 7, 8);
     sk_link_close(link);
     sk_store_release(arrived.store);

@@ -24,7 +24,7 @@ typedef struct {
     sk_gauge gauge;
 } peer;
 
-/* One piece on its way here, or arrived. It lives while it has fetches or is being spilled. */
+/* One excerpt on its way here, or arrived. It lives while it has fetches or is being spilled. */
 typedef struct transfer {
     peer *peer;
     LIST_ENTRY(transfer) siblings;
@@ -174,28 +174,29 @@ static void on_message(void *context, sk_link *link, const sk_message *message, 
         conclude(moving, &message->failure.error);
 }
 
-static peer *find_peer(sk_fetcher *fetcher, const sk_piece *piece) {
+static peer *find_peer(sk_fetcher *fetcher, const sk_excerpt *excerpt) {
     SK_EACH (known, fetcher->peers) {
-        if (strcmp((*known)->address, piece->address) == 0 && strcmp((*known)->name, piece->worker) == 0)
+        if (strcmp((*known)->address, excerpt->address) == 0 && strcmp((*known)->name, excerpt->worker) == 0)
             return *known;
     }
     peer *added = SK_NEW(fetcher->arena, peer);
     added->transport = fetcher->transport;
-    added->name = sk_arena_text(fetcher->arena, piece->worker);
-    added->address = sk_arena_text(fetcher->arena, piece->address);
-    added->gauge = sk_gauge_for(piece->address);
+    added->name = sk_arena_text(fetcher->arena, excerpt->worker);
+    added->address = sk_arena_text(fetcher->arena, excerpt->address);
+    added->gauge = sk_gauge_for(excerpt->address);
     SK_PUSH(fetcher->arena, fetcher->peers, added);
     return added;
 }
 
-static transfer *start_transfer(peer *from, uint32_t id, uint64_t query, const sk_piece *piece) {
+static transfer *start_transfer(peer *from, uint32_t id, uint64_t query, const sk_excerpt *excerpt) {
     static const sk_link_handlers HANDLERS = {.message = on_message, .closed = on_closed};
     const sk_transport *transport = from->transport;
     uint64_t now = sk_monotonic_microseconds();
-    sk_message request = {.kind = SK_MESSAGE_FETCH,
-                          .query = query,
-                          .id = id,
-                          .fetch = {*piece, sk_gauge_is_slow(&from->gauge, now)}};
+    sk_message request = {
+        .kind = SK_MESSAGE_FETCH,
+        .query = query,
+        .id = id,
+        .fetch = {*excerpt, sk_gauge_is_slow(&from->gauge, now) && !sk_fault("fetch.compress")}};
     sk_arena *arena = sk_arena_create();
     transfer *moving = SK_NEW(arena, transfer);
     moving->peer = from;
@@ -215,14 +216,14 @@ static transfer *start_transfer(peer *from, uint32_t id, uint64_t query, const s
 
 /* ---- Fetches ---- */
 
-static bool carries(const transfer *moving, uint64_t query, const sk_piece *piece) {
-    const sk_piece *carried = &moving->request->fetch.piece;
+static bool carries(const transfer *moving, uint64_t query, const sk_excerpt *excerpt) {
+    const sk_excerpt *carried = &moving->request->fetch.excerpt;
     if (moving->request->query != query || moving->error.kind != SK_ERROR_NONE ||
-        carried->task != piece->task || carried->slices.count != piece->slices.count)
+        carried->task != excerpt->task || carried->slices.count != excerpt->slices.count)
         return false;
-    for (size_t i = 0; i < piece->slices.count; i++) {
+    for (size_t i = 0; i < excerpt->slices.count; i++) {
         sk_slice a = carried->slices.items[i];
-        sk_slice b = piece->slices.items[i];
+        sk_slice b = excerpt->slices.items[i];
         if (a.partition != b.partition || a.first_row != b.first_row || a.end_row != b.end_row)
             return false;
     }
@@ -240,16 +241,16 @@ static void on_notice(evutil_socket_t descriptor, short what, void *context) {
         fetch->done(fetch->context, NULL, 0, &error);
 }
 
-sk_fetch *sk_fetch_start(sk_fetcher *fetcher, uint64_t query, const sk_piece *piece, sk_fetch_done done,
+sk_fetch *sk_fetch_start(sk_fetcher *fetcher, uint64_t query, const sk_excerpt *excerpt, sk_fetch_done done,
                          void *context) {
-    peer *from = find_peer(fetcher, piece);
+    peer *from = find_peer(fetcher, excerpt);
     transfer *moving = LIST_FIRST(&from->transfers);
-    while (moving != NULL && !carries(moving, query, piece))
+    while (moving != NULL && !carries(moving, query, excerpt))
         moving = LIST_NEXT(moving, siblings);
 
     sk_fetch *fetch = sk_allocate(sizeof *fetch);
     fetch->first = moving == NULL;
-    fetch->transfer = fetch->first ? start_transfer(from, ++fetcher->last_request, query, piece) : moving;
+    fetch->transfer = fetch->first ? start_transfer(from, ++fetcher->last_request, query, excerpt) : moving;
     fetch->notice = event_new(sk_loop_base(fetcher->transport->loop), -1, 0, on_notice, fetch);
     fetch->done = done;
     fetch->context = context;
@@ -257,6 +258,13 @@ sk_fetch *sk_fetch_start(sk_fetcher *fetcher, uint64_t query, const sk_piece *pi
     if (fetch->transfer->over)
         event_active(fetch->notice, 0, 0);
     return fetch;
+}
+
+void sk_fetch_hand_over(sk_fetch *fetch, sk_fetch_done done, void *context) {
+    fetch->done = done;
+    fetch->context = context;
+    if (fetch->transfer->over)
+        event_active(fetch->notice, 0, 0);
 }
 
 void sk_fetch_end(sk_fetch *fetch) {

@@ -216,11 +216,11 @@ static void on_message(void *context, sk_link *link, const sk_message *message, 
     sending->compress = message->fetch.compress;
     sending->batch = evbuffer_new();
     TAILQ_INSERT_TAIL(&to->deliveries, sending, siblings);
-    const sk_piece *piece = &message->fetch.piece;
-    sk_store *store = server->find(server->context, message->query, piece->task);
+    const sk_excerpt *excerpt = &message->fetch.excerpt;
+    sk_store *store = server->find(server->context, message->query, excerpt->task);
     sk_error error;
     if (!sk_fault_lost("fetch.serve", &error) &&
-        sk_store_select_piece(store, piece, arena, &sending->blocks, &error))
+        sk_store_select_excerpt(store, excerpt, arena, &sending->blocks, &error))
         sending->store = sk_store_retain(store);
     else
         refuse(sending, &error);

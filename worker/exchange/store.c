@@ -161,15 +161,15 @@ uint64_t sk_store_spilled_bytes(const sk_store *store) {
     return store->file_size;
 }
 
-bool sk_store_select_piece(const sk_store *store, const sk_piece *piece, sk_arena *arena,
-                           sk_stored_blocks *blocks, sk_error *error) {
+bool sk_store_select_excerpt(const sk_store *store, const sk_excerpt *excerpt, sk_arena *arena,
+                             sk_stored_blocks *blocks, sk_error *error) {
     if (store == NULL)
         return sk_fail_as(error, SK_ERROR_LOST, SK_STATE_CONNECTION,
-                          "worker %s no longer has the output of task %u", piece->worker, piece->task);
-    SK_EACH (slice, piece->slices) {
+                          "worker %s no longer has the output of task %u", excerpt->worker, excerpt->task);
+    SK_EACH (slice, excerpt->slices) {
         if (slice->partition >= store->partition_count)
-            return sk_fail(error, SK_STATE_INTERNAL, "the output of task %u has no partition %u", piece->task,
-                           slice->partition);
+            return sk_fail(error, SK_STATE_INTERNAL, "the output of task %u has no partition %u",
+                           excerpt->task, slice->partition);
         uint64_t row = 0;
         SK_EACH (block, store->partitions[slice->partition]) {
             if (row >= slice->first_row && row < slice->end_row)

@@ -33,9 +33,9 @@ uint8_t *sk_store_place(sk_store *store, uint32_t partition, const sk_block_head
 bool sk_store_spill(sk_store *store, uint32_t partition, sk_bytes block, sk_error *error) SK_CHECKED;
 
 uint64_t sk_store_spilled_bytes(const sk_store *store);
-/* These append blocks, which live as long as the store. A NULL store is a piece that was lost. */
-bool sk_store_select_piece(const sk_store *store, const sk_piece *piece, sk_arena *arena,
-                           sk_stored_blocks *blocks, sk_error *error) SK_CHECKED;
+/* These append blocks, which live as long as the store. A NULL store is an excerpt that was lost. */
+bool sk_store_select_excerpt(const sk_store *store, const sk_excerpt *excerpt, sk_arena *arena,
+                             sk_stored_blocks *blocks, sk_error *error) SK_CHECKED;
 void sk_store_select_all(const sk_store *store, sk_arena *arena, sk_stored_blocks *blocks);
 /* The block as it is stored: in place, or read from the file into `room`. */
 bool sk_store_load(const sk_stored_block *block, sk_buffer *room, sk_bytes *bytes,

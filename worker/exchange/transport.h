@@ -27,9 +27,11 @@ typedef void (*sk_fetch_done)(void *context, sk_store *store, uint64_t bytes, co
 sk_fetcher *sk_fetcher_create(const sk_transport *transport);
 /* After every fetch has ended and the disk pool has been drained. */
 void sk_fetcher_destroy(sk_fetcher *fetcher);
-/* Fetches of one piece that overlap in time share one transfer. */
-sk_fetch *sk_fetch_start(sk_fetcher *fetcher, uint64_t query, const sk_piece *piece, sk_fetch_done done,
+/* Fetches of one excerpt that overlap in time share one transfer. */
+sk_fetch *sk_fetch_start(sk_fetcher *fetcher, uint64_t query, const sk_excerpt *excerpt, sk_fetch_done done,
                          void *context);
+/* Hands a fetch to another owner, whose `done` is called even if the first owner's has been. */
+void sk_fetch_hand_over(sk_fetch *fetch, sk_fetch_done done, void *context);
 void sk_fetch_end(sk_fetch *fetch);
 
 /* ---- Serving them ---- */

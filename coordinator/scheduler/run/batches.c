@@ -1,0 +1,124 @@
+/*
+ * A task's batches shrink, so that little is started late and an idle worker can take what is left. But each
+ * batch pays for a statement, and builds the fragment's whole inputs again, so most tasks are one batch.
+ */
+#include "coordinator/scheduler/run/batches.h"
+
+#include "coordinator/scheduler/run/manifests.h"
+
+#define LEFT_BY_EACH_BATCH 0.4
+#define STATEMENT_NANOSECONDS 2e6
+/* The last batch's own work must be this many times what it repeats. */
+#define LEAST_GAIN 25.0
+/* Rows of a CTE that a stolen batch writes have to be fetched by their reader. */
+#define CTE_RELUCTANCE 4.0
+/* What an early batch's output gains by crossing the network while the later ones run. */
+#define PREFETCH_NANOSECONDS_PER_BYTE 6.0
+
+enum {
+    MOST_BATCHES = 4,
+    RESTLESS_BATCHES = 3,
+    LEAST_SPLITS_PER_THREAD = 2
+};
+
+static bool may_move(sk_pieces pieces) {
+    const sk_numbers *holders = sk_pieces_holders(pieces);
+    return pieces.task->fragment->stage->kind != SK_OUTPUT_FILE &&
+           (holders == NULL || holders->count > 1 || !pieces.task->fragment->reads_files);
+}
+
+bool sk_batch_may_move(const sk_batch *batch) {
+    return may_move(batch->pieces);
+}
+
+/* One number for the whole fragment, so that the outputs of each round have consecutive ids. */
+static size_t count_rounds(const sk_run *run, const sk_fragment *fragment) {
+    const sk_settings *settings = &run->options.settings;
+    const sk_stage *stage = fragment->stage;
+    const sk_planned_task *sample = &fragment->tasks.items[0];
+    if (settings->scheduling == SK_SCHEDULING_FIXED || stage->kind == SK_OUTPUT_FILE)
+        return 1;
+    if (settings->scheduling == SK_SCHEDULING_RESTLESS)
+        return RESTLESS_BATCHES;
+    double work = may_move((sk_pieces){sample, 0, 1}) ? fragment->divided_work : 0;
+    if (settings->prefetch && stage->kind == SK_OUTPUT_EXCHANGE && stage->partitions > 1 &&
+        fragment->tasks.count > 1)
+        work += fragment->output_bytes * PREFETCH_NANOSECONDS_PER_BYTE;
+    double least = (STATEMENT_NANOSECONDS + fragment->repeated_work) * LEAST_GAIN *
+                   (double)fragment->tasks.count * (stage->kind == SK_OUTPUT_CTE ? CTE_RELUCTANCE : 1);
+    /* A worker's threads share a scan by splits. */
+    double least_splits = sample->most_splits == 0
+                              ? 0
+                              : run->workers.items[sample->home].member.threads * LEAST_SPLITS_PER_THREAD;
+    size_t rounds = 1;
+    double left = LEFT_BY_EACH_BATCH;
+    while (rounds < MOST_BATCHES && work * left >= least && sample->most_splits * left >= least_splits) {
+        rounds++;
+        left *= LEFT_BY_EACH_BATCH;
+    }
+    return rounds;
+}
+
+static void cut_task(sk_run *run, sk_task_run *task, const sk_planned_task *planned, size_t rounds) {
+    double left = 0;
+    for (uint32_t piece = 0; piece < planned->pieces; piece++)
+        left += sk_piece_weight(planned, piece);
+    task->batches = SK_NEW_ARRAY(run->arena, sk_batch, SK_MIN(rounds, planned->pieces));
+    for (uint32_t end = 0; end < planned->pieces;) {
+        sk_batch *batch = &task->batches[task->count++];
+        *batch = (sk_batch){.pieces = {planned, end}, .task = task};
+        double wanted = left * (1 - LEFT_BY_EACH_BATCH);
+        do
+            batch->weight += sk_piece_weight(planned, end++);
+        while (end < planned->pieces &&
+               (task->count == rounds || batch->weight + sk_piece_weight(planned, end) / 2 < wanted));
+        batch->pieces.end = end;
+        left -= batch->weight;
+    }
+}
+
+static void adopt_fragment(sk_run *run, sk_fragment_run *fragment) {
+    const sk_fragment *planned = fragment->planned;
+    sk_stage_run *stage = fragment->stage;
+    size_t tasks = planned->tasks.count;
+    size_t rounds = count_rounds(run, planned);
+    size_t first_id = run->attempts.count;
+    for (size_t i = 0; i < rounds * tasks; i++)
+        SK_PUSH(run->arena, run->attempts, NULL);
+    if (sk_fragment_uses_cte(planned)) {
+        fragment->presence = SK_NEW_ARRAY(run->arena, uint32_t, run->workers.capacity);
+        SK_PUSH(run->arena, run->cte_fragments, fragment);
+    }
+    fragment->tasks = SK_NEW_ARRAY(run->arena, sk_task_run, tasks);
+    for (size_t i = 0; i < tasks; i++) {
+        sk_task_run *task = &fragment->tasks[i];
+        *task = (sk_task_run){fragment, planned->tasks.items[i].home};
+        cut_task(run, task, &planned->tasks.items[i], rounds);
+        for (size_t round = 0; round < task->count; round++) {
+            sk_batch *batch = &task->batches[round];
+            batch->home_id = (uint32_t)(first_id + round * tasks + i);
+            SK_PUSH(run->arena, stage->batches, batch);
+            if (round > 0 && sk_batch_may_move(batch))
+                SK_PUSH(run->arena, stage->stealable, batch);
+            sk_manifests_enter(run, batch);
+        }
+        fragment->batches += task->count;
+    }
+    run->status.tasks += tasks;
+}
+
+void sk_run_adopt_stages(sk_run *run) {
+    sk_stages committed = sk_plan_stages(run->plan);
+    while (run->stages.count < committed.count) {
+        sk_stage_run *stage = SK_NEW(run->arena, sk_stage_run);
+        *stage = (sk_stage_run){.planned = committed.items[run->stages.count], .dirty = true};
+        SK_PUSH(run->arena, run->stages, stage);
+        SK_EACH (input, stage->planned->inputs)
+            SK_PUSH(run->arena, sk_run_stage(run, *input)->readers, stage);
+        SK_EACH (fragment, stage->planned->fragments)
+            SK_PUSH(run->arena, stage->fragments, (sk_fragment_run){*fragment, stage});
+        SK_EACH (fragment, stage->fragments)
+            adopt_fragment(run, fragment);
+        stage->counts[SK_BATCH_QUEUED] = stage->batches.count;
+    }
+}

@@ -1,0 +1,15 @@
+coordinator_sources += files(
+  'attempts.c',
+  'batches.c',
+  'dispatch.c',
+  'manifests.c',
+  'pace.c',
+  'prefetch.c',
+  'producers.c',
+  'progress.c',
+  'recovery.c',
+  'results.c',
+  'state.c',
+  'stealing.c',
+  'step.c',
+)
