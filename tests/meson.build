@@ -10,6 +10,13 @@ test_programs = [
 ]
 
 executable('sketch_error', 'measure/sketch_error.c', dependencies: skein, build_by_default: false)
+executable(
+  'simulate',
+  'measure/simulate.c',
+  'unit/simulation.c',
+  dependencies: skein,
+  build_by_default: false,
+)
 
 if get_option('tests')
   subdir('unit')

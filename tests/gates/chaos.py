@@ -1,13 +1,14 @@
-"""TPC queries on three workers that all hold the data, with a seeded fault during each one."""
+"""TPC queries on three workers, with a seeded fault during each one."""
 import contextlib
 import random
+import re
 import threading
 import time
 from collections import Counter
 from dataclasses import dataclass, field
 from typing import Callable, Iterator, Sequence
 
-from harness import Cluster, faults
+from harness import Cluster, Dataset, faults
 from harness.process import Process
 from harness.tpc import Suite
 
@@ -18,7 +19,14 @@ WORKER_HOOKS = (
     "cte.source_register", "cte.source_ready", "cte.release", "fetch.serve", "fetch.receive", "link.receive",
 )
 # A frozen worker takes five seconds to notice, so that fault is the rarest.
-WEIGHTS = {"kill": 6, "kill two": 1, "freeze": 1, "cut": 3, "cut peers": 3, "hook": 8}
+WEIGHTS = {"kill": 6, "kill two": 1, "freeze": 1, "cut": 3, "cut peers": 3, "hook": 8, "slow": 3}
+LAYOUTS: dict[str, Callable[[Suite], Dataset]] = {
+    "shared": lambda suite: suite.shared(3),
+    "replicated": lambda suite: suite.replicated(3),
+    "node-local": lambda suite: suite.node_local([1, 1, 1]),
+}
+# How a query must fail when the last holder of some file is gone, or cannot be reached for a while.
+UNREADABLE = re.compile(r"cannot be read: .* is only on|gave up after 5 runs")
 
 
 @dataclass
@@ -26,9 +34,11 @@ class Outcome:
     tally: Tally = field(default_factory=Tally)
     dealt: Counter[str] = field(default_factory=Counter)
     remedies: Counter[str] = field(default_factory=Counter)
+    unreadable: int = 0
 
     def __str__(self) -> str:
-        return f"{self.tally}\nFaults: {dict(self.dealt)}\nRemedies: {dict(self.remedies)}"
+        refused = f"; {self.unreadable} more failed clearly, having lost a file's last holder" * bool(self.unreadable)
+        return f"{self.tally}{refused}\nFaults: {dict(self.dealt)}\nRemedies: {dict(self.remedies)}"
 
 
 @contextlib.contextmanager
@@ -42,9 +52,10 @@ def meanwhile(delay: float, action: Callable[[], object]) -> Iterator[None]:
 
 
 class Chaos:
-    def __init__(self, suite: Suite, stack: contextlib.ExitStack) -> None:
+    def __init__(self, suite: Suite, layout: str, overrides: dict[str, object], stack: contextlib.ExitStack) -> None:
+        self.layout, self.overrides = layout, overrides
         self.queries = suite.queries()
-        self.cluster = cluster = Cluster(suite.shared(3))
+        self.cluster = cluster = Cluster(LAYOUTS[layout](suite))
         self.uplinks = {w: stack.enter_context(faults.relay_to_coordinator(cluster, w)) for w in cluster.workers}
         self.inlets = {w: stack.enter_context(faults.relay_from_peers(w)) for w in cluster.workers}
         self.seconds: dict[int, float] = {}
@@ -55,10 +66,11 @@ class Chaos:
         number = dice.choice(sorted(self.queries))
         settings = {
             "join_strategy": dice.choice(["auto", "shuffle"]),
-            "cte_mode": dice.choice(["auto", "colocated", "exchange"]),
+            "cte_mode": dice.choice(["auto", "colocated", "colocated", "exchange", "inline"]),
             "adaptive": dice.choice(["on", "off"]),
             "partitions": dice.choice([0, 16]),
-        }
+            "scheduling": dice.choice(["auto", "restless"]),
+        } | self.overrides
         kind = kind or dice.choices(list(WEIGHTS), list(WEIGHTS.values()))[0]
         victims = dice.sample(self.cluster.workers, 2 if kind == "kill two" else 1)
         hook = f"{dice.choice(WORKER_HOOKS)}={dice.choice(['kill', 'kill', 'fail'])}@{dice.choice([1, 1, 2, 3])}"
@@ -68,9 +80,12 @@ class Chaos:
 
         if kind == "hook":
             faults.restart(self.cluster, victims[0], hook)
-        with meanwhile(delay, lambda: self._strike(kind, victims)):
+        with faults.stuttering(victims[0]) if kind == "slow" else meanwhile(delay, lambda: self._strike(kind, victims)):
             problem = outcome.tally.check(self.cluster, self.queries[number], settings)
-        if problem:
+        holders = {"shared": 3, "replicated": 2, "node-local": 1}[self.layout]
+        if problem and kind != "slow" and len(victims) >= holders and UNREADABLE.search(problem):
+            outcome.unreadable += 1
+        elif problem:
             fault = f"{hook if kind == 'hook' else kind} on {[victim.name for victim in victims]}"
             outcome.tally.failures.append(f"seed {seed}: query {number}, {fault}, {settings}: {problem[:600]}")
         outcome.dealt[kind] += 1
@@ -96,17 +111,19 @@ class Chaos:
         for victim in victims:
             if kind == "freeze":
                 victim.thaw()
-            elif not kind.startswith("cut"):
+            elif kind not in ("cut", "cut peers", "slow"):
                 faults.restart(self.cluster, victim)
         self.cluster.wait_ready()
         self.cluster.assert_idle()
 
 
-def run_chaos(suite: Suite, seeds: range, kinds: Sequence[str] = ("",)) -> Outcome:
+def run_chaos(
+    suite: Suite, seeds: range, kinds: Sequence[str] = ("",), layout: str = "shared", overrides: dict[str, object] = {}
+) -> Outcome:
     """The seed fixes the query, its settings, the fault and its moment. `kinds`, in turn, override the fault."""
     outcome = Outcome()
     with contextlib.ExitStack() as stack:
-        chaos = Chaos(suite, stack)
+        chaos = Chaos(suite, layout, overrides, stack)
         for seed in seeds:
             chaos.play(seed, outcome, kinds[seed % len(kinds)])
     return outcome

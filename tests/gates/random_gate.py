@@ -4,7 +4,7 @@ import tempfile
 from pathlib import Path
 from typing import Iterator
 
-from harness import Cluster, Oracle, OracleError
+from harness import Cluster, Oracle, OracleError, faults
 from harness.compare import surplus
 from harness.oracle import Answer
 
@@ -69,12 +69,14 @@ def run_seed(tally: Tally, cluster: Cluster, world: World, seed: int, overrides:
     return problem
 
 
-def run_seeds(seeds: range, overrides: dict[str, object]) -> Tally:
+def run_seeds(seeds: range, overrides: dict[str, object], slow_worker: bool = False) -> Tally:
     """All the seeds must belong to one world."""
     world = World(seeds[0] // SEEDS_PER_WORLD)
     tally = Tally()
     try:
-        with running(world) as cluster:
+        with running(world) as cluster, contextlib.ExitStack() as stack:
+            if slow_worker:
+                stack.enter_context(faults.stuttering(cluster.workers[-1], period=0.01))
             for seed in seeds:
                 if problem := run_seed(tally, cluster, world, seed, overrides):
                     replay = f"scripts/gate replay {seed}" + "".join(f" --set {n}={v}" for n, v in overrides.items())

@@ -1,6 +1,7 @@
 """Ways to disturb a running cluster, and to see what came of it."""
 import contextlib
 import json
+import threading
 import urllib.request
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, Iterator
@@ -40,6 +41,28 @@ def restart(cluster: Cluster, process: Process, faults: str = "") -> None:
     process.environment["SKEIN_FAULTS"] = faults
     process.start()
     cluster.wait_ready()
+
+
+@contextlib.contextmanager
+def stuttering(process: Process, period: float = 0.1) -> Iterator[None]:
+    """Stops the process for four fifths of every period, which makes it slow but never lost."""
+    over = threading.Event()
+
+    def stutter() -> None:
+        while not over.is_set():
+            with contextlib.suppress(AssertionError, ProcessLookupError):  # it may be between two lives
+                process.freeze()
+                over.wait(period * 0.8)
+                process.thaw()
+            over.wait(period * 0.2)
+
+    thread = threading.Thread(target=stutter)
+    thread.start()
+    try:
+        yield
+    finally:
+        over.set()
+        thread.join()
 
 
 def api(cluster: Cluster, path: str) -> Any:

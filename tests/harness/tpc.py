@@ -1,4 +1,5 @@
 """TPC-H and TPC-DS data, generated on first use and kept outside the checkout."""
+import itertools
 import os
 import shutil
 import subprocess
@@ -48,6 +49,19 @@ class Suite:
             if not root.exists():
                 self._split(root, weights)
         return Dataset([root / f"w{share}" for share in range(len(weights))], self.oracle())
+
+    def replicated(self, workers: int) -> Dataset:
+        """Each random part of every table is on two neighbouring workers."""
+        parts = self.node_local([1] * workers).folders
+        root = self.directory / f"replicas-{workers}"
+        with locked(root):
+            for worker, folder in enumerate(parts):
+                for file, holder in itertools.product(folder.glob("*/*.parquet"), [worker, (worker + 1) % workers]):
+                    link = root / f"w{holder}" / file.relative_to(folder)
+                    if not link.exists():
+                        link.parent.mkdir(parents=True, exist_ok=True)
+                        link.hardlink_to(file)
+        return Dataset([root / f"w{worker}" for worker in range(workers)], self.oracle())
 
     def _split(self, root: Path, weights: Sequence[int]) -> None:
         partial = root.with_suffix(".partial")

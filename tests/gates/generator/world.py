@@ -29,6 +29,7 @@ SETTINGS: dict[str, list[object]] = {
     "collect_distinct_counts": ["on", "on", "on", "off"],
     "runtime_filters": ["on", "on", "on", "off"],
     "aligned_scans": ["on", "on", "on", "off"],
+    "scheduling": ["auto", "auto", "restless", "restless", "fixed"],
 }
 RULES = re.findall(r'\] = \{"(\w+)"', (ROOT / "planner/rules.c").read_text())
 AUTOMATIC: dict[str, object] = {"partitions": 0, "join_strategy": "auto"}
