@@ -16,12 +16,12 @@ const char *sk_destination_encode(sk_arena *arena, const sk_destination *destina
     json_t *names = json_array();
     SK_EACH (name, destination->required_names)
         json_array_append_new(names, json_string(*name));
-    json_t *json =
-        json_pack("{ss si so so si so so so ss*}", "folder", destination->folder, "purpose",
-                  (int)destination->purpose, "partition", encode_numbers(destination->partition), "bucket",
-                  encode_numbers(destination->bucket), "buckets", (int)destination->buckets, "sort",
-                  encode_numbers(destination->sort), "required", encode_numbers(destination->required),
-                  "required_names", names, "compression", destination->compression);
+    json_t *json = json_pack("{ss si so so si so so so ss* ss*}", "folder", destination->folder, "purpose",
+                             (int)destination->purpose, "partition", encode_numbers(destination->partition),
+                             "bucket", encode_numbers(destination->bucket), "buckets",
+                             (int)destination->buckets, "sort", encode_numbers(destination->sort), "required",
+                             encode_numbers(destination->required), "required_names", names, "compression",
+                             destination->compression, "iceberg", destination->iceberg);
     char *dumped = json_dumps(json, JSON_COMPACT);
     const char *text = sk_arena_text(arena, dumped);
     free(dumped);
@@ -52,6 +52,7 @@ bool sk_destination_decode(sk_arena *arena, const char *text, size_t columns, sk
         .purpose = (sk_file_purpose)json_integer_value(json_object_get(json, "purpose")),
         .buckets = (uint32_t)json_integer_value(json_object_get(json, "buckets")),
         .compression = copy_string(arena, json_object_get(json, "compression")),
+        .iceberg = copy_string(arena, json_object_get(json, "iceberg")),
     };
     for (size_t i = 0; json_is_string(json_array_get(names, i)); i++)
         SK_PUSH(arena, destination->required_names, copy_string(arena, json_array_get(names, i)));

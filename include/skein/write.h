@@ -21,6 +21,7 @@ typedef struct {
     sk_numbers required;     /* NOT NULL */
     sk_texts required_names; /* for messages, as table.column */
     const char *compression; /* NULL for the default */
+    const char *iceberg; /* NULL, or the table that the files are for (see skein/lake.h); `folder` is a URL */
 } sk_destination;
 
 const char *sk_destination_encode(sk_arena *arena, const sk_destination *destination);

@@ -1,6 +1,7 @@
 worker_sources += files(
   'bucket.c',
   'checksum.c',
+  'iceberg.c',
   'statement.c',
   'write.c',
 )

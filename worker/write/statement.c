@@ -42,14 +42,19 @@ static bool is_divided(const sk_destination *destination) {
 }
 
 /* Numbers the files. The limit stops a key such as an id from filling the disk with files of one row. */
-static void add_file_number(sk_buffer *sql, const sk_destination *destination) {
+static void add_file_number(sk_buffer *sql, const sk_destination *destination, sk_texts keys) {
     if (destination->partition.count == 0) {
         add_bucket(sql, destination);
         return;
     }
     sk_buffer_add_text(sql, "dense_rank() OVER (ORDER BY ");
-    SK_EACH (key, destination->partition)
-        sk_buffer_format(sql, "%sv%u", key == destination->partition.items ? "" : ", ", *key + 1);
+    for (size_t i = 0; i < destination->partition.count; i++) {
+        sk_buffer_add_text(sql, i > 0 ? ", " : "");
+        if (i < keys.count)
+            sk_buffer_add_text(sql, keys.items[i]);
+        else
+            sk_buffer_format(sql, "v%u", destination->partition.items[i] + 1);
+    }
     if (destination->buckets > 0) {
         sk_buffer_add_text(sql, ", ");
         add_bucket(sql, destination);
@@ -58,11 +63,11 @@ static void add_file_number(sk_buffer *sql, const sk_destination *destination) {
 }
 
 /* The rows in the table's types, as v1, v2 and so on; and `file` if they are divided. */
-static void add_typed_rows(sk_buffer *sql, const sk_destination *destination, sk_columns columns,
-                           const char *select) {
+static void add_typed_rows(sk_buffer *sql, const sk_destination *destination, sk_texts keys,
+                           sk_columns columns, const char *select) {
     if (is_divided(destination)) {
         sk_buffer_add_text(sql, "(SELECT *, ");
-        add_file_number(sql, destination);
+        add_file_number(sql, destination, keys);
         sk_buffer_add_text(sql, " AS file FROM ");
     }
     for (size_t i = 0; i < columns.count; i++)
@@ -90,8 +95,11 @@ static void add_order(sk_buffer *sql, const sk_destination *destination) {
     }
 }
 
-static void add_options(sk_buffer *sql, const sk_destination *destination, sk_columns columns) {
+static void add_options(sk_buffer *sql, const sk_destination *destination, const char *field_ids,
+                        sk_columns columns) {
     sk_buffer_add_text(sql, " (FORMAT parquet, OVERWRITE_OR_IGNORE");
+    if (field_ids != NULL)
+        sk_buffer_format(sql, ", FIELD_IDS {%s}", field_ids);
     if (destination->compression != NULL) {
         sk_buffer_add_text(sql, ", COMPRESSION ");
         sk_buffer_add_literal(sql, destination->compression);
@@ -109,8 +117,8 @@ static void add_options(sk_buffer *sql, const sk_destination *destination, sk_co
     }
 }
 
-bool sk_add_copy_statement(sk_buffer *sql, const sk_destination *destination, sk_columns columns,
-                           const char *select, const char *folder, sk_error *error) {
+bool sk_add_copy_statement(sk_buffer *sql, const sk_destination *destination, const sk_file_layout *layout,
+                           sk_columns columns, const char *select, const char *folder, sk_error *error) {
     bool exported = destination->purpose == SK_FILES_EXPORTED;
     for (size_t i = 0; i < columns.count; i++) {
         const sk_type *type = sk_type_parse(columns.items[i].type, error);
@@ -122,20 +130,19 @@ bool sk_add_copy_statement(sk_buffer *sql, const sk_destination *destination, sk
     }
     sk_buffer_add_text(sql, is_divided(destination) && !exported ? ", typed.file AS " SK_COLUMN_FILE " FROM "
                                                                  : " FROM ");
-    add_typed_rows(sql, destination, columns, select);
+    add_typed_rows(sql, destination, layout->keys, columns, select);
     add_order(sql, destination);
     sk_buffer_add_text(sql, ") TO ");
     sk_buffer_add_literal(sql, folder);
-    add_options(sql, destination, columns);
+    add_options(sql, destination, layout->field_ids, columns);
     return true;
 }
 
-/* The file's columns as v1, v2 and so on. */
-static void add_file(sk_buffer *sql, sk_columns columns, const char *path) {
+void sk_add_written_file(sk_buffer *sql, size_t columns, const char *path) {
     sk_buffer_add_text(sql, " FROM read_parquet(");
     sk_add_path(sql, path);
     sk_buffer_add_text(sql, ", hive_partitioning = false) AS written");
-    for (size_t i = 0; i < columns.count; i++)
+    for (size_t i = 0; i < columns; i++)
         sk_buffer_format(sql, "%sv%zu", i > 0 ? ", " : "(", i + 1);
     sk_buffer_add_text(sql, ")");
 }
@@ -149,7 +156,7 @@ void sk_add_division_query(sk_buffer *sql, const sk_destination *destination, sk
         add_bucket(sql, destination);
         sk_buffer_add_text(sql, "::VARCHAR");
     }
-    add_file(sql, columns, path);
+    sk_add_written_file(sql, columns.count, path);
     sk_buffer_add_text(sql, " LIMIT 1");
 }
 
@@ -160,7 +167,7 @@ void sk_add_null_query(sk_buffer *sql, const sk_destination *destination, sk_col
     for (size_t i = 0; i < destination->required.count; i++)
         sk_buffer_format(sql, " WHEN v%u IS NULL THEN '%zu'", destination->required.items[i] + 1, i);
     sk_buffer_add_text(sql, " END");
-    add_file(sql, columns, path);
+    sk_add_written_file(sql, columns.count, path);
     SK_EACH (column, destination->required)
         sk_buffer_format(sql, " %s v%u IS NULL", column == destination->required.items ? "WHERE" : "OR",
                          *column + 1);

@@ -7,9 +7,11 @@
 #include "skein/fault.h"
 #include "skein/file.h"
 #include "skein/log.h"
+#include "skein/object.h"
 #include "worker/source/sources.h"
 #include "worker/write/bucket.h"
 #include "worker/write/checksum.h"
+#include "worker/write/iceberg.h"
 #include "worker/write/statement.h"
 
 #include <dirent.h>
@@ -29,6 +31,7 @@ typedef struct {
     const char *folder;   /* where the files end up */
     duckdb_connection connection;
     json_t *parts;
+    json_t *iceberg; /* NULL, or what the destination says of that table */
 } task_write;
 
 static bool skip_text(const char **at, const char *text) {
@@ -84,7 +87,7 @@ bool sk_sources_start_writing(sk_sources *sources, sk_error *error) {
     duckdb_connection connection;
     if (duckdb_connect(site->database, &connection) == DuckDBError)
         return sk_fail(error, SK_STATE_RESOURCES, "cannot connect to the engine");
-    bool ok = sk_bucket_register(connection, error);
+    bool ok = sk_bucket_register(connection, error) && sk_iceberg_register(connection, error);
     duckdb_disconnect(&connection);
     return ok;
 }
@@ -101,8 +104,9 @@ static bool open_write(task_write *write, sk_sources *sources, const sk_task *ta
     if (!sk_destination_decode(arena, task->output.destination, task->output.columns.count,
                                &write->destination, error))
         return false;
-    const char *folder = write->destination.folder;
-    if (!sk_is_written_name(file_name(write, 0)))
+    write->iceberg = json_loads(write->destination.iceberg, 0, NULL);
+    const char *folder = write->iceberg ? SK_ROOT_TEMPORARY : write->destination.folder;
+    if (!write->iceberg && !sk_is_written_name(file_name(write, 0)))
         return sk_fail(error, SK_STATE_PROTOCOL, "\"%s\" is not a place for written tables", folder);
     write->folder = sk_part_path(arena, &write->site->folders, folder);
     if (write->folder == NULL)
@@ -116,19 +120,23 @@ static bool open_write(task_write *write, sk_sources *sources, const sk_task *ta
 static void close_write(task_write *write) {
     duckdb_disconnect(&write->connection);
     json_decref(write->parts);
+    json_decref(write->iceberg);
     sk_arena_destroy(write->arena);
 }
 
 bool sk_sources_begin_write(sk_sources *sources, const sk_task *task, const char *select,
                             sk_buffer *statement, sk_error *error) {
     task_write write;
-    bool ok = open_write(&write, sources, task, error);
+    sk_file_layout layout = {0};
+    bool ok =
+        open_write(&write, sources, task, error) &&
+        (!write.iceberg || sk_iceberg_layout(write.arena, write.iceberg, &write.destination, &layout, error));
     if (ok)
         sk_folder_remove(write.incoming); /* of an attempt that ran out of memory */
     ok = ok && sk_folder_create(write.incoming, 0777, error) &&
          (!sk_fault("write.begin") || sk_fail(error, SK_STATE_IO, "injected fault before a write")) &&
-         sk_add_copy_statement(statement, &write.destination, task->output.columns, select, write.incoming,
-                               error);
+         sk_add_copy_statement(statement, &write.destination, &layout, task->output.columns, select,
+                               write.incoming, error);
     close_write(&write);
     return ok;
 }
@@ -223,8 +231,24 @@ static bool name_file(task_write *write, const char *path, json_t *part, sk_erro
     return true;
 }
 
+static bool take_iceberg_file(task_write *write, const char *path, sk_error *error) {
+    const char *url = file_name(write, json_array_size(write->parts));
+    json_t *part = json_pack("{ss}", "name", url);
+    sk_object stored;
+    bool ok = sk_iceberg_measure(write->connection, write->arena, write->iceberg, path, part, error);
+    if (ok && sk_member_count(part, "rows") > 0 &&
+        (ok = sk_object_upload(write->arena, path, url, &stored, error))) {
+        json_object_set_new(part, "size", json_integer((json_int_t)stored.size));
+        json_array_append(write->parts, part);
+    }
+    json_decref(part);
+    return ok;
+}
+
 /* `within` is the file's key=value folders, each with its slash. A file with no rows is left behind. */
 static bool take_file(task_write *write, const char *path, const char *within, sk_error *error) {
+    if (write->iceberg)
+        return take_iceberg_file(write, path, error);
     sk_file_purpose purpose = write->destination.purpose;
     json_t *part = purpose == SK_FILES_EXPORTED ? json_pack("{ss}", "within", within) : json_object();
     sk_data_file file = {.connection = write->connection, .arena = write->arena, .path = path};
@@ -257,7 +281,8 @@ static bool take_files(task_write *write, const char *within, sk_error *error) {
 
 /* Each folder that may be new: the write's, the owner's, the root and the one that holds it. */
 static bool sync_folders(task_write *write, sk_error *error) {
-    if (write->destination.purpose != SK_FILES_OF_TABLE || json_array_size(write->parts) == 0)
+    if (write->iceberg || write->destination.purpose != SK_FILES_OF_TABLE ||
+        json_array_size(write->parts) == 0)
         return true;
     char *path = sk_arena_text(write->arena, write->folder);
     bool ok = sk_file_sync(path, error);
