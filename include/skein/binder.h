@@ -52,10 +52,23 @@ typedef struct {
     sk_texts definitions;
 } sk_statement;
 
+/* A table with an AT clause. The new text calls it `alias`, a table of that schema which the caller provides.
+ */
+typedef struct {
+    const char *schema;
+    const char *name;
+    const char *alias;
+    bool by_time;           /* AT (TIMESTAMP => ...), and not AT (VERSION => ...) */
+    const char *expression; /* as SQL */
+} sk_past_table;
+
 typedef struct {
     const char *sql;
     sk_tokens tokens; /* of the text as it was, with the edits */
-    sk_texts reads;   /* a definition's: in pairs, a schema and a name, with () after a macro's */
+    /* In pairs, a schema and a name, with () after a macro's. Only of a definition, or if there are lake
+     * tables. */
+    sk_texts reads;
+    SK_LIST(sk_past_table) past; /* not of a definition */
 } sk_qualified;
 
 /*

@@ -64,7 +64,8 @@ typedef struct sk_table {
     /* See sk_table_splits. If this is NULL, as in a layout, `splits` has them all. */
     sk_split_list (*list_splits)(const struct sk_cluster *cluster, const struct sk_table *table,
                                  const sk_split_filter *filter, sk_arena *arena);
-    void *metadata; /* if not NULL, list_splits reads this Iceberg or Delta snapshot, and may block */
+    bool lake;      /* an Iceberg or a Delta table, which each statement opens for itself */
+    void *metadata; /* if not NULL, list_splits reads this snapshot of it, and may block */
     sk_split_list splits;
     uint64_t split_count;
     uint64_t bytes;

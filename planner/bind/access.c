@@ -185,6 +185,13 @@ static bool inspect_relation(inspector *self, const json_t *node, const with_sco
     bool hidden = schema[0] == '\0' && names_cte(scope, name);
     const sk_table *table = sk_cluster_table_in(cluster, schema_of(node, "schema_name"), name);
     const sk_view *view = sk_find_view(cluster->views, schema_of(node, "schema_name"), name);
+    /* DuckDB would pass over the clause, and read the present. */
+    if ((table != NULL || view != NULL || hidden) && json_is_object(json_object_get(node, "at_clause"))) {
+        sk_fail(self->error, SK_STATE_UNSUPPORTED, "\"%s\" cannot be read with AT here", name);
+        sk_hint(self->error,
+                "AT reads an older version of an Iceberg or a Delta table, and not in a view or a macro.");
+        return fail_at(self, node);
+    }
     if (table != NULL) {
         sk_numbers_add(self->arena, &self->found->tables, (uint32_t)(table - cluster->tables.items));
         self->found->reads_rows |= !self->described && !hidden;

@@ -169,11 +169,74 @@ static bool check_unresolved(qualifier *self, const json_t *node, written_name n
     return false;
 }
 
+/* Finds AT (VERSION => ...) or AT (TIMESTAMP => ...), and gives its first token and what follows it. */
+static sk_token *find_at_clause(sk_tokens *rest, sk_past_table *past, sk_tokens *expression) {
+    for (; !sk_at_end(rest); rest->next++) {
+        sk_token *first = rest->next;
+        past->by_time = sk_peek(*rest, "at ( timestamp = >");
+        if ((past->by_time || sk_peek(*rest, "at ( version = >")) && sk_accept(rest, "at") &&
+            sk_accept_group(rest, expression)) {
+            expression->next += 3;
+            return first;
+        }
+    }
+    return NULL;
+}
+
+static const char *name_past_table(qualifier *self, sk_past_table past) {
+    SK_EACH (known, self->result->past)
+        if (sk_same_schema(known->schema, past.schema) && strcasecmp(known->name, past.name) == 0 &&
+            known->by_time == past.by_time && strcmp(known->expression, past.expression) == 0)
+            return known->alias;
+    /* A real table or view could have such a name. */
+    past.alias = sk_arena_format(self->arena, "%s@%zu", past.name, self->result->past.count + 1);
+    while (exists(self, past.schema, past.alias, false))
+        past.alias = sk_arena_format(self->arena, "%s@", past.alias);
+    SK_PUSH(self->arena, self->result->past, past);
+    return past.alias;
+}
+
+/*
+ * FROM t AT (VERSION => 3)     becomes     FROM main."t@1" AS "t"
+ * False if the clause stays, for the access rules to refuse.
+ */
+static bool replace_at_clause(qualifier *self, const json_t *node, written_name name, const char *schema) {
+    const sk_table *table = sk_cluster_table_in(self->cluster, schema, name.parts[name.count - 1]);
+    sk_tokens all = self->result->tokens, expression;
+    sk_token *first = self->exact ? token_at(all, json_object_get(node, "query_location")) : NULL;
+    if (self->definition || table == NULL || !table->lake || first == NULL ||
+        !spells(self->arena, (sk_tokens){all.text, first, all.end}, name))
+        return false;
+    sk_token *last = first + 2 * (name.count - 1);
+    sk_tokens rest = {all.text, last + 1, all.end};
+    sk_past_table past = {sk_arena_text(self->arena, schema), table->name};
+    sk_token *clause = find_at_clause(&rest, &past, &expression);
+    if (clause == NULL)
+        return false;
+    past.expression = sk_render(self->arena, expression, SIZE_MAX);
+    for (sk_token *token = first; token != rest.next; token++)
+        token->replacement = token <= last || token >= clause ? "" : token->replacement;
+
+    sk_buffer text = {0};
+    sk_buffer_add_text(&text, " ");
+    sk_buffer_add_qualified(&text, schema, name_past_table(self, past));
+    if (text_of(node, "alias") == NULL) {
+        sk_buffer_add_text(&text, " AS ");
+        sk_buffer_add_identifier(&text, name.parts[name.count - 1]);
+    }
+    sk_buffer_add_text(&text, " ");
+    last->replacement = sk_buffer_finish(&text, self->arena);
+    self->edited = true;
+    return true;
+}
+
 static bool qualify_name(qualifier *self, const json_t *node, written_name name) {
     const char *schema = resolve(self, name);
     if (schema == NULL)
         return (name.count == 2 && strcasecmp(name.parts[0], "main") == 0) ||
                check_unresolved(self, node, name);
+    if (json_is_object(json_object_get(node, "at_clause")) && replace_at_clause(self, node, name, schema))
+        return true;
     note_read(self, sk_arena_text(self->arena, schema),
               sk_arena_format(self->arena, name.call ? "%s()" : "%s", name.parts[name.count - 1]));
     /* DuckDB looks in a view's own schema first. */
@@ -242,7 +305,7 @@ static bool qualify_tree(qualifier *self, json_t *node, const cte_scope *ctes) {
     json_object_foreach (node, field, child) {
         bool recursive =
             type != NULL && strcmp(type, "RECURSIVE_CTE_NODE") == 0 && strcmp(field, "right") == 0;
-        if (strcmp(field, "cte_map") != 0 &&
+        if (strcmp(field, "cte_map") != 0 && strcmp(field, "at_clause") != 0 &&
             !qualify_tree(self, child,
                           recursive ? enter(self->arena, ctes, text_of(node, "cte_name")) : ctes))
             return false;
@@ -263,6 +326,9 @@ static bool holds_anything(const sk_cluster *cluster, const char *schema) {
 
 /* Most queries need no edit, and are spared a second parse. */
 static bool may_need_edits(const qualifier *self) {
+    SK_EACH (table, self->cluster->tables)
+        if (table->lake)
+            return true;
     bool sees_public = false;
     sk_texts schemas = sk_scope_schemas(self->arena, self->scope, NULL);
     SK_EACH (schema, schemas) {
