@@ -8,7 +8,7 @@
 #ifndef SKEIN_PLANNER_IMPORTER_H
 #define SKEIN_PLANNER_IMPORTER_H
 
-#include "planner/import/import.h"
+#include "planner/import/json.h"
 
 /* An imported operator. DuckDB refers to its columns by position, which need not be the node's own order. */
 typedef struct {
@@ -46,17 +46,7 @@ typedef struct {
     size_t placeholders;      /* parameters that were met, and are still in the plan */
 } sk_importer;
 
-/* ---- json.c: a field that is missing has its default, which is empty, zero or false ---- */
-
-const char *sk_json_text(const json_t *object, const char *field);
-bool sk_json_is(const json_t *object, const char *field, const char *text);
-bool sk_json_flag(const json_t *object, const char *field);
-uint64_t sk_json_unsigned(const json_t *value);
-uint64_t sk_json_number(const json_t *object, const char *field);
-size_t sk_json_count(const json_t *object, const char *field);
-const json_t *sk_json_item(const json_t *object, const char *field, size_t index);
-
-/* ---- import.c ---- */
+/* ---- importer.c ---- */
 
 /* Records why the plan cannot be imported. The two return a stand-in. */
 const sk_expression *sk_refuse(sk_importer *importer, const char *format, ...) SK_PRINTF(2, 3);

@@ -1,4 +1,4 @@
-#include "planner/import/importer.h"
+#include "planner/import/json.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -19,14 +19,6 @@ static sk_imported indexed(sk_importer *importer, const json_t *json, sk_node *n
 
 /* ---- Constants ---- */
 
-/* DuckDB gives it one column, which nothing reads. */
-sk_imported sk_import_dummy(sk_importer *importer, const json_t *json) {
-    (void)json;
-    sk_node *node = values_node(importer, "SELECT 1", 1);
-    sk_add_output(importer, node, "INTEGER");
-    return sk_imported_node(importer, node);
-}
-
 /* `cells` holds the rows one after another. */
 static sk_node *constant_rows(sk_importer *importer, const json_t *types, sk_expressions cells) {
     size_t width = json_array_size(types);

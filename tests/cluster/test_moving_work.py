@@ -16,11 +16,12 @@ def data(tmp_path_factory):
     """One folder for three workers, with a table of twelve files."""
     folder = tmp_path_factory.mktemp("data")
     (folder / "t").mkdir()
-    writer = Dataset.over(folder, 1).oracle
+    data = Dataset.over(folder, 3)
     for part in range(12):
-        writer.execute(f"copy (select i as a, i % 100 as b from range({part}, 24000, 12) r(i)) "
-                       f"to '{folder}/t/part-{part}.parquet'")
-    return Dataset.over(folder, 3)
+        data.oracle.execute(f"copy (select i as a, i % 100 as b from range({part}, 24000, 12) r(i)) "
+                            f"to '{folder}/t/part-{part}.parquet'")
+    data.oracle.execute(f"create view t as from '{folder}/t/*.parquet'")
+    return data
 
 
 @pytest.fixture(scope="module")

@@ -15,7 +15,17 @@ const sk_expression *sk_refuse(sk_importer *importer, const char *format, ...) {
     va_start(arguments, format);
     record_reason(importer, format, arguments);
     va_end(arguments);
-    return sk_null(importer, "BOOLEAN");
+    return sk_constant(importer->arena, "BOOLEAN", "CAST(NULL AS BOOLEAN)", NULL);
+}
+
+/* DuckDB gives it one column, which nothing reads. */
+sk_imported sk_import_dummy(sk_importer *importer, const json_t *json) {
+    (void)json;
+    sk_node *node = sk_node_create(importer->arena, SK_NODE_VALUES, NULL, NULL);
+    node->text = "SELECT 1";
+    node->rows = 1;
+    sk_add_output(importer, node, "INTEGER");
+    return sk_imported_node(importer, node);
 }
 
 sk_imported sk_refuse_operator(sk_importer *importer, const char *format, ...) {
@@ -90,25 +100,4 @@ void sk_index_columns(sk_importer *importer, const json_t *json, const char *fie
         return;
     sk_indexed_columns indexed = {sk_json_number(json, field), {columns.items + first, count, count}};
     SK_PUSH(importer->arena, importer->indexed, indexed);
-}
-
-sk_logical *sk_import(sk_arena *arena, const sk_cluster *cluster, const json_t *export, sk_lifts lifts,
-                      sk_error *error) {
-    sk_importer importer = {
-        .arena = arena, .cluster = cluster, .lifts = lifts, .plan = SK_NEW(arena, sk_logical)};
-    if (sk_json_count(export, "plans") != 1) {
-        const char *cause = sk_json_text(export, "error_message");
-        sk_refuse(&importer, "DuckDB cannot export the plan%s%s",
-                  cause[0] != '\0' ? ": " : ", or it is too large", cause);
-    }
-    sk_imported result = sk_import_operator(&importer, sk_json_item(export, "plans", 0));
-    result.columns = SK_CLONE(arena, result.columns);
-    SK_EACH (column, result.columns)
-        *column = sk_drop_field_names(&importer, *column, (*column)->type);
-    importer.plan->root = sk_exact_node(&importer, result);
-    sk_check_lifts(&importer);
-    if (importer.unsupported == NULL)
-        return importer.plan;
-    sk_unsupported(error, "%s", importer.unsupported);
-    return NULL;
 }
