@@ -119,7 +119,7 @@ void sk_restore_decimal_operands(sk_importer *importer, const char *operation, c
 /* An aggregate function's name and arguments as SQL would write them; the rest is left empty. */
 sk_aggregate sk_import_aggregate_call(sk_importer *importer, sk_expressions input, const json_t *json);
 
-/* ---- lifted.c ---- */
+/* ---- parameters.c ---- */
 
 const sk_expression *sk_import_parameter(sk_importer *importer, sk_expressions input, const json_t *json);
 /* IN or NOT IN, if the last of its operands stands for a lifted list; otherwise NULL. */
