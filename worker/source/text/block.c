@@ -55,30 +55,51 @@ duckdb_connection sk_block_connect(void) {
 }
 
 void sk_block_open(sk_block *self, const char *path, const json_t *detail, uint64_t offset) {
-    *self = (sk_block){.connection = sk_block_connect(), .descriptor = memfd_create("text", MFD_CLOEXEC)};
+    sk_records_close(&self->records, &(sk_error){0});
     sk_records_open(&self->records, path, detail, offset);
-    snprintf(self->path, sizeof self->path, "/proc/self/fd/%d", self->descriptor);
-    if (!self->connection || self->descriptor < 0)
-        sk_fail(&self->records.error, SK_STATE_RESOURCES, "the reader of text files cannot be started");
 }
 
 bool sk_block_fill(sk_block *self, uint64_t most) {
     sk_records *records = &self->records;
+    uint64_t start = records->offset;
     self->text.size = self->lines.size = self->rows = 0;
+    self->verbatim = true;
     for (; self->rows < most && self->text.size < BLOCK_SIZE && sk_records_next(records); self->rows++) {
         char *copy =
             memcpy(sk_buffer_reserve(&self->text, records->size + 1), records->record, records->size);
         for (char *at = copy;
              !records->delimiter && (at = memchr(at, '\n', (size_t)(copy + records->size - at)));)
             *at = '\r'; /* white space like the line break, but not the end of a record */
+        self->verbatim &=
+            records->record[records->size] == '\n' && (records->delimiter || records->lines == records->line);
         copy[records->size] = '\n';
         self->text.size += records->size + 1;
         sk_buffer_add(&self->lines, &records->line, sizeof records->line);
     }
+    self->verbatim &= records->offset - start == self->text.size;
+    sk_buffer_text(&self->text);
+    return self->rows > 0;
+}
+
+bool sk_block_fill_verbatim(sk_block *self, size_t rows, size_t size) {
+    self->text.size = self->lines.size = 0;
+    self->rows = rows;
+    for (ssize_t count = 1; count > 0 && self->text.size < size && !self->records.error.kind;
+         self->text.size += (size_t)SK_MAX(count, 0))
+        count = sk_input_read(self->records.input, sk_buffer_reserve(&self->text, size - self->text.size),
+                              size - self->text.size, &self->records.error);
+    return self->text.size == size;
+}
+
+bool sk_block_publish(sk_block *self) {
+    if (!self->connection && (self->connection = sk_block_connect()) != NULL) {
+        self->descriptor = memfd_create("text", MFD_CLOEXEC);
+        snprintf(self->path, sizeof self->path, "/proc/self/fd/%d", self->descriptor);
+    }
     ssize_t size = (ssize_t)self->text.size;
-    return self->rows > 0 && ((pwrite(self->descriptor, self->text.data, self->text.size, 0) == size &&
-                               ftruncate(self->descriptor, size) == 0) ||
-                              sk_fail_system(&records->error, "it cannot be copied to memory"));
+    return (self->connection && pwrite(self->descriptor, self->text.data, self->text.size, 0) == size &&
+            ftruncate(self->descriptor, size) == 0) ||
+           sk_fail_system(&self->records.error, "it cannot be passed to DuckDB");
 }
 
 char *sk_block_call(const sk_block *self, const char *arguments) {
@@ -158,6 +179,10 @@ static const char *add_column(sk_buffer *sql, const json_t *detail, const json_t
 }
 
 void sk_block_select(sk_block *self, const json_t *columns, size_t tag) {
+    duckdb_destroy_result(&self->result);
+    self->first = self->height = 0;
+    if (!sk_block_publish(self))
+        return;
     sk_buffer sql = {0};
     sk_buffer arguments = {0};
     json_t *types = json_object();
@@ -181,8 +206,6 @@ void sk_block_select(sk_block *self, const json_t *columns, size_t tag) {
     sk_buffer_format(&sql, "%zu::INTEGER FROM %s", tag, call);
 
     duckdb_prepared_statement statement;
-    duckdb_destroy_result(&self->result);
-    self->first = self->height = 0;
     if (duckdb_prepare(self->connection, sk_buffer_text(&sql), &statement) == DuckDBError)
         sk_block_fail(self, duckdb_prepare_error(statement));
     else
@@ -205,29 +228,30 @@ bool sk_block_next_chunk(sk_block *self) {
         !self->records.error.kind)
         return sk_fail(&self->records.error, SK_STATE_DATA,
                        "it is unclear where the rows from line %" PRIu64 " on end", sk_block_line(self, 0));
+    if (!self->chunk)
+        duckdb_destroy_result(&self->result);
     return self->chunk != NULL;
 }
 
-static size_t number_after(const char *message, const char *words) {
-    return strstr(message, words) ? strtoul(strstr(message, words) + strlen(words), NULL, 10) : 0;
+sk_bytes sk_block_text(const sk_block *self, size_t column, size_t row) {
+    duckdb_vector vector = duckdb_data_chunk_get_vector(self->chunk, column);
+    duckdb_string_t *text = (duckdb_string_t *)duckdb_vector_get_data(vector) + row;
+    if (!duckdb_validity_row_is_valid(duckdb_vector_get_validity(vector), row))
+        return (sk_bytes){0};
+    return (sk_bytes){(const uint8_t *)duckdb_string_t_data(text), duckdb_string_t_length(*text)};
 }
 
 bool sk_block_fail(sk_block *self, const char *message) {
-    sk_error *error = &self->records.error;
-    size_t row = number_after(message, self->records.delimiter ? "CSV Error on Line: " : "in line ");
-    size_t found = number_after(message, " Found: ");
+    const char *words = self->records.delimiter ? "on Line: " : "in line ";
+    char *cause = strstr(message, words);
+    size_t row = cause ? strtoul(cause + strlen(words), &cause, 10) : 0;
+    bool is_malformed = !self->records.delimiter && strstr(message, "Malformed JSON");
+    row -= is_malformed && row > 1; /* DuckDB counts one too many for this fault alone */
     if (row < 1 || row > self->rows)
-        return sk_fail_engine(error, message);
-    uint64_t line = sk_block_line(self, row - 1);
-    if (found && strstr(message, "\nExpected Number of Columns: "))
-        return sk_fail(error, SK_STATE_DATA, "line %" PRIu64 " has %zu field%s, but the first row has %zu",
-                       line, found, found == 1 ? "" : "s",
-                       number_after(message, "\nExpected Number of Columns: "));
-    const char *cause =
-        self->records.delimiter ? strchr(message, '\n') : strchr(strstr(message, "in line "), ':');
-    cause = cause ? cause + 1 : "";
-    return sk_fail(error, SK_STATE_DATA, "line %" PRIu64 " %s:%.*s", line,
-                   strstr(message, "Malformed JSON") ? "holds Malformed JSON" : "cannot be read",
+        return sk_fail_engine(&self->records.error, message);
+    cause += strspn(cause, ":\n ");
+    return sk_fail(&self->records.error, SK_STATE_DATA, "line %" PRIu64 " %s: %.*s",
+                   sk_block_line(self, row - 1), is_malformed ? "holds Malformed JSON" : "cannot be read",
                    (int)strcspn(cause, "\n"), cause);
 }
 
@@ -237,8 +261,9 @@ bool sk_block_close(sk_block *self, sk_error *error) {
     /* An unfinished statement and its connection keep each other alive. Only a newer statement ends it. */
     if (self->connection && self->height > 0)
         duckdb_query(self->connection, "SELECT 1", NULL);
+    if (self->connection)
+        close(self->descriptor);
     duckdb_disconnect(&self->connection);
-    close(self->descriptor);
     sk_buffer_free(&self->text);
     sk_buffer_free(&self->lines);
     return sk_records_close(&self->records, error);

@@ -8,7 +8,7 @@
 #include "skein/duckdb.h"
 #include "worker/source/text/records.h"
 
-/* Failures go to records.error. */
+/* It starts as all zeroes. Failures go to records.error. */
 typedef struct {
     sk_records records;
     duckdb_connection connection;
@@ -17,15 +17,21 @@ typedef struct {
     sk_buffer text;
     sk_buffer lines; /* for each record, the uint64_t number of its line in the file */
     size_t rows;
+    bool verbatim; /* `text` is the very bytes that were taken from the input */
     duckdb_result result;
     duckdb_data_chunk chunk; /* the current one: `height` rows, from row `first` of the block */
     size_t first;
     size_t height;
 } sk_block;
 
+/* A block may be opened again, and then keeps its memory. */
 void sk_block_open(sk_block *block, const char *path, const json_t *detail, uint64_t offset);
 /* Replaces the content with the next records, up to `most`. False if there are none. */
 bool sk_block_fill(sk_block *block, uint64_t most);
+/* The same for plain input that is known to be verbatim, which is faster, but finds no line numbers. */
+bool sk_block_fill_verbatim(sk_block *block, size_t rows, size_t size);
+/* Puts the content at `path`, for `connection` to read. */
+bool sk_block_publish(sk_block *block);
 /* The call that reads the block, with further arguments such as `columns`. The caller frees it. */
 char *sk_block_call(const sk_block *block, const char *arguments);
 /*
@@ -34,6 +40,8 @@ char *sk_block_call(const sk_block *block, const char *arguments);
  */
 void sk_block_select(sk_block *block, const json_t *columns, size_t tag);
 bool sk_block_next_chunk(sk_block *block);
+/* A value of the current chunk, whose column must be text. Its `data` is NULL for NULL. */
+sk_bytes sk_block_text(const sk_block *block, size_t column, size_t row);
 /* Fails with a message of DuckDB's about the block, told in terms of the file. */
 bool sk_block_fail(sk_block *block, const char *message);
 bool sk_block_close(sk_block *block, sk_error *error);
@@ -42,7 +50,7 @@ bool sk_block_close(sk_block *block, sk_error *error);
 duckdb_connection sk_block_connect(void);
 
 static inline uint64_t sk_block_line(const sk_block *block, size_t row) {
-    return ((const uint64_t *)block->lines.data)[row];
+    return block->lines.size ? ((const uint64_t *)block->lines.data)[row] : 0;
 }
 
 #endif

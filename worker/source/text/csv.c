@@ -7,42 +7,69 @@
 #include <string.h>
 #include <strings.h>
 
+enum {
+    SNIFFED_LINES = 128
+};
+
 typedef struct {
-    json_t *columns; /* as text */
+    size_t width;
+    const char *null; /* the option */
     sk_profile *profiles;
-    uint64_t total_line; /* of the last row so far if it looks like a row of totals, or 0 */
+    sk_field_text *row;   /* the current one */
+    sk_field_text *above; /* the one before */
+    uint64_t total_line;  /* of the last row so far if it looks like a row of totals, or 0 */
 } csv_table;
 
 /* The word is the only text in its column. Or it is "total", in a row with a gap that the one above lacks. */
-static bool ends_in_totals(const csv_table *table, const sk_block *block) {
-    static const char *const labels[] = {"total", "totals", "total:", "grand total", "sum"};
-    size_t row = block->height - 1;
-    sk_bytes word = sk_chunk_text(block, 0, row);
+static bool looks_like_totals(const csv_table *table, bool has_above) {
+    static const char *const labels[] = {"sum", "total", "totals", "total:", "grand total"};
     size_t label = 0;
-    while (label < SK_COUNT(labels) && (word.size != strlen(labels[label]) ||
-                                        strncasecmp((const char *)word.data, labels[label], word.size) != 0))
+    while (label < SK_COUNT(labels) && (table->row->size != strlen(labels[label]) ||
+                                        strncasecmp(table->row->text, labels[label], table->row->size) != 0))
         label++;
     bool has_value = false;
     bool has_text = false;
     bool has_gap = false;
-    for (size_t i = 1; label < SK_COUNT(labels) && i < json_array_size(table->columns); i++) {
-        bool present = sk_chunk_text(block, i, row).data != NULL;
-        has_value |= present && sk_profile_is_typed(&table->profiles[i]);
-        has_text |= present && table->profiles[i].strays > 0;
-        has_gap |= !present && row > 0 && sk_chunk_text(block, i, row - 1).data;
+    for (size_t i = 1; label < SK_COUNT(labels) && i < table->width; i++) {
+        has_value |= table->row[i].size && sk_profile_is_typed(&table->profiles[i]);
+        has_text |= table->row[i].size && table->profiles[i].strays;
+        has_gap |= !table->row[i].size && has_above && table->above[i].size;
     }
-    return has_value && ((table->profiles[0].strays == 1 && table->profiles[0].fitting > 0) ||
-                         (has_gap && !has_text && label + 1 < SK_COUNT(labels)));
+    return has_value && ((table->profiles->strays == 1 && table->profiles->fitting) ||
+                         (has_gap && !has_text && label > 0));
 }
 
+/*
+ * Fields are taken straight from the block, because having DuckDB make strings of them all costs more than a
+ * query does. As in DuckDB, a row may end in empty fields beyond its width.
+ */
 static void profile_block(void *context, sk_block *block) {
     csv_table *table = context;
-    for (sk_block_select(block, table->columns, 0); sk_block_next_chunk(block);) {
-        for (size_t i = 0; i < json_array_size(table->columns); i++)
-            sk_profile_chunk(&table->profiles[i], block, i);
-        table->total_line =
-            ends_in_totals(table, block) ? sk_block_line(block, block->first + block->height - 1) : 0;
+    const char *at = block->text.data;
+    for (size_t row = 0; row < block->rows; row++) {
+        sk_field_text *fields = table->above;
+        table->above = table->row;
+        table->row = fields;
+        uint64_t line = sk_block_line(block, row);
+        size_t width = 0;
+        bool overflows = false;
+        do {
+            sk_field_text *field = &fields[SK_MIN(width, table->width)];
+            at = sk_next_field(&block->records, at, field);
+            if (width >= table->width)
+                overflows |= field->size > 0;
+            else if (field->size > 0)
+                sk_profile_add(&table->profiles[width], field->text, field->size, table->null, line);
+            width++;
+        } while (*at++ != '\n');
+        if (overflows || width < table->width) {
+            sk_fail(&block->records.error, SK_STATE_DATA,
+                    "line %" PRIu64 " has %zu field%s, but the first row has %zu", line, width,
+                    width == 1 ? "" : "s", table->width);
+            return;
+        }
     }
+    table->total_line = looks_like_totals(table, block->rows > 1) ? sk_block_line(block, block->rows - 1) : 0;
 }
 
 /* As DuckDB names them. Without a header, declared columns give their names in order. */
@@ -65,9 +92,8 @@ static void name_columns(const sk_data_file *file, const sk_layout *layout, size
                                     : sk_arena_format(file->arena, "column%0*zu", digits, i);
         const char *name = sk_unique_name(file->arena, taken, header);
         json_array_append_new(fields, json_string(name));
-        json_array_append_new(columns,
-                              json_pack("{ss ss* ss}", "name", name, "header",
-                                        strcmp(name, header) != 0 ? header : NULL, "type", "VARCHAR"));
+        json_array_append_new(columns, json_pack("{ss ss*}", "name", name, "header",
+                                                 strcmp(name, header) != 0 ? header : NULL));
     }
     json_object_set_new(part, "columns", columns);
     json_object_set_new(json_object_get(part, "detail"), "fields", fields);
@@ -77,7 +103,11 @@ static void name_columns(const sk_data_file *file, const sk_layout *layout, size
 static bool survey_rows(const sk_data_file *file, const sk_layout *layout, size_t width, json_t *part,
                         sk_error *error) {
     name_columns(file, layout, width, part);
-    csv_table table = {json_object_get(part, "columns"), SK_NEW_ARRAY(file->arena, sk_profile, width)};
+    json_t *columns = json_object_get(part, "columns");
+    csv_table table = {width, sk_member_text(file->options, "null"),
+                       SK_NEW_ARRAY(file->arena, sk_profile, width),
+                       SK_NEW_ARRAY(file->arena, sk_field_text, width + 1),
+                       SK_NEW_ARRAY(file->arena, sk_field_text, width + 1)};
     if (!sk_survey_blocks(file, part, profile_block, &table, error))
         return false;
     if (table.total_line && !json_object_get(file->options, "footer"))
@@ -89,14 +119,13 @@ static bool survey_rows(const sk_data_file *file, const sk_layout *layout, size_
     /* A delimiter at the end of each line makes no column. */
     while (layout->has_header && width > layout->named &&
            table.profiles[width - 1].fitting + table.profiles[width - 1].strays == 0)
-        json_array_remove(table.columns, --width);
+        json_array_remove(columns, --width);
     bool has_typed = false;
     bool has_declared = false;
     for (size_t i = 0; i < width; i++) {
-        json_object_del(json_array_get(table.columns, i), "type");
         has_typed |= table.profiles[i].fitting > table.profiles[i].strays;
         has_declared |=
-            sk_declared_type(file->options, sk_member_text(json_array_get(table.columns, i), "name")) != NULL;
+            sk_declared_type(file->options, sk_member_text(json_array_get(columns, i), "name")) != NULL;
     }
     if (!has_typed && !json_object_get(file->options, "header") &&
         json_object_get(json_object_get(part, "detail"), "header"))
@@ -112,14 +141,16 @@ static bool survey_rows(const sk_data_file *file, const sk_layout *layout, size_
     return sk_profiles_describe(table.profiles, file->options, part, error);
 }
 
-static bool describe_quoted(const sk_data_file *file, const char *quote, const char *escape, json_t *part,
+/* `quoting` is the quote and the escape. */
+static bool describe_quoted(const sk_data_file *file, const char *top, const char *quoting, json_t *part,
                             sk_error *error) {
     json_t *detail = json_object_get(part, "detail");
     json_object_del(detail, "fields");
     json_object_del(detail, "header");
-    json_object_update_new(detail, json_pack("{ss ss}", "quote", quote, "escape", *quote ? escape : ""));
+    json_object_update_new(detail, json_pack("{ss# ss}", "quote", quoting, *quoting != '\0', "escape",
+                                             *quoting ? quoting + 1 : ""));
     sk_layout layout = {0};
-    if (!sk_layout_find(file, detail, &layout, error))
+    if (!sk_layout_find(file, detail, top, &layout, error))
         return false;
     /* The header may end in a delimiter that the rows lack. */
     return layout.first.count == 0 || survey_rows(file, &layout, layout.first.count, part, error) ||
@@ -127,24 +158,44 @@ static bool describe_quoted(const sk_data_file *file, const char *quote, const c
             survey_rows(file, &layout, layout.named, part, &(sk_error){0}));
 }
 
+static void take_quote(void *quote, const char *const *row) {
+    *(char *)quote = strcmp(row[0], "'") == 0 ? '\'' : '"';
+}
+
+/* Returns the first line. If that has a single quote, DuckDB's sniffer says whether fields are quoted so. */
+static const char *look_at_top(const sk_data_file *file, json_t *detail, char *quote) {
+    sk_block block = {0};
+    json_object_set_new(detail, "delimiter", json_string(","));
+    sk_block_open(&block, file->path, detail, 0);
+    const char *top = sk_block_fill(&block, SNIFFED_LINES)
+                          ? sk_arena_text_n(file->arena, block.text.data, strcspn(block.text.data, "\n"))
+                          : "";
+    if (strchr(top, '\'') && sk_block_publish(&block) &&
+        !sk_each_row(block.connection,
+                     sk_arena_format(file->arena, "SELECT Quote FROM sniff_csv('%s')", block.path),
+                     take_quote, quote, &(sk_error){0}))
+        *quote = '"';
+    sk_block_close(&block, &(sk_error){0});
+    return top;
+}
+
 /*
- * RFC 4180 comes first. Only a file that breaks it is read with Spark's backslashes, or, if it has tabs, with
- * no quoting at all, as many programs write it.
+ * Doubled quotes come first, as RFC 4180 has them. Only a file that breaks that rule is read with Spark's
+ * backslashes, or, if it has tabs, with no quoting at all, as many programs write it.
  */
 static bool describe_rows(const sk_data_file *file, json_t *part, sk_error *error) {
-    const char *quote = sk_member_text(file->options, "quote");
+    const char *given = sk_member_text(file->options, "quote");
     const char *escape = sk_member_text(file->options, "escape");
-    const char *usual = quote ? quote : "\"";
-    if (describe_quoted(file, usual, escape ? escape : usual, part, error))
+    json_t *detail = json_object_get(part, "detail");
+    char quote = '"';
+    const char *top = look_at_top(file, detail, &quote);
+    quote = *(given ? given : &quote);
+    if (describe_quoted(file, top, (char[]){quote, *(escape ? escape : &quote), '\0'}, part, error))
         return true;
-    const json_t *detail = json_object_get(part, "detail");
     bool has_tabs = strcmp(sk_member_text(detail, "delimiter"), "\t") == 0;
-    sk_error second;
-    if (!strstr(error->message, "quote") && !strstr(error->message, " field"))
-        return false;
-    if (!escape && describe_quoted(file, usual, "\\", part, &second))
-        return true;
-    return !quote && has_tabs && describe_quoted(file, "", "", part, &second);
+    return (strstr(error->message, "quote") || strstr(error->message, " field")) &&
+           ((!escape && describe_quoted(file, top, (char[]){quote, '\\', '\0'}, part, &(sk_error){0})) ||
+            (!given && has_tabs && describe_quoted(file, top, "", part, &(sk_error){0})));
 }
 
 static bool describe_csv(const sk_data_file *file, json_t *part, sk_error *error) {

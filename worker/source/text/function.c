@@ -7,9 +7,9 @@
 
 /* One thread's. */
 typedef struct {
-    bool open;
     sk_block block;
     size_t file;
+    size_t verbatim_size;
     uint64_t left; /* rows of the piece that are not yet in a block */
 } piece_reader;
 
@@ -63,8 +63,7 @@ static void begin_scan(duckdb_init_info info) {
 static void end_thread(void *data) {
     SK_ORDERED_BY_DUCKDB;
     piece_reader *reader = data;
-    if (reader->open)
-        sk_block_close(&reader->block, &(sk_error){0});
+    sk_block_close(&reader->block, &(sk_error){0});
     free(reader);
 }
 
@@ -88,7 +87,8 @@ static bool open_piece(piece_reader *reader, const json_t *request, atomic_size_
     sk_block_open(&reader->block, sk_member_text(file, "path"), json_object_get(file, "detail"),
                   item(piece, 0));
     reader->left = item(piece, 1);
-    return reader->open = true;
+    reader->verbatim_size = item(piece, 2);
+    return true;
 }
 
 static void scan(duckdb_function_info info, duckdb_data_chunk output) {
@@ -96,29 +96,27 @@ static void scan(duckdb_function_info info, duckdb_data_chunk output) {
     const json_t *request = duckdb_function_get_bind_data(info);
     piece_reader *reader = duckdb_function_get_local_init_data(info);
     sk_block *block = &reader->block;
-    while (reader->open || open_piece(reader, request, duckdb_function_get_init_data(info))) {
-        if (block->rows > 0 && sk_block_next_chunk(block)) {
-            for (idx_t i = 0; i < duckdb_data_chunk_get_column_count(output); i++)
-                duckdb_vector_reference_vector(duckdb_data_chunk_get_vector(output, i),
-                                               duckdb_data_chunk_get_vector(block->chunk, i));
-            duckdb_data_chunk_set_size(output, block->height);
+    while (block->rows == 0 || !sk_block_next_chunk(block)) {
+        if (reader->left == 0 && !block->records.error.kind &&
+            !open_piece(reader, request, duckdb_function_get_init_data(info)))
             return;
-        }
-        if (sk_block_fill(block, reader->left)) {
-            reader->left -= block->rows;
-            sk_block_select(block, json_object_get(request, "columns"), reader->file);
-            continue;
-        }
-        sk_error error = {.message = "it has changed"};
-        reader->open = false;
-        if (!sk_block_close(block, &error) || reader->left > 0) {
+        if (reader->verbatim_size && reader->left
+                ? !sk_block_fill_verbatim(block, reader->left, reader->verbatim_size)
+                : !sk_block_fill(block, reader->left)) {
             const json_t *file = json_array_get(json_object_get(request, "files"), reader->file);
+            sk_error error;
             sk_fail(&error, SK_STATE_IO, "file \"%s\" cannot be read: %s", sk_member_text(file, "name"),
-                    error.message);
+                    block->records.error.kind ? block->records.error.message : "it has changed");
             duckdb_function_set_error(info, error.message);
             return;
         }
+        reader->left -= block->rows;
+        sk_block_select(block, json_object_get(request, "columns"), reader->file);
     }
+    for (idx_t i = 0; i < duckdb_data_chunk_get_column_count(output); i++)
+        duckdb_vector_reference_vector(duckdb_data_chunk_get_vector(output, i),
+                                       duckdb_data_chunk_get_vector(block->chunk, i));
+    duckdb_data_chunk_set_size(output, block->height);
 }
 
 bool sk_text_function_register(duckdb_connection connection) {

@@ -115,9 +115,9 @@ static bool begin(sk_input *self, const char *encoding, sk_error *error) {
     else if (memcmp(self->raw, "\x1f\x8b", 2) == 0 &&
              inflateInit2(&self->gzip, MAX_WBITS + GZIP_WRAPPER) != Z_OK)
         return sk_fail(error, SK_STATE_RESOURCES, "there is no memory to decompress it");
-    ssize_t count = unpack(self, self->raw, 4, error);
+    ssize_t count = unpack(self, memset(self->raw, ' ', 4), 4, error);
     self->held = (size_t)SK_MAX(count, 0);
-    encoding = count == 4 ? encoding_shown(self->raw, encoding) : encoding;
+    encoding = encoding_shown(self->raw, encoding);
     if (encoding && (intptr_t)(self->converter = iconv_open("UTF-8", encoding)) == -1)
         return sk_fail(error, SK_STATE_DATA, "this system does not know the encoding \"%s\"", encoding);
     self->encoding = encoding;

@@ -7,7 +7,7 @@
 #include <sys/types.h>
 
 enum {
-    SK_INPUT_ROOM = 1 << 17 /* the least that a read may ask for */
+    SK_INPUT_ROOM = 1 << 17 /* the least that a read of input that is not plain may ask for */
 };
 
 typedef struct sk_input sk_input;

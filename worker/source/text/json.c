@@ -86,14 +86,20 @@ static const char *read_block(json_table *table, sk_block *block, const json_t *
             sk_profile *profile =
                 &table->profiles
                      .items[sk_type_field(table->row, fields.items[i].name) - table->row->children.items];
-            if (fields.items[i].type->kind == SK_KIND_VARCHAR || fields.items[i].type->kind == SK_KIND_JSON)
-                sk_profile_chunk(profile, block, i);
+            sk_type_kind kind = fields.items[i].type->kind;
+            for (size_t at = 0; (kind == SK_KIND_VARCHAR || kind == SK_KIND_JSON) && at < block->height;
+                 at++) {
+                sk_bytes text = sk_block_text(block, i, at);
+                if (text.data)
+                    sk_profile_add(profile, (const char *)text.data, text.size,
+                                   sk_member_text(block->records.detail, "null"),
+                                   sk_block_line(block, block->first + at));
+            }
         }
     }
     /* DuckDB renames such a key, and then finds nothing under the new name. */
     for (size_t i = 0; i < fields.count && !block->records.error.kind; i++)
-        if (!present[i] && !sk_type_contains(fields.items[i].type, SK_KIND_JSON) &&
-            !json_object_get(block->records.detail, "null"))
+        if (!present[i] && !sk_type_contains(fields.items[i].type, SK_KIND_JSON))
             return fields.items[i].name;
     return NULL;
 }
@@ -101,6 +107,8 @@ static const char *read_block(json_table *table, sk_block *block, const json_t *
 static void profile_block(void *context, sk_block *block) {
     json_table *table = context;
     sk_error error = {0};
+    if (!sk_block_publish(block))
+        return;
     char *call = sk_block_call(block, detection);
     json_t *columns = sk_describe_call(block->connection, call, &error);
     sk_type_children fields = {0};

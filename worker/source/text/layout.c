@@ -4,7 +4,7 @@
  */
 #include "worker/source/text/layout.h"
 
-#include "worker/source/text/block.h"
+#include "worker/source/text/records.h"
 #include "worker/source/text/values.h"
 
 #include <inttypes.h>
@@ -14,7 +14,12 @@
 
 enum {
     SAMPLE_ROWS = 128,
-    COLUMN_LIMIT = 10000
+    SAMPLE_SIZE = 1 << 20,
+    LEAST_SAMPLE_ROWS = 8, /* however long they are */
+    COLUMN_LIMIT = 10000,
+    RANK_DOUBTFUL = 1,
+    RANK_RAGGED = 2, /* this and the next are one higher without a title */
+    RANK_EVEN = 4,
 };
 
 #define SET(option) "; set " option " for the table in " SK_OPTIONS_FILE
@@ -22,6 +27,7 @@ enum {
 static const char delimiters[] = "\t;,|";
 
 typedef struct {
+    const char *text;
     sk_texts fields;
     size_t filled; /* fields that are not blank */
     size_t used;   /* up to the last of those */
@@ -32,7 +38,6 @@ typedef struct {
 typedef struct {
     const sk_data_file *file;
     char delimiter;
-    size_t limit; /* of a row's fields */
     SK_LIST(row) rows;
     sk_error fault; /* that cut the sample short, if any did */
     size_t title;   /* rows */
@@ -47,59 +52,46 @@ typedef enum {
     FIRST_IS_UNCLEAR
 } first_row;
 
-static void add_row(void *context, const char *const *fields) {
-    sample *taken = context;
-    row added = {0};
-    for (size_t i = 0; i < taken->limit && fields[i]; i++) {
-        SK_PUSH(taken->file->arena, added.fields, sk_arena_text(taken->file->arena, fields[i]));
-        added.filled += fields[i][strspn(fields[i], " \t")] != '\0';
-        added.used = fields[i][strspn(fields[i], " \t")] ? i + 1 : added.used;
-    }
-    SK_PUSH(taken->file->arena, taken->rows, added);
+static row split_row(sk_arena *arena, const sk_records *records) {
+    row result = {sk_arena_text_n(arena, records->record, records->size), .line = records->line};
+    const char *at = sk_arena_format(arena, "%s\n", result.text);
+    do {
+        sk_field_text field;
+        at = sk_next_field(records, at, &field);
+        char *text = sk_arena_allocate(arena, field.size + 1);
+        for (size_t from = 0, to = 0; from < field.size; from++)
+            text[to++] = field.text[from += field.quoted && field.text[from] == records->escape];
+        SK_PUSH(arena, result.fields, text);
+        result.filled += text[strspn(text, " \t")] != '\0';
+        result.used = text[strspn(text, " \t")] ? result.fields.count : result.used;
+    } while (*at++ != '\n' && result.fields.count <= COLUMN_LIMIT);
+    return result;
 }
 
-static bool take_sample(sample *taken, json_t *detail, bool is_wanted, sk_error *error) {
-    json_object_set_new(detail, "delimiter", json_stringn(&taken->delimiter, 1));
-    sk_block block;
-    sk_block_open(&block, taken->file->path, detail, 0);
-    bool ok = true;
-    if (sk_block_fill(&block, SAMPLE_ROWS) &&
-        (is_wanted || memchr(block.text.data, taken->delimiter, block.text.size))) {
-        sk_buffer columns = {0};
-        sk_buffer_add_text(
-            &columns, "null_padding = true, strict_mode = false, nullstr = chr(2), columns = {c0: 'VARCHAR'");
-        taken->limit = 1;
-        bool quoted = false;
-        for (size_t i = 0, width = 1; i < block.text.size && width <= COLUMN_LIMIT; i++) {
-            quoted ^= block.text.data[i] == block.records.quote;
-            width =
-                block.text.data[i] == '\n' && !quoted ? 1 : width + (block.text.data[i] == taken->delimiter);
-            if (width > taken->limit)
-                sk_buffer_format(&columns, ", c%zu: 'VARCHAR'", taken->limit++);
-        }
-        sk_buffer_add_text(&columns, "}");
-        char *call = sk_block_call(&block, sk_buffer_text(&columns));
-        ok = sk_each_row(block.connection, sk_arena_format(taken->file->arena, "FROM %s", call), add_row,
-                         taken, error);
-        for (size_t i = 0; i < SK_MIN(block.rows, taken->rows.count); i++)
-            taken->rows.items[i].line = sk_block_line(&block, i);
-        free(call);
-        sk_buffer_free(&columns);
-    }
-    sk_block_close(&block, &taken->fault);
-    return ok;
+static sample take_sample(const sk_data_file *file, json_t *detail, char delimiter) {
+    sample taken = {file, delimiter};
+    json_object_set_new(detail, "delimiter", json_stringn(&delimiter, 1));
+    sk_records records;
+    sk_records_open(&records, file->path, detail, 0);
+    while (taken.rows.count < (records.offset < SAMPLE_SIZE ? SAMPLE_ROWS : LEAST_SAMPLE_ROWS) &&
+           sk_records_next(&records))
+        SK_PUSH(file->arena, taken.rows, split_row(file->arena, &records));
+    sk_records_close(&records, &taken.fault);
+    return taken;
 }
 
-static sk_profile profile_of(const sample *taken, size_t column, size_t first, size_t end) {
+/* Of a column in the rows from `first` to `end`, leaving out words for NULL and repeats of the row `header`.
+ */
+static sk_profile profile_of(const sample *taken, size_t column, size_t header, size_t first, size_t end) {
     static const char *const nulls[] = {"n/a", "na", "null", "none", "-", "\\N"};
-    const char *null = sk_member_text(taken->file->options, "null");
+    const row *rows = taken->rows.items;
     sk_profile profile = {0};
-    for (const row *at = &taken->rows.items[first]; at < &taken->rows.items[end] && profile.strays == 0;
-         at++) {
-        const char *field = column < at->fields.count ? at->fields.items[column] : "";
-        for (size_t i = 0; i < SK_COUNT(nulls); i++)
-            field = strcasecmp(field, nulls[i]) == 0 || (null && strcmp(field, null) == 0) ? "" : field;
-        sk_profile_add(&profile, field, strlen(field), 0);
+    for (size_t i = first; i < end && profile.strays == 0; i++) {
+        const char *field = column < rows[i].fields.count ? rows[i].fields.items[column] : "";
+        for (size_t j = 0; j < SK_COUNT(nulls); j++)
+            field = strcasecmp(field, nulls[j]) == 0 ? "" : field;
+        if (i == header || strcmp(rows[i].text, rows[header].text) != 0)
+            sk_profile_add(&profile, field, strlen(field), sk_member_text(taken->file->options, "null"), 0);
     }
     return profile;
 }
@@ -120,9 +112,9 @@ static first_row judge_first(const sample *taken, size_t index) {
     size_t gaps = 0;
     size_t years = 0;
     for (size_t i = 0; i < first->fields.count; i++) {
-        sk_profile own = profile_of(taken, i, index, index + 1);
-        sk_profile below = profile_of(taken, i, index + 1, count);
-        sk_profile both = profile_of(taken, i, index, count);
+        sk_profile own = profile_of(taken, i, index, index, index + 1);
+        sk_profile below = profile_of(taken, i, index, index + 1, count);
+        sk_profile both = profile_of(taken, i, index, index, count);
         bool is_blank = own.fitting + own.strays == 0;
         if (sk_profile_is_typed(&below) && !sk_profile_is_typed(&both))
             misfits++;
@@ -193,11 +185,13 @@ static void rank(sample *taken) {
         whole &= at->used <= first->fields.count && at->fields.count >= first->used;
     /* Below a lone word, a delimiter that is not the file's usual one is part of the values of one column. */
     const row *top = taken->rows.items;
-    if (taken->doubtful && top->fields.count == 1 &&
-        (!whole || most < 2 || !strchr(top->fields.items[0], ' ')))
-        *taken = (sample){taken->file, taken->delimiter, .rows = taken->rows};
-    else if (first->fields.count > 1)
-        taken->rank = taken->doubtful ? 1 : 2 + 2 * whole + (taken->title == 0);
+    if (taken->doubtful && top->fields.count == 1 && (!whole || most < 2 || !strchr(top->text, ' '))) {
+        taken->doubtful = false;
+        taken->title = 0;
+    } else if (first->fields.count > 1) {
+        taken->rank =
+            taken->doubtful ? RANK_DOUBTFUL : (whole ? RANK_EVEN : RANK_RAGGED) + (taken->title == 0);
+    }
 }
 
 /* Whether the rival is in its rows only as part of numbers or of prose. */
@@ -206,7 +200,7 @@ static bool explains(const sample *taken, char rival) {
     for (size_t i = first; i < taken->rows.count; i++) {
         for (size_t j = 0; j < taken->rows.items[i].fields.count; j++) {
             const char *found = strchr(taken->rows.items[i].fields.items[j], rival);
-            if (found && found[1] != ' ' && profile_of(taken, j, i, i + 1).strays)
+            if (found && found[1] != ' ' && profile_of(taken, j, i, i, i + 1).strays)
                 return false;
         }
     }
@@ -218,40 +212,31 @@ static bool choose_delimiter(const sk_data_file *file, json_t *detail, const cha
     /* With one column, a comma in a .csv file is an error, and in a .tsv file it is text. */
     char usual = given ? *given : strcasestr(strrchr(file->path, '/'), ".tsv") ? '\t' : ',';
     char rival = '\0';
+    sk_error fault = {0}; /* in the very first row, with some delimiter */
     for (const char *delimiter = given ? given : delimiters; *delimiter; delimiter++) {
-        sample taken = {file, *delimiter};
-        if (!take_sample(&taken, detail, *delimiter == usual, error))
-            return false;
+        sample taken = take_sample(file, detail, *delimiter);
         rank(&taken);
-        bool ties = taken.rank == best->rank && taken.rank >= 4 && best->delimiter != '\t';
-        bool wins = ties && explains(&taken, best->delimiter);
-        if (ties && taken.rows.count > 1 && wins == explains(best, *delimiter))
+        fault = taken.rows.count == 0 ? taken.fault : fault;
+        bool ties = taken.rank == best->rank && taken.rank >= RANK_EVEN && best->delimiter != '\t';
+        bool wins = ties && (taken.rows.count > 1 ? explains(&taken, best->delimiter)
+                                                  : taken.rows.items->used > best->rows.items->used);
+        if (ties && taken.rows.count > 1 && wins == explains(best, *delimiter)) {
             rival = *delimiter;
-        else if (taken.rank > best->rank || (best->rank == 0 && *delimiter == usual) ||
-                 (wins && (taken.rows.count > 1 || taken.limit > best->limit))) {
+        } else if (wins || taken.rank > best->rank || (best->rank == 0 && *delimiter == usual)) {
             *best = taken;
             rival = '\0';
         }
     }
     json_object_set_new(detail, "delimiter", json_stringn(&best->delimiter, 1));
+    if (best->rank == 0 && (best->rows.count == 0 || (fault.kind && *best->rows.items->text != '"')))
+        return (*error = best->rows.count ? fault : best->fault).kind == SK_ERROR_NONE;
     return !rival || sk_fail(error, SK_STATE_DATA, "both %c and %c part its rows evenly" SET("\"delimiter\""),
                              best->delimiter, rival);
 }
 
-/* The text of the first record from detail.skip on. */
-static const char *first_record(const sk_data_file *file, const json_t *detail) {
-    sk_records records;
-    sk_records_open(&records, file->path, detail, 0);
-    const char *text =
-        sk_records_next(&records) ? sk_arena_text_n(file->arena, records.record, records.size) : "";
-    sk_records_close(&records, &(sk_error){0});
-    return text;
-}
-
-bool sk_layout_find(const sk_data_file *file, json_t *detail, sk_layout *layout, sk_error *error) {
+bool sk_layout_find(const sk_data_file *file, json_t *detail, const char *top, sk_layout *layout,
+                    sk_error *error) {
     const char *given = sk_member_text(file->options, "delimiter");
-    json_object_update_new(detail, json_pack("{ss si}", "delimiter", "\x01", "skip", 0));
-    const char *top = first_record(file, detail);
     top += *top == '"';
     bool announces = strncasecmp(top, "sep=", 4) == 0 && top[4] > 0 && top[4] != '"' &&
                      strspn(top + 5, "\"") == strlen(top + 5);
@@ -261,10 +246,8 @@ bool sk_layout_find(const sk_data_file *file, json_t *detail, sk_layout *layout,
     sample best = {0};
     if (!choose_delimiter(file, detail, given || !announces ? given : (char[]){top[4], '\0'}, &best, error))
         return false;
-    if (best.rows.count == 0) {
-        *error = best.fault;
-        return !best.fault.kind;
-    }
+    if (best.rows.count == 0)
+        return true;
     const row *first = &best.rows.items[best.title];
     if (best.doubtful)
         return sk_fail(error, SK_STATE_DATA,
@@ -285,9 +268,9 @@ bool sk_layout_find(const sk_data_file *file, json_t *detail, sk_layout *layout,
     bool spaced = layout->has_header && first->used > 1;
     for (size_t i = 1; i < first->used; i++)
         spaced &= *first->fields.items[i] == ' ';
-    json_object_set_new(detail, "skip", json_integer((json_int_t)(skip += best.title)));
-    const char *text = layout->has_header && first->fields.count > 1 ? first_record(file, detail) : NULL;
-    return json_object_update_new(detail,
-                                  json_pack("{sI sb ss*}", "skip", (json_int_t)skip + layout->has_header,
-                                            "spaced", spaced, "header", text)) == 0;
+    json_object_update_new(
+        detail,
+        json_pack("{sI sb}", "skip", (json_int_t)(skip + best.title + layout->has_header), "spaced", spaced));
+    return !layout->has_header || json_object_set_new(detail, "header", json_string(first->text)) == 0 ||
+           sk_fail(error, SK_STATE_DATA, "its header is not UTF-8");
 }

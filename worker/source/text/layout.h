@@ -10,7 +10,9 @@ typedef struct {
     bool has_header;
 } sk_layout;
 
-/* `detail` has the encoding and the quoting. Sets its `delimiter`, `skip`, `spaced` and `header`. */
-bool sk_layout_find(const sk_data_file *file, json_t *detail, sk_layout *layout, sk_error *error) SK_CHECKED;
+/* `detail` has the encoding and the quoting. `top` is the first line. Sets detail's `delimiter`, `skip`,
+ * `spaced` and `header`. */
+bool sk_layout_find(const sk_data_file *file, json_t *detail, const char *top, sk_layout *layout,
+                    sk_error *error) SK_CHECKED;
 
 #endif

@@ -1,5 +1,6 @@
 #include "worker/source/text/records.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <string.h>
 
@@ -17,6 +18,7 @@ typedef struct {
 
 static void pass_quoted(const sk_records *self, span *row) {
     const char stops[] = {self->quote, '\n', self->escape, '\0'};
+    const char ends[] = {self->delimiter, '\n', '\r', '\0'};
     char *at = row->end + 1;
     for (; *(at += strcspn(at, stops)); at++) {
         if (*at == '\n')
@@ -29,8 +31,7 @@ static void pass_quoted(const sk_records *self, span *row) {
     if (*at != self->quote)
         row->fault = *at ? "has an escape before neither a quote nor another escape"
                          : "has a quote that is never closed";
-    else if (!strchr((char[]){self->delimiter, '\n', '\r', '\0'},
-                     *(at += 1 + strspn(at + 1, self->delimiter == ' ' ? "" : " "))))
+    else if (!strchr(ends, *(at += 1 + strspn(at + 1, self->delimiter == ' ' ? "" : " "))) && !self->skipping)
         row->fault = "has text after a closing quote (a quote inside a quoted field is written twice)";
     row->end = at;
 }
@@ -49,6 +50,18 @@ static void find_row(const sk_records *self, span *row) {
             row->start = memmove(row->start + (row->end - field), row->start, (size_t)(field - row->start));
         pass_quoted(self, row);
     }
+}
+
+const char *sk_next_field(const sk_records *self, const char *at, sk_field_text *field) {
+    if (self->quote && *at == self->quote) {
+        span quoted = {.end = (char *)at};
+        pass_quoted(self, &quoted);
+        *field = (sk_field_text){
+            at + 1, (size_t)((char *)memrchr(at, self->quote, (size_t)(quoted.end - at)) - at - 1), true};
+        return quoted.end;
+    }
+    *field = (sk_field_text){at, strcspn(at, (char[]){self->delimiter, '\n', '\0'})};
+    return at + field->size;
 }
 
 /* Between objects, each other character is a record of its own, which counts as blank. */
@@ -122,6 +135,8 @@ static bool take_record(sk_records *self) {
 /* Old Windows programs end a file with the character 0x1a. */
 static bool is_blank_row(const sk_records *self) {
     const char *at = self->record;
+    if (isalnum((unsigned char)*at))
+        return false;
     const char blanks[] = {' ', '\t', 0x1a, self->delimiter, '\0'};
     while (*(at += strspn(at, blanks)) && at[0] == self->quote && at[1] == self->quote &&
            at[2] != self->quote)
@@ -158,10 +173,11 @@ void sk_records_open(sk_records *self, const char *path, const json_t *detail, u
                          .offset = offset};
     self->input = sk_input_open(path, sk_member_text(detail, "encoding"), offset, &self->error);
     sk_buffer_text(&self->text);
-    for (uint64_t left = offset ? 0 : sk_member_count(detail, "skip"); left > 0 && sk_records_next(self);)
-        left--;
-    self->header = sk_member_text(detail, "header");
+    for (self->skipping = offset ? 0 : sk_member_count(detail, "skip");
+         self->skipping > 0 && sk_records_next(self);)
+        self->skipping--;
     self->keeps_blank = json_array_size(json_object_get(detail, "fields")) == 1;
+    self->header = self->keeps_blank ? NULL : sk_member_text(detail, "header");
 }
 
 bool sk_records_close(sk_records *self, sk_error *error) {

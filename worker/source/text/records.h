@@ -1,10 +1,11 @@
 /*
  * Finds where the records of a text file end, which DuckDB cannot tell from outside. It also refuses the
- * quoting faults that DuckDB would read past in silence. Fields and values are left to DuckDB.
+ * quoting faults that DuckDB would read past in silence.
  *
  * A file's `detail` says how it is read: `encoding`; for CSV `delimiter`, `quote`, `escape`, `fields` (their
  * names), `spaced` (a space follows each delimiter) and `header` (its text, if it is repeated); `null`;
- * `skip` (records above the first row); and `pieces`, the [offset, rows] of each range.
+ * `skip` (records above the first row); and `pieces`, for each range its offset, its rows, and its size if it
+ * is one verbatim block (or else 0).
  */
 #ifndef SKEIN_WORKER_SOURCE_TEXT_RECORDS_H
 #define SKEIN_WORKER_SOURCE_TEXT_RECORDS_H
@@ -24,10 +25,11 @@ typedef struct {
     sk_buffer text;
     size_t at; /* in `text`, of what has not been taken */
     bool ended;
-    uint64_t offset;  /* in the file, of the same */
-    uint64_t lines;   /* that have been taken */
-    int open_lists;   /* JSON */
-    bool keeps_blank; /* in a table of one column, a blank line is a NULL */
+    uint64_t offset;   /* in the file, of the same */
+    uint64_t lines;    /* that have been taken */
+    uint64_t skipping; /* records that are still to be passed over */
+    int open_lists;    /* JSON */
+    bool keeps_blank;  /* in a table of one column, a blank line is a NULL */
     const char *header;
     uint64_t repeat_line; /* of a repeat of the header, or 0 */
 
@@ -40,6 +42,16 @@ typedef struct {
 void sk_records_open(sk_records *records, const char *path, const json_t *detail, uint64_t offset);
 /* Moves to the next record that is neither blank nor a repeat of the header. */
 bool sk_records_next(sk_records *records);
+/*
+ * Takes the field at `at` in a copy of a record that ends in \n, and returns the delimiter or \n after it.
+ * The text is without its quotes, but still has its escapes.
+ */
+typedef struct {
+    const char *text;
+    size_t size;
+    bool quoted;
+} sk_field_text;
+const char *sk_next_field(const sk_records *records, const char *at, sk_field_text *field);
 /* Whether nothing has failed. */
 bool sk_records_close(sk_records *records, sk_error *error);
 

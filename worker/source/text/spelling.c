@@ -53,7 +53,8 @@ static const struct {
 
 enum {
     OUTLINE_SIZE = 60,
-    KNOWN_OUTLINES = 512,
+    MOST_LETTERS = 13, /* as in September, T and UTC */
+    KNOWN_OUTLINES = 2048,
     NUMBERS = 6 /* the runs of digits that matter: a date's and a time's */
 };
 
@@ -64,23 +65,24 @@ static void compile(void) {
         regcomp(&compiled[i], patterns[i].pattern, REG_EXTENDED | REG_NOSUB);
 }
 
-static uint32_t match(const char *outline, size_t size, uint32_t hash) {
+static uint32_t match(const char *outline, uint64_t hash) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     static _Thread_local size_t count;
     static _Thread_local struct {
-        char outline[OUTLINE_SIZE];
+        uint64_t hash;
         uint32_t spelling;
     } known[KNOWN_OUTLINES];
-    for (hash >>= 16; *known[hash %= KNOWN_OUTLINES].outline; hash++)
-        if (memcmp(known[hash].outline, outline, size + 1) == 0)
-            return known[hash].spelling;
+    size_t slot = hash % KNOWN_OUTLINES;
+    for (; known[slot].hash; slot = (slot + 1) % KNOWN_OUTLINES)
+        if (known[slot].hash == hash)
+            return known[slot].spelling;
     pthread_once(&once, compile);
     uint32_t spelling = 0;
     for (size_t i = 0; i < SK_COUNT(patterns) && (*patterns[i].pattern == '^' || (spelling & SK_READS_ANY));
          i++)
         spelling |= regexec(&compiled[i], outline, 0, NULL, 0) == 0 ? patterns[i].spelling : 0;
-    memcpy(known[hash].outline, outline, size + 1);
-    known[hash].spelling = spelling;
+    known[slot].hash = hash;
+    known[slot].spelling = spelling;
     if (++count % (KNOWN_OUTLINES * 3 / 4) == 0)
         memset(known, 0, sizeof known);
     return spelling;
@@ -116,22 +118,27 @@ uint32_t sk_spelling(const char *value, size_t size) {
     char outline[OUTLINE_SIZE];
     unsigned numbers[NUMBERS + 1] = {0};
     unsigned number = 0;
-    size_t count = 0;
-    uint32_t hash = 0;
+    uint64_t hash = 1;
     if (size >= OUTLINE_SIZE)
         return 0;
-    for (size_t i = 0; i < size; i++) {
-        unsigned digit = (unsigned)(value[i] - '0');
-        bool follows_digit = i > 0 && (unsigned)(value[i - 1] - '0') <= 9;
-        outline[i] = digit > 9 || (digit == 0 && count == 0 && !follows_digit) ? value[i] : '9';
-        hash = (hash + (unsigned char)outline[i]) * 2654435761U;
-        if (digit <= 9)
-            numbers[SK_MIN(count, NUMBERS)] = number = (follows_digit ? number * 10 : 0) + digit;
-        else
-            count += follows_digit;
+    for (size_t i = 0, runs = 0, letters = 0; i < size;) {
+        size_t start = i;
+        for (number = 0; i < size && (unsigned)(value[i] - '0') <= 9; outline[i++] = '9')
+            number = number * 10 + (unsigned)(value[i] - '0');
+        if (i > start && runs == 0 && value[start] == '0')
+            outline[start] = '0';
+        numbers[SK_MIN(runs, NUMBERS)] = number;
+        runs += i > start;
+        hash = (hash ^ (i << 9 | (uint64_t)(runs == 1 && value[start] == '0') << 8 |
+                        (i < size ? (unsigned char)value[i] : 0))) *
+               0x9e3779b97f4a7c15;
+        hash ^= hash >> 32;
+        if (i < size && (letters += (outline[i] = value[i]) >= 'A') > MOST_LETTERS)
+            return 0;
+        i++;
     }
     outline[size] = '\0';
-    uint32_t spelling = match(outline, size, hash);
+    uint32_t spelling = match(outline, hash);
     if (spelling & (SK_READS_DATE | SK_READS_TIME))
         return check_ranges(spelling, outline, numbers);
     if (!(spelling & SK_HAS_MAGNITUDE))

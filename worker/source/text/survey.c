@@ -5,8 +5,14 @@
 
 enum {
     MOST_PIECES = 1024,
-    PATIENCE = 16, /* strays beyond the fitting values, after which the rest of a chunk is taken for text */
 };
+
+static bool is_utf8(const char *text, size_t size) {
+    duckdb_error_data fault = duckdb_valid_utf8_check(text, size);
+    bool valid = fault == NULL;
+    duckdb_destroy_error_data(&fault);
+    return valid;
+}
 
 /* All of them, unless the options leave out a footer or blank lines end a file of one column. */
 static uint64_t rows_to_read(const sk_data_file *file, const json_t *detail) {
@@ -30,24 +36,28 @@ bool sk_survey_blocks(const sk_data_file *file, json_t *part, sk_block_visitor v
     json_object_set_new(detail, "pieces", pieces);
     json_object_set_new(part, "ranges", ranges);
     uint64_t size = sk_member_count(part, "size");
-    uint64_t start = 0;
     uint64_t rows = 0;
-    sk_block block;
+    sk_block block = {0};
     sk_records *records = &block.records;
     sk_block_open(&block, file->path, detail, 0);
+    bool is_plain = records->input && sk_input_is_plain(records->input);
+    uint64_t start = is_plain ? records->offset : 0;
     for (uint64_t left = rows_to_read(file, detail), more = true; more; left -= block.rows) {
         if (*file->stopping)
             sk_fail(&records->error, SK_STATE_IO, "the worker is stopping");
         more = sk_block_fill(&block, left);
-        if (more)
+        if (more && !is_utf8(block.text.data, block.text.size))
+            sk_fail(&records->error, SK_STATE_DATA, "it is not valid UTF-8");
+        else if (more)
             visit(context, &block);
         rows += block.rows;
-        if (rows > 0 &&
-            (!more || (sk_input_is_plain(records->input) && records->offset - start > size / MOST_PIECES))) {
+        if (rows > 0 && (!more || (is_plain && records->offset - start > size / MOST_PIECES))) {
             json_int_t bytes = (json_int_t)(records->offset - start);
             json_array_append_new(
                 ranges, json_pack("[IiII]", (json_int_t)json_array_size(pieces), 1, (json_int_t)rows, bytes));
-            json_array_append_new(pieces, json_pack("[II]", (json_int_t)start, (json_int_t)rows));
+            json_array_append_new(pieces,
+                                  json_pack("[III]", (json_int_t)start, (json_int_t)rows,
+                                            is_plain && block.verbatim && rows == block.rows ? bytes : 0));
             start = records->offset;
             rows = 0;
         }
@@ -59,43 +69,13 @@ bool sk_survey_blocks(const sk_data_file *file, json_t *part, sk_block_visitor v
     return sk_block_close(&block, error);
 }
 
-static sk_bytes text_at(duckdb_string_t *strings, const uint64_t *validity, size_t row) {
-    if (validity && !(validity[row / 64] >> row % 64 & 1))
-        return (sk_bytes){0};
-    uint32_t size = strings[row].value.inlined.length;
-    return (sk_bytes){(const uint8_t *)(size <= sizeof strings->value.inlined.inlined
-                                            ? strings[row].value.inlined.inlined
-                                            : strings[row].value.pointer.ptr),
-                      size};
-}
-
-sk_bytes sk_chunk_text(const sk_block *block, size_t column, size_t row) {
-    duckdb_vector vector = duckdb_data_chunk_get_vector(block->chunk, column);
-    return text_at(duckdb_vector_get_data(vector), duckdb_vector_get_validity(vector), row);
-}
-
-void sk_profile_chunk(sk_profile *profile, const sk_block *block, size_t column) {
-    duckdb_vector vector = duckdb_data_chunk_get_vector(block->chunk, column);
-    duckdb_string_t *strings = duckdb_vector_get_data(vector);
-    const uint64_t *validity = duckdb_vector_get_validity(vector);
-    int64_t limit = (int64_t)(profile->strays - profile->fitting) + PATIENCE;
-    size_t row = 0;
-    for (; row < block->height && (int64_t)(profile->strays - profile->fitting) < limit; row++) {
-        sk_bytes text = text_at(strings, validity, row);
-        if (text.data)
-            sk_profile_add(profile, (const char *)text.data, text.size,
-                           sk_block_line(block, block->first + row));
-    }
-    profile->strays += block->height - row;
-}
-
 static void check_block(void *columns, sk_block *block) {
     for (sk_block_select(block, columns, 0); sk_block_next_chunk(block);) {
         for (size_t row = 0; row < block->height; row++) {
             for (size_t i = 0; i < json_array_size(columns); i++) {
                 const json_t *column = json_array_get(columns, i);
                 sk_bytes misfit =
-                    json_object_get(column, "format") ? sk_chunk_text(block, i, row) : (sk_bytes){0};
+                    json_object_get(column, "format") ? sk_block_text(block, i, row) : (sk_bytes){0};
                 if (!misfit.data)
                     continue;
                 sk_fail(&block->records.error, SK_STATE_DATA,
@@ -132,13 +112,11 @@ static bool is_single_byte(const sk_data_file *file, sk_error *error) {
     uint64_t invalid = 0;
     sk_records records;
     for (sk_records_open(&records, file->path, lines, 0); !*file->stopping && sk_records_next(&records);) {
-        duckdb_error_data fault = duckdb_valid_utf8_check(records.record, records.size);
         size_t ascii = 0;
         while (ascii < records.size && !(records.record[ascii] & 0x80))
             ascii++;
-        invalid += fault != NULL;
-        valid += !fault && ascii < records.size;
-        duckdb_destroy_error_data(&fault);
+        if (ascii < records.size)
+            is_utf8(records.record, records.size) ? valid++ : invalid++;
     }
     sk_records_close(&records, &(sk_error){0});
     json_decref(lines);

@@ -11,9 +11,6 @@ typedef void (*sk_block_visitor)(void *context, sk_block *block);
 /* Gives each block of rows to the visitor, and sets the part's `ranges` and detail.pieces. */
 bool sk_survey_blocks(const sk_data_file *file, json_t *part, sk_block_visitor visit, void *context,
                       sk_error *error) SK_CHECKED;
-/* A value of the current chunk, whose column must be text. Its `data` is NULL for NULL. */
-sk_bytes sk_chunk_text(const sk_block *block, size_t column, size_t row);
-void sk_profile_chunk(sk_profile *profile, const sk_block *block, size_t column);
 
 /*
  * Runs `describe` on a part whose `detail` holds the options, as UTF-8 or failing that as Windows-1252. Then

@@ -9,17 +9,20 @@
 
 enum {
     READS_POINTED = SK_READS_POINT | SK_READS_GROUPED,
-    EXAMPLE_SIZE = 40
+    EXAMPLE_SIZE = 40,
+    PATIENCE = 61, /* once strays lead by so many, only one line in so many is looked at */
 };
 
-void sk_profile_add(sk_profile *profile, const char *value, size_t size, uint64_t line) {
+void sk_profile_add(sk_profile *profile, const char *value, size_t size, const char *null, uint64_t line) {
+    if (profile->strays > profile->fitting + PATIENCE && line % PATIENCE != 0)
+        return;
     size_t padded_size = size;
     for (; size > 0 && (*value == ' ' || *value == '\t'); size--)
         value++;
     while (size > 0 && (value[size - 1] == ' ' || value[size - 1] == '\t'))
         size--;
     profile->had |= size < padded_size || size == 0 ? SK_HAS_PADDING : 0;
-    if (size == 0)
+    if (size == 0 || (null && strncmp(value, null, size) == 0 && !null[size]))
         return;
     uint32_t spelling = sk_spelling(value, size);
     uint32_t open = SK_READS_ANY & ~profile->lacked;

@@ -18,7 +18,8 @@ typedef struct {
     char stray[80];   /* the first stray value that is no code, and its line */
 } sk_profile;
 
-void sk_profile_add(sk_profile *profile, const char *value, size_t size, uint64_t line);
+/* `null` is NULL, or the text that stands for no value. */
+void sk_profile_add(sk_profile *profile, const char *value, size_t size, const char *null, uint64_t line);
 /* Whether it has values, and all are of one type other than VARCHAR. */
 bool sk_profile_is_typed(const sk_profile *profile);
 /* The type of a key=value folder's value, which is spelled as SQL spells it: BIGINT, DATE, TIMESTAMP or

@@ -1,0 +1,208 @@
+"""What is guessed about text files and what never is: each table gives exactly these rows, or this message."""
+import gzip
+import json
+
+import psycopg
+import pytest
+
+from harness import Cluster, Oracle
+from harness.oracle import literal
+
+TZ = "TIMESTAMP WITH TIME ZONE"
+
+# A table's files (one .csv, or several by name), its columns, and its rows as text, in order.
+READ = {
+    # Rows that could be data
+    "sparse_first_row": (
+        "alice,,\nbob,3,4\n", "column0 VARCHAR, column1 BIGINT, column2 BIGINT", ["alice||", "bob|3|4"]
+    ),
+    "placeholder_in_first_row": ("al,n/a\nbo,3\n", "column0 VARCHAR, column1 VARCHAR", ["al|n/a", "bo|3"]),
+    "unnamed_last": (
+        "name,size,\nann,big,y\nbob,3,z\n", "name VARCHAR, size VARCHAR, column2 VARCHAR", ["ann|big|y", "bob|3|z"]
+    ),
+    "unnamed_index": (",name\n0,ann\n", "column0 BIGINT, name VARCHAR", ["0|ann"]),
+    "rows_of_years": (
+        "a,2023,2024\nb,2019,2020\n", "column0 VARCHAR, column1 BIGINT, column2 BIGINT", ["a|2023|2024", "b|2019|2020"]
+    ),
+    "dates_as_names": ("k,2024-01-01\na,5\n", "k VARCHAR, 2024-01-01 BIGINT", ["a|5"]),
+    "letters_as_names": ("t,f\nx,y\n", "t VARCHAR, f VARCHAR", ["x|y"]),
+    "last_is_sum": ("op,arg,n\nmin,x,1\nsum,,5\n", "op VARCHAR, arg VARCHAR, n BIGINT", ["min|x|1", "sum||5"]),
+    "last_is_total": ("op,arg,n\nnet,,1\ntotal,,5\n", "op VARCHAR, arg VARCHAR, n BIGINT", ["net||1", "total||5"]),
+    "hash_is_data": ("tag,n\n#a,1\nb,2\n", "tag VARCHAR, n BIGINT", ["#a|1", "b|2"]),
+    "one_column_nulls": ('n\n1\n\n""\n2\n\n', "n BIGINT", ["1", "2", "", ""]),
+    "only_a_delimiter": ('a,b\n",",\n"""",\n', "a VARCHAR, b VARCHAR", ['"|', ",|"]),
+    # Titles
+    "comments": ("# one, two, three\n# four\nk,v\nx,y\n", "k VARCHAR, v VARCHAR", ["x|y"]),
+    "title_set_apart": ("Staff list\n\nk,v\nx,y\n", "k VARCHAR, v VARCHAR", ["x|y"]),
+    "title_over_years": ("Sales\nk,2023,2024\nx,1,2\n", "k VARCHAR, 2023 BIGINT, 2024 BIGINT", ["x|1|2"]),
+    # Delimiters inside values
+    "lists_in_values": ("id,tags\n1,a;b;c\n2,d;e;f\n", "id BIGINT, tags VARCHAR", ["1|a;b;c", "2|d;e;f"]),
+    "one_column_of_lists": ("tags\na;b\nc;d\n", "tags VARCHAR", ["a;b", "c;d"]),
+    "comma_in_header": ("k;price, EUR\nx;1,5\n", "k VARCHAR, price, EUR DOUBLE", ["x|1.5"]),
+    "commas_as_marks": ("1,5;2,5\n3,5;4,5\n", "column0 DOUBLE, column1 DOUBLE", ["1.5|2.5", "3.5|4.5"]),
+    "quoted_pipes": ('"a"|"b"\n"x,y"|"1"\n', "a VARCHAR, b BIGINT", ["x,y|1"]),
+    "header_ends_in_delimiter": ("a,b,\n1,2\n", "a BIGINT, b BIGINT", ["1|2"]),
+    # Quoting
+    "spark": (
+        'id,note\n1,"the \\"blue\\" one, \\\\"\n2,plain\n',
+        "id BIGINT, note VARCHAR",
+        ['1|the "blue" one, \\', "2|plain"],
+    ),
+    "spark_first_row": ('1;"\\"a"\n2;b\n', "column0 BIGINT, column1 VARCHAR", ['1|"a', "2|b"]),
+    "windows_path": ('id,path\n1,"C:\\new\\"\n', "id BIGINT, path VARCHAR", ["1|C:\\new\\"]),
+    "inches": ('id,size\n1,5" disk\n2,"a\nb"\n', "id BIGINT, size VARCHAR", ['1|5" disk', "2|a\nb"]),
+    "aligned": ('id,   name\n1,    "a, b"\n', "id BIGINT, name VARCHAR", ["1|a, b"]),
+    "single_quotes": ("'id','name'\n1,'a, it''s'\n", "id BIGINT, name VARCHAR", ["1|a, it's"]),
+    "apostrophes": (
+        "id,name\n1,'s-Hertogenbosch\n2,'Tis'\n", "id BIGINT, name VARCHAR", ["1|'s-Hertogenbosch", "2|'Tis'"]
+    ),
+    "joined_with_marks": ("\ufeffa,b\n1,2\n\ufeffa,b\n3,4\n", "a BIGINT, b BIGINT", ["1|2", "3|4"]),
+    # Spellings
+    "addresses": ("ip;n\n192.168.100.200;1,5\n", "ip VARCHAR, n DOUBLE", ["192.168.100.200|1.5"]),
+    "versions": ("v,n\n1.200,1\n1.200.300,2\n", "v VARCHAR, n BIGINT", ["1.200|1", "1.200.300|2"]),
+    "millions": ("k;n\na;950\nb;1.200.300\n", "k VARCHAR, n BIGINT", ["a|950", "b|1200300"]),
+    "spaced_groups": ("k;n\na;1\u202f200,5\n", "k VARCHAR, n DOUBLE", ["a|1200.5"]),
+    "flags": ("a,b,c\nt,yes,F\nf,no,F\n", "a BOOLEAN, b BOOLEAN, c VARCHAR", ["false|false|F", "true|true|F"]),
+    "utc": ("at\n2024-01-31 10:00:00 UTC\n", f"at {TZ}", ["2024-01-31 10:00:00+00"]),
+    "twelve_hours": (
+        "at,t\n1/31/2024 10:00:00 PM,12:05 am\n12/1/2023 12:00:00 PM,1:05pm\n",
+        "at TIMESTAMP, t TIME",
+        ["2023-12-01 12:00:00|13:05:00", "2024-01-31 22:00:00|00:05:00"],
+    ),
+    "named_with_time": ('at\n"Jan 31, 2024 9:05 PM"\n', "at TIMESTAMP", ["2024-01-31 21:05:00"]),
+    "extremes": ("a,b\n-9223372036854775808,1e999\n", "a BIGINT, b VARCHAR", ["-9223372036854775808|1e999"]),
+    # One reading for the table
+    "mark_from_other_file": (
+        {"jan.tsv": "id\tn\n1\t1.234,50\n2\t7,25\n", "feb.tsv": "id\tn\n3\t2.500\n4\t900\n"},
+        "id BIGINT, n DOUBLE",
+        ["1|1234.5", "2|7.25", "3|2500.0", "4|900.0"],
+    ),
+    "point_from_other_file": (
+        {"a.csv": "id;n\n1;2.500\n", "b.csv": "id;n\n2;0.5\n"}, "id BIGINT, n DOUBLE", ["1|2.5", "2|0.5"]
+    ),
+    "header_only": ({"a.csv": "id,n\n", "b.csv": "id,n\n1,2.5\n", "c.json": "[]"}, "id BIGINT, n DOUBLE", ["1|2.5"]),
+    "twins": ({"a.csv": "k,K\n1,2\n", "b.csv": "K,k\n4,3\n"}, "k BIGINT, K_1 BIGINT", ["1|2", "3|4"]),
+    "repeats": ({"a.csv": "k,k\n1,2\n", "b.csv": "K\n3\n"}, "k BIGINT, k_1 BIGINT", ["1|2", "3|"]),
+    "nested_null": (
+        {"a.jsonl": '{"s": {"n": 9, "label": null}}\n', "b.jsonl": '{"s": {"n": 10, "label": "x"}}\n'},
+        "s STRUCT(n BIGINT, \"label\" VARCHAR)",
+        ["{'n': 9, 'label': NULL}", "{'n': 10, 'label': x}"],
+    ),
+    "nested_empty_list": (
+        {"a.jsonl": '{"s": [{"items": []}]}\n', "b.jsonl": '{"s": [{"items": [{"qty": 4}]}]}\n'},
+        "s STRUCT(items STRUCT(qty BIGINT)[])[]",
+        ["[{'items': []}]", "[{'items': [{'qty': 4}]}]"],
+    ),
+    "nested_absent": (
+        {"a.jsonl": '{"s": {}}\n', "b.jsonl": '{"s": {"p": 1}}\n', "c.jsonl": '{"s": {"q": 2}}\n{"s": {"P": 3}}'},
+        "s STRUCT(p BIGINT, q BIGINT)",
+        ["{'p': 1, 'q': NULL}", "{'p': 3, 'q': NULL}", "{'p': NULL, 'q': 2}", "{'p': NULL, 'q': NULL}"],
+    ),
+    "nested_different": (
+        {"a.jsonl": '{"s": {"n": 1, "v": 1, "d": "2024-01-01"}}', "b.jsonl": '{"s": {"n": 2, "v": "x", "d": "soon"}}'},
+        "s STRUCT(n BIGINT, v JSON, d VARCHAR)",
+        ["{'n': 1, 'v': 1, 'd': 2024-01-01}", "{'n': 2, 'v': '\"x\"', 'd': soon}"],
+    ),
+    "objects_on_one_line": ({"a.json": '{"a": "}{"}{"a": "\\""} {\r\n"a": "z"}'}, "a VARCHAR", ['"', "z", "}{"]),
+    "gzip_members": ({"a.csv.gz": gzip.compress(b"n\n1\n") + gzip.compress(b"2\n")}, "n BIGINT", ["1", "2"]),
+    # With OPTIONS
+    "declared": (
+        {"a.csv": "id;zip;n;day\n007;01234;1.234,50;31.01.2024\n", "b.jsonl": '{"id": "8", "zip": 5, "n": 2}'},
+        "id INTEGER, zip VARCHAR, n DECIMAL(8,2), day DATE, later UUID",
+        ["7|01234|1234.50|2024-01-31|", "8|5|2.00||"],
+    ),
+    "declared_names": ("x,1\ny,NA\n", "k VARCHAR, n TINYINT", ["x|1", "y|"]),
+    "given_format": ({"000000_0": "a,b\n1,2\n", "c.txt": "a,b\n3,4\n"}, "a BIGINT, b BIGINT", ["1|2", "3|4"]),
+    "given_skip": ("\"Staff\" list\nk,v\nx,y\n", "k VARCHAR, v VARCHAR", ["x|y"]),
+}
+
+REFUSED = {
+    "joined_tables": ("a,b\n1,2\n3,4\na,b,c\n5,6,7\n8,9,10\n11,12,13\n", 'above line 4 may be a title.*"skip"'),
+    "sparse_text": ("alice,,\nbob,x,y\ncy,z,w\n", 'above line 2 may be a title.*"skip"'),
+    "names_with_commas": ("full name\nSmith, John\nDoe, Jane\n", 'above line 2 may be a title.*"delimiter"'),
+    "two_delimiters": ("1,a;b\n2,c;d\n", 'both ; and , part its rows evenly; set "delimiter"'),
+    "half_a_header": ("1,many\n2,5\n", 'line 1 may be a header or a row; set "header"'),
+    "first_row_again": ("yes,sir\nno,sir\nmaybe,sir\nyes,sir\n", 'comes again.*"header"'),
+    "total_in_text": ("k,note,n\na,x,1\nTotal,,1\n", "line 3 looks like a row of totals"),
+    "two_quoted_parts": ('a,b\n1,"x" "y"\n', "line 2 has text after a closing quote"),
+    "late_ragged": ('a,b\n\n1,"x\ny"\n' + "2,z\n" * 300 + "3\n", "line 305 has 1 field"),
+    "marks_differ": (
+        {"a.csv": "id;n\n1;7,25\n", "b.csv": "id,n\n2,2.500\n"}, '2.500 may have decimals or thousands; set "decimal"'
+    ),
+    "list_cut_short": ({"a.json": '[{"a": 1},\n{"a": 2},\n'}, "list of objects is not closed"),
+    "object_cut_short": ({"a.jsonl": '{"a": 1}\n{"a": 2\n{"a": 3}\n'}, "line 2 has an object that is never closed"),
+    "keys_in_two_cases": ({"a.jsonl": '{"k": 1, "K": 2}'}, "differs from another only in case"),
+    "not_objects": ({"a.jsonl": '{"a": 1}\n5\n'}, "line 2 holds a value that is not a JSON object"),
+    "malformed_line": ({"a.jsonl": '{"a": 1}\n\n{"a": 2}\n{"a": 2,,}\n'}, "line 4 holds Malformed JSON"),
+    "misfit_word": ("id,n\n1,100.5\n\n2,n/a\n", 'line 4 has "n/a" in column "n", which _options.json declares DOUBLE'),
+    "misfit_fraction": ("id,n\n1,1.5\n", 'line 2 has "1.5" in column "n"'),
+    "misfit_range": ("id,n\n1,300\n", 'line 2 has "300" in column "n"'),
+    "misfit_date": ("id,n\n1,01/02/03\n", 'line 2 has "01/02/03" in column "n"'),
+    "misfit_time": ("id,n\n1,2024-01-01 10:00\n", 'line 2 has "2024-01-01 10:00" in column "n"'),
+    "misfit_json": ({"a.jsonl": '{"n": 1}\n{"n": "n/a"}\n'}, 'line 2 has "n/a" in column "n"'),
+    "misfit_nested": ({"a.jsonl": '{"n": [1]}\n{"n": ["x"]}\n'}, "line 2 "),
+    "undeclared_header": ("a,b\n1,2\n", "none of the columns that _options.json declares"),
+    "no_such_type": ("n\n1\n", 'column "n" in _options.json needs a SQL type'),
+}
+
+MISFITS = {
+    "word": "DOUBLE", "fraction": "BIGINT", "range": "TINYINT", "date": "DATE", "time": "DATE", "json": "DOUBLE",
+    "nested": "INT[]",
+}
+OPTIONS = {
+    "declared": {"columns": {"id": "int", "zip": "text", "n": "decimal(8,2)", "day": "date", "later": "uuid"}},
+    "declared_names": {"columns": {"k": "VARCHAR", "n": "TINYINT"}, "header": False, "null": "NA"},
+    "given_format": {"format": "csv"},
+    "given_skip": {"skip": 1},
+    "undeclared_header": {"columns": {"x": "INT", "y": "INT"}},
+    "no_such_type": {"columns": {"n": "INT); DROP"}},
+    **{f"misfit_{name}": {"columns": {"n": kind}} for name, kind in MISFITS.items()},
+}
+
+
+def files_of(content):
+    return content if isinstance(content, dict) else {"a.csv": content}
+
+
+@pytest.fixture(scope="module")
+def cluster(tmp_path_factory):
+    """A table's files go to the two workers in turn."""
+    folders = [tmp_path_factory.mktemp("w0"), tmp_path_factory.mktemp("w1")]
+    for table, (content, *_) in {**READ, **REFUSED}.items():
+        for index, (name, text) in enumerate(files_of(content).items()):
+            path = folders[index % 2] / table / name
+            path.parent.mkdir(exist_ok=True)
+            path.write_bytes(text if isinstance(text, bytes) else text.encode())
+    for folder in folders:
+        (folder / "_options.json").write_text(json.dumps(OPTIONS))
+    for name in "packed.csv.zst", "packed_lines.jsonl.zst":
+        kind = "json" if "json" in name else "csv"
+        target = literal(folders[0] / name)
+        Oracle().execute(f"copy (from range(100000) r(i)) to {target} (format {kind}, compression zstd)")
+    (folders[0] / "packed_cut.csv.zst").write_bytes((folders[0] / "packed.csv.zst").read_bytes()[:-9])
+    with Cluster(folders) as running:
+        yield running
+
+
+@pytest.mark.sanitize
+@pytest.mark.parametrize("table", READ)
+def test_a_table_is_read_as_it_was_meant(cluster, table):
+    _, columns, rows = READ[table]
+    assert ", ".join(f"{row[0]} {row[1]}" for row in cluster.rows(f"describe {table}")) == columns
+    found = cluster.rows(f"select columns(*)::varchar from (from {table} order by all)")
+    assert sorted("|".join(value or "" for value in row) for row in found) == sorted(rows)
+
+
+@pytest.mark.sanitize
+@pytest.mark.parametrize("table", REFUSED)
+def test_what_is_unclear_or_wrong_is_named(cluster, table):
+    with pytest.raises(psycopg.Error, match=REFUSED[table][1]) as caught:
+        cluster.rows(f"from {table}")
+    assert f'"{table}/' in str(caught.value)
+
+
+def test_zstd(cluster):
+    for table in "packed", "packed_lines":
+        assert cluster.rows(f"select count(*), max(i) from {table}") == [(100000, 99999)]
+    with pytest.raises(psycopg.Error, match="zstd data is damaged or cut short"):
+        cluster.rows("from packed_cut")
