@@ -13,6 +13,8 @@
 #include <time.h>
 
 #define GAP " |'|\xc2\xa0|\xe2\x80\xaf"
+#define DIGITS "([09]|\xef\xbc[\x90-\x99]|\xef\xbc\x8e)+((,|" GAP ")999)*([.,]9+)?" /* full-width ones too   \
+                                                                                     */
 #define EXPONENT "[eE][-+]?9{1,3}"
 #define MERIDIEM " ?[AaPp][Mm]"
 #define ZONE "(Z| UTC|[-+]99(:?99)?)"
@@ -39,6 +41,8 @@ static const struct {
     {"^([09]9?(,? |-)[A-Za-z]+|[A-Za-z]+(,? |-)[09]9?)(,? |-)9999" THEN_TIME, SK_READS_NAMED},
     {"^" TIME ")$", SK_READS_TIME},
     {"^\\+?[09]+$", SK_HAS_CODE},
+    {"^[-+(]?([$]|[^ -~]{1,3})? ?" DIGITS "[-)%]?( ?[^ -~]{1,3}| [A-Za-z$]{1,4})?$", SK_HAS_LIKENESS},
+    {"^[09]9?[-/](99?|[A-Za-z]{3})[-/]99( .*)?$|^9999[-/.]99[-/.]99", SK_HAS_LIKENESS},
     /* These are tried only on a value that has a reading. */
     {"[09]", SK_HAS_DIGIT},
     {"\\.", SK_HAS_POINT},

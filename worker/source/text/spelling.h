@@ -32,7 +32,9 @@ enum {
     SK_HAS_YES = 1 << 20, /* T or yes, which may be a word or a code unless the column has its opposite */
     SK_HAS_NO = 1 << 21,
     SK_HAS_CODE = 1 << 22, /* digits that are no number, as in a postcode or a telephone number */
-    SK_HAS_PADDING = 1 << 23,
+    SK_HAS_LIKENESS =
+        1 << 23, /* it is like a number or a date, but is not read as one: $5, (5), 5 kg, 1/2/24 */
+    SK_HAS_PADDING = 1 << 24,
 };
 
 /* The readings that a value without padding fits, and what it has. */

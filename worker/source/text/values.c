@@ -31,6 +31,7 @@ void sk_profile_add(sk_profile *profile, const char *value, size_t size, const c
         shown--;
     if (!(spelling & open)) {
         profile->strays++;
+        profile->likenesses += (spelling & (SK_HAS_LIKENESS | SK_HAS_CODE)) == SK_HAS_LIKENESS;
         if (!*profile->stray && !(spelling & SK_HAS_CODE))
             snprintf(profile->stray, sizeof profile->stray, "\"%.*s\" on line %" PRIu64, shown, value, line);
         return;
@@ -46,7 +47,7 @@ void sk_profile_add(sk_profile *profile, const char *value, size_t size, const c
 static uint32_t readings_of(const sk_profile *profile) {
     uint32_t readings = profile->fitting ? SK_READS_ANY & ~profile->lacked : 0;
     uint32_t had = profile->had;
-    if (!(had & SK_HAS_DIGIT) || ((had & SK_HAS_GAP) && !(had & (SK_HAS_POINT | SK_HAS_COMMA))))
+    if (!(had & SK_HAS_DIGIT) || (!(profile->lacked & SK_HAS_GAP) && !(had & (SK_HAS_POINT | SK_HAS_COMMA))))
         readings &= ~(uint32_t)SK_READS_DECIMAL;
     if (!(had & SK_HAS_YES) || !(had & SK_HAS_NO))
         readings &= ~(uint32_t)SK_READS_BOOLEAN;
@@ -131,7 +132,8 @@ static json_t *either(json_t *first, const char *first_convention, json_t *secon
 
 static json_t *choose_number(const choice *column) {
     const char *given = sk_member_text(column->options, "decimal");
-    const char *shown = mark_shown(&(sk_profile){1, 0, column->profile->lacked, column->profile->had});
+    const char *shown =
+        mark_shown(&(sk_profile){1, .lacked = column->profile->lacked, .had = column->profile->had});
     bool is_dotted = !shown && !(column->readings & READS_POINTED);
     bool is_list =
         shown && *shown == ',' && column->delimiter == ',' && column->has_points; /* "1,2" beside 1.5 */
@@ -202,8 +204,7 @@ bool sk_profiles_describe(const sk_profile *profiles, const json_t *options, jso
             profile, readings_of(profile),          sk_declared_type(options, name),
             options, delimiter ? *delimiter : '\0', marks[0] == marks[1] ? NULL : marks[0] ? "." : ",",
             marks[0]};
-        bool is_mostly_typed =
-            (own.readings & ~(uint32_t)SK_READS_BOOLEAN) && profile->fitting >= profile->strays;
+        uint64_t typed = (profile->had & SK_HAS_DIGIT ? profile->fitting : 0) + profile->likenesses;
         /* JSON marks its own numbers and booleans, so a string is text unless it is a date or a time. */
         if (own.declared
                 ? own.declared->kind == SK_KIND_VARCHAR
@@ -215,13 +216,12 @@ bool sk_profiles_describe(const sk_profile *profiles, const json_t *options, jso
             return false;
         json_object_update_new(column, chosen);
         json_object_set_new(column, "loose", json_true());
-        bool is_text =
-            profile->strays > 0 || (own.readings && strcmp(sk_member_text(column, "type"), "VARCHAR") == 0);
-        if (is_text && is_mostly_typed && !own.declared)
+        const char *type = sk_member_text(column, "type");
+        bool is_text = !own.declared && (strcmp(type, "VARCHAR") == 0 || strcmp(type, "JSON") == 0);
+        if (is_text && typed > 0 && 2 * typed >= profile->fitting + profile->strays)
             json_object_set_new(column, "stray", json_true());
         const char *example = profile->strays ? profile->stray : profile->example;
-        if (*example && (is_text || !own.readings || json_object_get(column, "either") ||
-                         json_object_get(column, "shows")))
+        if (*example && (is_text || json_object_get(column, "either") || json_object_get(column, "shows")))
             with(examples, name, example);
     }
     return true;

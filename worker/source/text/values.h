@@ -10,12 +10,13 @@
 
 /* What the values of one column have shown so far. All zeroes is a column with none. */
 typedef struct {
-    uint64_t fitting; /* values that share a reading */
-    uint64_t strays;  /* the others */
-    uint32_t lacked;  /* the bits of sk_spelling that some fitting value lacks */
-    uint32_t had;     /* and that some has */
-    char example[48]; /* a value that needs a date order or a decimal mark */
-    char stray[80];   /* the first stray value that is no code, and its line */
+    uint64_t fitting;    /* values that share a reading */
+    uint64_t strays;     /* the others */
+    uint64_t likenesses; /* strays that are like numbers or dates */
+    uint32_t lacked;     /* the bits of sk_spelling that some fitting value lacks */
+    uint32_t had;        /* and that some has */
+    char example[48];    /* a value that needs a date order or a decimal mark */
+    char stray[80];      /* the first stray value that is no code, and its line */
 } sk_profile;
 
 /* `null` is NULL, or the text that stands for no value. */
