@@ -60,6 +60,7 @@ foreach name : [
   'libzstd',
   'openssl',
   'snappy',
+  'sqlite3',
   'zlib',
 ]
   libraries += dependency(name, include_type: 'system')

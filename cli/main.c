@@ -25,9 +25,12 @@ static const sk_command commands[] = {
      "Show how a query is cut into fragments and placed on workers",
      "skein probe --connect 'host=127.0.0.1 port=5433' --format dot 'select count(*) from trips'",
      sk_command_probe},
-    {"user", SK_FOR_USER, "add|remove NAME --state DIR",
+    {"user", SK_FOR_STATE, "add|remove NAME --state DIR",
      "Add a user or change a password (from a prompt or standard input), or remove a user",
      "skein user add analyst --state ~/skein-state", sk_command_user},
+    {"backup", SK_FOR_STATE, "--state DIR DESTINATION",
+     "Copy a coordinator's state folder, even while it runs",
+     "skein backup --state ~/skein-state /backups/skein-monday", sk_command_backup},
 };
 
 static void print_overview(FILE *stream) {

@@ -1,4 +1,5 @@
 cli_sources = files(
+  'backup.c',
   'children.c',
   'client.c',
   'local.c',

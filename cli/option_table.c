@@ -3,7 +3,7 @@
 enum {
     SERVICES = SK_FOR_COORDINATOR | SK_FOR_WORKER,
     SERVERS = SK_FOR_COORDINATOR | SK_FOR_LOCAL,
-    EVERY = SERVICES | SK_FOR_LOCAL | SK_FOR_PROBE | SK_FOR_USER,
+    EVERY = SERVICES | SK_FOR_LOCAL | SK_FOR_PROBE | SK_FOR_STATE,
 };
 
 #define AT(field) offsetof(sk_options, field)
@@ -56,7 +56,7 @@ const sk_option sk_option_table[] = {
      "where workers connect"},
     {"http", SK_FOR_COORDINATOR, SK_OPTION_ADDRESS, AT(http), "HOST:PORT|off", "127.0.0.1:7480",
      "the status page, its API and metrics"},
-    {"state", SERVERS | SK_FOR_USER, SK_OPTION_TEXT, AT(state), "DIR", NULL,
+    {"state", SERVERS | SK_FOR_STATE, SK_OPTION_TEXT, AT(state), "DIR", NULL,
      "the folder that remembers workers, users, views and written tables"},
     {"placement", SK_FOR_COORDINATOR, SK_OPTION_LIST, AT(placements), "[TABLE=]MODE", NULL,
      "what a path on several workers means: auto, shared or sharded"},

@@ -32,7 +32,7 @@ static const struct {
     const char *name;
     unsigned commands;
 } sections[] = {
-    {"coordinator", SK_FOR_COORDINATOR | SK_FOR_USER}, {"worker", SK_FOR_WORKER}, {"local", SK_FOR_LOCAL}};
+    {"coordinator", SK_FOR_COORDINATOR | SK_FOR_STATE}, {"worker", SK_FOR_WORKER}, {"local", SK_FOR_LOCAL}};
 
 #define EACH_OPTION(option) for (const sk_option *option = sk_option_table; option->name; option++)
 

@@ -17,7 +17,7 @@ enum {
     SK_FOR_WORKER = 1 << 1,
     SK_FOR_LOCAL = 1 << 2,
     SK_FOR_PROBE = 1 << 3,
-    SK_FOR_USER = 1 << 4,
+    SK_FOR_STATE = 1 << 4, /* the commands that work on a state folder */
 };
 
 /* What was not given, and has no default, is zero. Everything lives in `arena`. */

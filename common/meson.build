@@ -13,6 +13,7 @@ common_sources = files(
   'machine.c',
   'names.c',
   'paths.c',
+  'report.c',
   'table.c',
   'units.c',
 )

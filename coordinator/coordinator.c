@@ -4,6 +4,7 @@
 #include "coordinator/catalog/catalog.h"
 #include "coordinator/cluster/membership.h"
 #include "coordinator/scheduler/query.h"
+#include "coordinator/source/workers.h"
 #include "coordinator/status/status.h"
 #include "coordinator/system/setup.h"
 #include "coordinator/wire/clients.h"
@@ -46,15 +47,20 @@ static void raise_descriptor_limit(void) {
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
 }
 
+/* The catalog listens to membership first, so that a query which starts again finds its lost worker down. */
 static bool build(sk_coordinator *self, sk_error *error) {
     self->binder = sk_binder_create(sk_system_tables_setup, NULL, error);
-    self->catalog = self->binder ? sk_catalog_create(self, error) : NULL;
-    self->membership = self->catalog ? sk_membership_create(self, error) : NULL;
+    self->membership = self->binder ? sk_membership_create(self->loop, self->options, error) : NULL;
+    self->catalog =
+        self->membership ? sk_catalog_create(self->loop, self->options, self->membership, error) : NULL;
+    if (!self->catalog)
+        return false;
     self->scheduler = sk_scheduler_create(&(sk_scheduler_parts){
         self->options, self->loop, self->pool, self->binder, self->catalog, self->membership});
-    self->backend = (sk_backend){self->options, self->loop,       self->pool,     self->binder,
-                                 self->catalog, self->membership, self->scheduler};
-    self->clients = self->membership ? sk_clients_create(&self->backend, error) : NULL;
+    self->backend = (sk_backend){
+        self->options, self->loop,       self->pool,      self->binder,
+        self->catalog, self->membership, self->scheduler, sk_worker_source_create(self->loop, self->catalog)};
+    self->clients = sk_clients_create(&self->backend, error);
     if (!self->clients || !self->options->http)
         return self->clients != NULL;
     self->status = sk_status_create(&self->backend, sk_clients_access(self->clients), error);
@@ -73,11 +79,14 @@ static void announce(const sk_coordinator *self) {
 
 /* Work on the pool ends in callbacks on the loop, which may submit more. */
 static void run_dry(sk_coordinator *self) {
-    sk_pool_wait(self->pool);
-    do {
+    for (bool worked = true; worked;) {
+        worked = sk_pool_wait(self->pool);
+        worked |= self->catalog && sk_catalog_wait(self->catalog);
         event_base_loop(sk_loop_base(self->loop), EVLOOP_NONBLOCK);
         sk_loop_drain(self->loop);
-    } while (sk_pool_wait(self->pool));
+        worked |= sk_pool_wait(self->pool);
+        worked |= self->catalog && sk_catalog_wait(self->catalog);
+    }
 }
 
 static void take_down(sk_coordinator *self) {
@@ -85,14 +94,16 @@ static void take_down(sk_coordinator *self) {
         sk_clients_stop(self->clients);
     if (self->status)
         sk_status_stop(self->status);
-    sk_scheduler_stop(self->scheduler);
+    if (self->scheduler)
+        sk_scheduler_stop(self->scheduler);
     if (self->membership)
         sk_membership_stop(self->membership);
     run_dry(self);
 
     if (self->status)
         sk_status_destroy(self->status);
-    sk_scheduler_destroy(self->scheduler);
+    if (self->scheduler)
+        sk_scheduler_destroy(self->scheduler);
     self->scheduler = NULL;
     if (self->clients)
         sk_clients_destroy(self->clients);

@@ -4,6 +4,7 @@ coordinator_sources = files(
 
 subdir('catalog')
 subdir('cluster')
+subdir('source')
 subdir('scheduler')
 subdir('session')
 subdir('system')

@@ -1,34 +1,47 @@
-/* The tables that workers report, the views and tables that users save, and the pictures that queries plan
- * on. */
-#ifndef SKEIN_COORDINATOR_CATALOG_H
-#define SKEIN_COORDINATOR_CATALOG_H
+/*
+ * The catalog: the newest state, the thread that changes and stores it, and the snapshots that queries plan
+ * on. A change is stored before it is published. Call all of this on the loop.
+ */
+#ifndef SKEIN_CATALOG_CATALOG_H
+#define SKEIN_CATALOG_CATALOG_H
 
-#include "coordinator/coordinator.h"
+#include "coordinator/catalog/snapshot.h"
+#include "coordinator/cluster/membership.h"
 
 typedef struct sk_catalog sk_catalog;
 
-/* Loads what the state folder remembers, the last report of each worker included. */
-sk_catalog *sk_catalog_create(sk_coordinator *coordinator, sk_error *error);
+/* Loads the state, and listens to membership from then on. */
+sk_catalog *sk_catalog_create(sk_loop *loop, const sk_coordinator_options *options, sk_membership *membership,
+                              sk_error *error);
+/* For shutting down: waits until its thread is idle. Returns whether it has had work since the last call. */
+bool sk_catalog_wait(sk_catalog *catalog);
+/* Lets what is queued finish, so that a clean shutdown loses nothing. Every snapshot must have been released.
+ */
 void sk_catalog_destroy(sk_catalog *catalog);
+/* False without --state. */
+bool sk_catalog_is_durable(const sk_catalog *catalog);
+
+/* A new reference to the newest snapshot. */
+const sk_cluster *sk_catalog_snapshot(sk_catalog *catalog);
+/* The same, for a query that starts again: if `old` is a transaction's, its written tables and objects stay.
+ */
+const sk_cluster *sk_catalog_renew(sk_catalog *catalog, const sk_cluster *old);
 
 /*
- * From membership. A worker's share stays in the catalog, connected or not, until the worker is forgotten:
- * that is what keeps an answer from being partial. Notes go back through sk_membership_send_note.
+ * Has the sources look for new tables, and at the files of those with these ids. `done` always follows,
+ * later, on the loop: once what they found is in the newest snapshot, or after half a minute.
  */
-void sk_catalog_connected(sk_catalog *catalog, const char *worker, const char *address);
-void sk_catalog_disconnected(sk_catalog *catalog, const char *worker);
-bool sk_catalog_receive(sk_catalog *catalog, const char *worker, sk_bytes note, sk_error *error) SK_CHECKED;
-void sk_catalog_set_draining(sk_catalog *catalog, const char *worker, bool draining);
-void sk_catalog_forget(sk_catalog *catalog, const char *worker);
-/* Whether the worker is connected and its tables can be queried. */
-bool sk_catalog_ready(const sk_catalog *catalog, const char *worker);
+void sk_catalog_refresh(sk_catalog *catalog, sk_counts tables, sk_callback done, void *context);
 
-/* The current picture, with every remembered worker in name order. Retain and release work on any thread. */
-const sk_cluster *sk_catalog_snapshot(sk_catalog *catalog);
-const sk_cluster *sk_snapshot_retain(const sk_cluster *snapshot);
-void sk_snapshot_release(const sk_cluster *snapshot);
+/* Every member, connected or not, in name order. */
+sk_worker_statuses sk_catalog_workers(sk_catalog *catalog, sk_arena *arena);
 
-/* Has every connected worker look at its tables again; `done` always follows, later, on the loop. */
-void sk_catalog_refresh(sk_catalog *catalog, sk_callback done, void *context);
+/* Called exactly once, later, on the loop. With no error, the change is durable and in the newest snapshot.
+ */
+typedef void (*sk_change_done)(void *context, const sk_error *error);
+
+/* Runs `apply` on the catalog's thread, on a copy of the newest state, and commits that unless it fails. */
+typedef bool (*sk_change_function)(void *context, sk_catalog_state *state, sk_error *error);
+void sk_catalog_change(sk_catalog *catalog, sk_change_function apply, sk_change_done done, void *context);
 
 #endif

@@ -1,16 +1,14 @@
 coordinator_sources += files(
-  'catalog.c',
-  'census.c',
-  'conventions.c',
-  'changes.c',
-  'replicas.c',
-  'schema.c',
-  'shape.c',
+  'commit.c',
+  'lifecycle.c',
+  'notes.c',
+  'publish.c',
+  'refresh.c',
   'snapshot.c',
-  'splits.c',
-  'state.c',
-  'sweep.c',
-  'update.c',
-  'views.c',
+  'transaction.c',
   'writes.c',
 )
+
+subdir('model')
+subdir('schema')
+subdir('store')

@@ -1,16 +1,15 @@
 #include "coordinator/cluster/membership.h"
 
-#include "coordinator/catalog/catalog.h"
-#include "coordinator/scheduler/query.h"
 #include "skein/log.h"
+#include "skein/units.h"
 
-#include <event2/buffer.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum {
     SILENCE_MILLISECONDS = 5000, /* ten heartbeats */
     PROOF_OF_LIFE = 2,           /* heartbeats; one might have been under way before the worker died */
+    ANSWER_MICROSECONDS = 1000000,
     NAME_LIMIT = 128,
 };
 
@@ -22,7 +21,8 @@ typedef struct connection {
     const char *name;
     const sk_message *request;
     sk_usage usage;
-    bool admitted;
+    uint64_t answered; /* when the worker was last sent a heartbeat, in microseconds */
+    uint64_t number;   /* 0 until it is admitted */
     /*
      * Another process that wants this name. It may be this worker started again after its machine died, or a
      * mistake, so it waits until this connection either falls silent or shows that it is alive.
@@ -31,8 +31,15 @@ typedef struct connection {
     unsigned heartbeats_since_rival;
 } connection;
 
+typedef struct {
+    const sk_membership_listener *handlers;
+    void *context;
+} subscriber;
+
 struct sk_membership {
-    sk_coordinator *coordinator;
+    sk_arena *arena;
+    SK_LIST(subscriber) subscribers;
+    uint64_t last_connection;
     sk_credentials *credentials;
     sk_listener *listener;
     connection **admitted; /* in name order */
@@ -68,12 +75,14 @@ static void admit(connection *worker) {
     memmove(membership->admitted + at + 1, membership->admitted + at,
             (membership->count++ - at) * sizeof(connection *));
     membership->admitted[at] = worker;
-    worker->admitted = true;
+    worker->number = ++membership->last_connection;
 
     const char *address = worker->request->registration.address;
     sk_log(SK_LOG_INFO, 0, "worker %s has joined, at %s", worker->name, address);
     sk_link_send(worker->link, &(sk_message){.kind = SK_MESSAGE_WELCOME}, NULL);
-    sk_catalog_connected(membership->coordinator->catalog, worker->name, address);
+    SK_EACH (entry, membership->subscribers)
+        if (entry->handlers->joined)
+            entry->handlers->joined(entry->context, worker->name, address, worker->number);
 }
 
 static void remove_admitted(connection *worker, const sk_error *cause) {
@@ -83,13 +92,13 @@ static void remove_admitted(connection *worker, const sk_error *cause) {
             (--membership->count - at) * sizeof(connection *));
     if (membership->listener)
         sk_log(SK_LOG_WARNING, 0, "worker %s is down: %s", worker->name, cause->message);
-    sk_catalog_disconnected(membership->coordinator->catalog, worker->name);
-    sk_scheduler_lose_link(membership->coordinator->scheduler, worker->link, cause);
+    SK_EACH (entry, membership->subscribers)
+        entry->handlers->left(entry->context, worker->name, worker->link, cause);
 }
 
 /* Ends a connection, admitted or waiting, and lets in the one that waited for its name. */
 static void drop(connection *worker, const sk_error *cause) {
-    if (worker->admitted)
+    if (worker->number)
         remove_admitted(worker, cause);
     else
         find(worker->membership, worker->name)->rival = NULL;
@@ -117,31 +126,27 @@ static void refuse_rival(const connection *holder) {
 
 static void take_heartbeat(connection *worker, const sk_message *message) {
     worker->usage = message->usage;
-    sk_link_send(worker->link, message, NULL);
     if (worker->rival && ++worker->heartbeats_since_rival >= PROOF_OF_LIFE)
         refuse_rival(worker);
 }
 
 static bool take_message(connection *worker, const sk_message *message, struct evbuffer *payload,
                          sk_error *error) {
-    sk_coordinator *coordinator = worker->membership->coordinator;
-    switch (message->kind) {
-    case SK_MESSAGE_HEARTBEAT:
+    /* The worker's own heartbeats may be queued behind a long report, and it must not take that for our
+     * silence. */
+    uint64_t now = sk_monotonic_microseconds();
+    if (message->kind == SK_MESSAGE_HEARTBEAT || now - worker->answered > ANSWER_MICROSECONDS) {
+        worker->answered = now;
+        sk_link_send(worker->link, &(sk_message){.kind = SK_MESSAGE_HEARTBEAT}, NULL);
+    }
+    if (message->kind == SK_MESSAGE_HEARTBEAT)
         take_heartbeat(worker, message);
+    if (message->kind == SK_MESSAGE_HEARTBEAT || !worker->number)
         return true;
-    case SK_MESSAGE_NOTE: {
-        sk_bytes note = {evbuffer_pullup(payload, -1), evbuffer_get_length(payload)};
-        return !worker->admitted || sk_catalog_receive(coordinator->catalog, worker->name, note, error);
-    }
-    case SK_MESSAGE_TASK_DONE:
-    case SK_MESSAGE_TASK_FAILED:
-    case SK_MESSAGE_FIELDS:
-    case SK_MESSAGE_ROWS:
-        sk_scheduler_receive(coordinator->scheduler, worker->link, message, payload);
-        return true;
-    default:
-        return sk_fail(error, SK_STATE_PROTOCOL, "a worker may not send a message of kind %d", message->kind);
-    }
+    SK_EACH (entry, worker->membership->subscribers)
+        if (entry->handlers->message(entry->context, worker->name, worker->link, message, payload))
+            return true;
+    return sk_fail(error, SK_STATE_PROTOCOL, "a worker may not send a message of kind %d", message->kind);
 }
 
 static void on_worker_message(void *context, sk_link *link, const sk_message *message,
@@ -186,7 +191,9 @@ static connection *create_connection(sk_membership *membership, sk_link *link, c
     sk_arena *arena = sk_arena_create();
     connection *worker = SK_NEW(arena, connection);
     request = sk_message_copy(arena, request);
-    *worker = (connection){membership, link, arena, request->registration.name, request};
+    *worker = (connection){membership, link,
+                           arena,      request->registration.name,
+                           request,    .answered = sk_monotonic_microseconds()};
     sk_link_set_handlers(link, &handlers);
     sk_link_set_context(link, worker);
     sk_link_set_timeout(link, SILENCE_MILLISECONDS);
@@ -226,15 +233,14 @@ static void on_stranger_closed(void *context, sk_link *link, const sk_error *err
 
 /* ---- The interface ---- */
 
-sk_membership *sk_membership_create(sk_coordinator *coordinator, sk_error *error) {
+sk_membership *sk_membership_create(sk_loop *loop, const sk_coordinator_options *options, sk_error *error) {
     static const sk_link_handlers handlers = {on_stranger_message, on_stranger_closed, NULL};
     sk_membership *membership = sk_allocate(sizeof *membership);
-    membership->coordinator = coordinator;
-    membership->credentials = sk_credentials_load(&coordinator->options->security, error);
+    membership->arena = sk_arena_create();
+    membership->credentials = sk_credentials_load(&options->security, error);
     if (membership->credentials)
         membership->listener =
-            sk_listener_create(coordinator->loop, membership->credentials, coordinator->options->cluster,
-                               &handlers, membership, error);
+            sk_listener_create(loop, membership->credentials, options->cluster, &handlers, membership, error);
     if (membership->listener)
         return membership;
     sk_membership_destroy(membership);
@@ -254,31 +260,22 @@ void sk_membership_stop(sk_membership *membership) {
 void sk_membership_destroy(sk_membership *membership) {
     sk_membership_stop(membership);
     sk_credentials_destroy(membership->credentials);
+    sk_arena_destroy(membership->arena);
     free(membership->admitted);
     free(membership);
 }
 
-static sk_worker_status describe(const sk_membership *membership, const sk_member *member, sk_arena *arena) {
-    const connection *worker = find(membership, member->name);
-    sk_worker_status status = {sk_arena_text(arena, member->name), sk_arena_text(arena, member->address),
-                               "down"};
-    if (!worker)
-        return status;
-    if (sk_catalog_ready(membership->coordinator->catalog, member->name))
-        status.state = member->usable ? "up" : "draining";
-    status.threads = worker->request->registration.threads;
-    status.memory = worker->request->registration.memory;
-    status.usage = worker->usage;
-    return status;
+void sk_membership_listen(sk_membership *membership, const sk_membership_listener *listener, void *context) {
+    SK_PUSH(membership->arena, membership->subscribers, (subscriber){listener, context});
 }
 
-sk_worker_statuses sk_membership_list(const sk_membership *membership, sk_arena *arena) {
-    const sk_cluster *snapshot = sk_catalog_snapshot(membership->coordinator->catalog);
-    sk_worker_statuses statuses = {0};
-    SK_EACH (member, snapshot->workers)
-        SK_PUSH(arena, statuses, describe(membership, member, arena));
-    sk_snapshot_release(snapshot);
-    return statuses;
+void sk_membership_measure(const sk_membership *membership, sk_worker_status *status) {
+    const connection *worker = find(membership, status->name);
+    if (!worker)
+        return;
+    status->threads = worker->request->registration.threads;
+    status->memory = worker->request->registration.memory;
+    status->usage = worker->usage;
 }
 
 sk_link *sk_membership_link(const sk_membership *membership, const char *worker) {
@@ -286,44 +283,13 @@ sk_link *sk_membership_link(const sk_membership *membership, const char *worker)
     return found ? found->link : NULL;
 }
 
-void sk_membership_send_note(sk_membership *membership, const char *worker, sk_bytes note) {
-    sk_link *link = sk_membership_link(membership, worker);
-    if (!link)
-        return;
-    struct evbuffer *payload = evbuffer_new();
-    evbuffer_add(payload, note.data, note.size);
-    sk_link_send(link, &(sk_message){.kind = SK_MESSAGE_NOTE}, payload);
-    evbuffer_free(payload);
+uint64_t sk_membership_connection(const sk_membership *membership, const char *worker) {
+    const connection *found = find(membership, worker);
+    return found ? found->number : 0;
 }
 
-static bool check_known(const sk_membership *membership, const char *worker, sk_error *error) {
-    const sk_cluster *snapshot = sk_catalog_snapshot(membership->coordinator->catalog);
-    bool known = false;
-    SK_EACH (member, snapshot->workers)
-        known |= strcmp(member->name, worker) == 0;
-    sk_snapshot_release(snapshot);
-    if (known)
-        return true;
-    sk_fail(error, "42704", "there is no worker named \"%s\"", worker);
-    return sk_hint(error, "The table skein.workers lists them.");
-}
-
-bool sk_membership_drain(sk_membership *membership, const char *worker, bool draining, sk_error *error) {
-    if (!check_known(membership, worker, error))
-        return false;
-    sk_log(SK_LOG_INFO, 0, "worker %s %s", worker, draining ? "is draining" : "takes tasks again");
-    sk_catalog_set_draining(membership->coordinator->catalog, worker, draining);
-    return true;
-}
-
-bool sk_membership_forget(sk_membership *membership, const char *worker, sk_error *error) {
-    if (find(membership, worker)) {
-        sk_fail(error, "55006", "worker %s is connected, so it cannot be forgotten", worker);
-        return sk_hint(error, "Drain it and stop it first.");
-    }
-    if (!check_known(membership, worker, error))
-        return false;
-    sk_log(SK_LOG_WARNING, 0, "worker %s is forgotten, and with it the rows that only it held", worker);
-    sk_catalog_forget(membership->coordinator->catalog, worker);
-    return true;
+void sk_membership_refuse(sk_membership *membership, const char *worker, const sk_error *error) {
+    connection *found = find(membership, worker);
+    send_refusal(found->link, error);
+    drop(found, error);
 }

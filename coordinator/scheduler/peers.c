@@ -35,12 +35,9 @@ sk_peer *sk_peers_find(sk_peers *peers, const char *name) {
     if (peer->link)
         return peer;
     peer->link = sk_membership_link(peers->membership, name);
-    sk_arena *scratch = sk_arena_create();
-    sk_worker_statuses all = sk_membership_list(peers->membership, scratch);
-    SK_EACH (status, all)
-        if (strcmp(status->name, name) == 0)
-            peer->threads = status->threads;
-    sk_arena_destroy(scratch);
+    sk_worker_status status = {name};
+    sk_membership_measure(peers->membership, &status);
+    peer->threads = status.threads;
     return peer;
 }
 

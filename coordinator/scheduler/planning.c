@@ -88,13 +88,13 @@ static bool is_trivial(const sk_bound *bound) {
         return false;
     size_t size = bound->snapshot->workers.count;
     SK_EACH (table, bound->statement->tables)
-        size += (*table)->splits.count;
+        size += (*table)->split_count;
     return size <= TRIVIAL_SPLITS;
 }
 
 static sk_bound bring_up_to_date(sk_catalog *catalog, sk_bound bound) {
-    const sk_cluster *current = sk_catalog_snapshot(catalog);
-    if (bound.arena && bound.snapshot->version == current->version) {
+    const sk_cluster *current = sk_catalog_renew(catalog, bound.snapshot);
+    if (bound.statement && bound.snapshot->version == current->version) {
         sk_snapshot_release(current);
         return bound;
     }

@@ -92,6 +92,7 @@ static void finish(sk_query *query, const sk_query_outcome *outcome, const sk_er
     query->handlers.finished(query->context, outcome, error);
     event_free(query->wake);
     event_free(query->stalled);
+    sk_snapshot_release(query->first_snapshot);
     sk_arena_destroy(query->arena);
 }
 
@@ -155,6 +156,8 @@ void sk_query_begin(sk_query *query) {
         request->settings.scheduling == SK_SCHEDULING_AUTO)
         sk_peers_add_slow(&query->scheduler->peers, sk_monotonic_microseconds(), &query->avoided,
                           query->arena);
+    if (!query->queued.arena)
+        query->queued = (sk_bound){sk_arena_create(), sk_snapshot_retain(query->first_snapshot)};
     query->planning = sk_planning_start(&query->scheduler->parts, query->queued, query->sql, &query->request,
                                         query->run_id, query->avoided, on_planned, query);
     query->queued = (sk_bound){0};
@@ -195,7 +198,7 @@ static void restart(sk_query *query, const sk_error *failure) {
     if (failure->kind == SK_ERROR_STALE) {
         query->refresh = sk_allocate(sizeof *query->refresh);
         query->refresh->query = query;
-        sk_catalog_refresh(query->scheduler->parts.catalog, on_refreshed, query->refresh);
+        sk_catalog_refresh(query->scheduler->parts.catalog, query->tables, on_refreshed, query->refresh);
     } else {
         sk_query_begin(query);
     }
@@ -244,8 +247,10 @@ static void remember_statement(sk_query *query, const sk_statement *statement) {
     sk_columns columns = fixed_columns(statement);
     query->sql = sk_arena_text(query->arena, statement->sql);
     query->columns = sk_columns_copy(query->arena, columns);
-    SK_EACH (table, statement->tables)
+    SK_EACH (table, statement->tables) {
+        SK_PUSH(query->arena, query->tables, (*table)->id);
         query->table_rows += (*table)->rows;
+    }
 }
 
 sk_query *sk_query_start(sk_scheduler *scheduler, sk_bound bound, const sk_query_request *request,
@@ -263,6 +268,7 @@ sk_query *sk_query_start(sk_scheduler *scheduler, sk_bound bound, const sk_query
         .context = context,
         .wake = event_new(base, -1, 0, on_wake, query),
         .stalled = evtimer_new(base, on_stalled, query),
+        .first_snapshot = sk_snapshot_retain(bound.snapshot),
         .queued = bound,
         .run_id = id,
     };

@@ -17,11 +17,6 @@ void sk_scheduler_stop(sk_scheduler *scheduler);
 /* After it has stopped, and the loop and the pool have run dry. */
 void sk_scheduler_destroy(sk_scheduler *scheduler);
 
-/* From membership: a worker's message about a task; and a worker's link that is about to be freed. */
-void sk_scheduler_receive(sk_scheduler *scheduler, const sk_link *link, const sk_message *message,
-                          struct evbuffer *payload);
-void sk_scheduler_lose_link(sk_scheduler *scheduler, const sk_link *link, const sk_error *cause);
-
 /* A bound statement and what keeps it alive. */
 typedef struct {
     sk_arena *arena;

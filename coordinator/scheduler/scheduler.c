@@ -1,5 +1,6 @@
 #include "coordinator/scheduler/scheduler.h"
 
+#include "coordinator/cluster/membership.h"
 #include "skein/units.h"
 
 #include <stdlib.h>
@@ -9,7 +10,39 @@ enum {
     LEAST_COST_ROWS = 100000
 };
 
+static bool on_message(void *context, const char *worker, sk_link *link, const sk_message *message,
+                       struct evbuffer *payload) {
+    (void)worker;
+    sk_scheduler *scheduler = context;
+    if (message->kind != SK_MESSAGE_TASK_DONE && message->kind != SK_MESSAGE_TASK_FAILED &&
+        message->kind != SK_MESSAGE_FIELDS && message->kind != SK_MESSAGE_ROWS)
+        return false;
+    sk_query *query;
+    TAILQ_FOREACH (query, &scheduler->queries, siblings) {
+        if (query->host && query->run_id == message->query) {
+            sk_host_receive(query->host, link, message, payload);
+            sk_query_wake(query);
+            break;
+        }
+    }
+    return true;
+}
+
+static void on_worker_left(void *context, const char *worker, const sk_link *link, const sk_error *cause) {
+    (void)worker;
+    sk_scheduler *scheduler = context;
+    sk_peers_lose_link(&scheduler->peers, link);
+    sk_query *query;
+    TAILQ_FOREACH (query, &scheduler->queries, siblings) {
+        if (query->host) {
+            sk_host_lose_link(query->host, link, cause);
+            sk_query_wake(query);
+        }
+    }
+}
+
 sk_scheduler *sk_scheduler_create(const sk_scheduler_parts *parts) {
+    static const sk_membership_listener listener = {NULL, on_worker_left, on_message};
     sk_scheduler *scheduler = sk_allocate(sizeof *scheduler);
     uint32_t limit = parts->options->max_queries;
     scheduler->parts = *parts;
@@ -19,6 +52,7 @@ sk_scheduler *sk_scheduler_create(const sk_scheduler_parts *parts) {
     /* No coordinator starts a query each microsecond, so ids from before a restart stay below these. */
     scheduler->last_id = sk_epoch_microseconds() / 1000 * 1000;
     TAILQ_INIT(&scheduler->queries);
+    sk_membership_listen(parts->membership, &listener, scheduler);
     return scheduler;
 }
 
@@ -56,29 +90,6 @@ void sk_scheduler_admit(sk_scheduler *scheduler) {
         scheduler->free_places--;
         query->has_place = true;
         sk_query_begin(query);
-    }
-}
-
-void sk_scheduler_receive(sk_scheduler *scheduler, const sk_link *link, const sk_message *message,
-                          struct evbuffer *payload) {
-    sk_query *query;
-    TAILQ_FOREACH (query, &scheduler->queries, siblings) {
-        if (query->host && query->run_id == message->query) {
-            sk_host_receive(query->host, link, message, payload);
-            sk_query_wake(query);
-            return;
-        }
-    }
-}
-
-void sk_scheduler_lose_link(sk_scheduler *scheduler, const sk_link *link, const sk_error *cause) {
-    sk_peers_lose_link(&scheduler->peers, link);
-    sk_query *query;
-    TAILQ_FOREACH (query, &scheduler->queries, siblings) {
-        if (query->host) {
-            sk_host_lose_link(query->host, link, cause);
-            sk_query_wake(query);
-        }
     }
 }
 

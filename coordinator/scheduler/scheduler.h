@@ -27,8 +27,10 @@ struct sk_query {
     sk_query_handlers handlers;
     void *context;
 
-    uint64_t table_rows; /* stands for its cost while it is queued */
-    bool has_place;      /* among the --max-queries */
+    const sk_cluster *first_snapshot; /* which a restart renews */
+    sk_counts tables;                 /* their ids, to look at again if a file has changed */
+    uint64_t table_rows;              /* stands for its cost while it is queued */
+    bool has_place;                   /* among the --max-queries */
     struct event *wake;
     struct event *stalled;
 

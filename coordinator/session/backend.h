@@ -15,6 +15,7 @@ typedef struct {
     struct sk_catalog *catalog;
     struct sk_membership *membership;
     struct sk_scheduler *scheduler;
+    struct sk_worker_source *workers;
 } sk_backend;
 
 #endif

@@ -2,9 +2,9 @@
 #ifndef SKEIN_STATEMENT_COMMAND_H
 #define SKEIN_STATEMENT_COMMAND_H
 
-#include "coordinator/catalog/saved.h"
 #include "coordinator/session/session.h"
 #include "coordinator/statement/copy_format.h"
+#include "coordinator/statement/saved.h"
 
 /* What code outside a statement's own file must tell apart. */
 typedef enum {

@@ -35,6 +35,7 @@ struct sk_bind_job {
     sk_session *session; /* NULL once released */
     struct event *ticker;
     bool refreshed;
+    uint64_t refreshed_table; /* the last one that was looked at again */
     bool finished;
 
     pthread_mutex_t lock; /* guards the rest */
@@ -208,28 +209,36 @@ static void destroy(sk_bind_job *job) {
     sk_arena_destroy(job->arena);
 }
 
-/* A file that was saved or mended a moment ago may not have been reported yet. */
-static bool may_be_outdated(const sk_bind_job *job) {
-    bool broken = false;
-    SK_EACH (table, job->system.cluster->tables) {
-        broken |= table->problem != NULL && strcmp(job->error.sqlstate, SK_STATE_DATA) == 0 &&
-                  strncmp(table->problem, job->error.message, strlen(job->error.message)) == 0;
-    }
-    return broken || strcmp(job->error.sqlstate, SK_STATE_NO_TABLE) == 0;
-}
-
 static void submit(void *context);
+
+/* A file that was saved or mended a moment ago may not have been reported yet, or be in the middle of being
+ * read. */
+static bool refresh_if_outdated(sk_bind_job *job) {
+    const sk_table *broken = NULL;
+    SK_EACH (table, job->system.cluster->tables) {
+        if (table->problem != NULL && strcmp(job->error.sqlstate, SK_STATE_DATA) == 0 &&
+            strncmp(table->problem, job->error.message, strlen(job->error.message)) == 0 && broken == NULL) {
+            broken = table;
+        }
+    }
+    if (broken != NULL ? broken->id == job->refreshed_table
+                       : job->refreshed || strcmp(job->error.sqlstate, SK_STATE_NO_TABLE) != 0) {
+        return false;
+    }
+    job->refreshed = true;
+    job->refreshed_table = broken != NULL ? broken->id : 0;
+    sk_catalog_refresh(job->backend->catalog, (sk_counts){&job->refreshed_table, broken != NULL}, submit,
+                       job);
+    clear_result(job);
+    return true;
+}
 
 static void on_done(void *context) {
     sk_bind_job *job = context;
     evtimer_del(job->ticker);
     if (job->session == NULL) {
         destroy(job);
-    } else if (!job->refreshed && may_be_outdated(job)) {
-        job->refreshed = true;
-        clear_result(job);
-        sk_catalog_refresh(job->backend->catalog, submit, job);
-    } else {
+    } else if (!refresh_if_outdated(job)) {
         job->finished = true;
         sk_session_wake(job->session);
     }

@@ -10,6 +10,7 @@ coordinator_sources += files(
   'portal.c',
   'prepare.c',
   'prepared.c',
+  'saved.c',
   'select.c',
   'set.c',
   'stream.c',

@@ -20,7 +20,7 @@ static sk_row_stream *create(sk_session *session) {
 
 static void destroy(sk_row_stream *stream) {
     if (stream->write != NULL) {
-        sk_saved_abort(stream->catalog, stream->write);
+        sk_saved_abort(stream->write);
     }
     evbuffer_free(stream->rows);
     sk_arena_destroy(stream->arena);

@@ -185,12 +185,13 @@ static sk_progress begin_write(sk_portal *portal, sk_error *error) {
     if (progress != SK_DONE || !name_columns(portal, &columns, error)) {
         return progress == SK_WAITING ? SK_WAITING : SK_FAILED;
     }
-    sk_write *write = sk_saved_begin_write(catalog, command->name, columns, command->mode, error);
+    sk_write *write = sk_saved_begin_write(catalog, command->name, columns, command->mode,
+                                           sk_job_result_of(portal->stream->job)->bound.statement, error);
     if (write == NULL) {
         return SK_FAILED;
     }
     if (command->mode == SK_SAVE_APPEND && !begin_insert(portal, write, error)) {
-        sk_saved_abort(catalog, write);
+        sk_saved_abort(write);
         return SK_FAILED;
     }
     sk_row_stream_write_to(portal->stream, write);
@@ -224,8 +225,7 @@ static sk_progress run_write(sk_portal *portal, sk_error *error) {
         portal->delivery.count = stream->rows_written;
         portal->counted = true;
     }
-    sk_saved_commit(session->backend->catalog, stream->write, stream->written, sk_pending_finish,
-                    sk_pending_begin(session));
+    sk_saved_commit(stream->write, stream->written, sk_pending_finish, sk_pending_begin(session));
     stream->write = NULL;
     return SK_WAITING;
 }

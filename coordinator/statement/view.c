@@ -23,8 +23,9 @@ static sk_progress run_create(sk_portal *portal, sk_error *error) {
             return progress;
         }
         const sk_command *command = &portal->command;
-        sk_saved_create_view(session->backend->catalog, command->name, command->columns, portal->stream->sql,
-                             command->mode, sk_pending_finish, sk_pending_begin(session));
+        sk_saved_create_view(session->backend->catalog, session->backend->binder, command->name,
+                             command->columns, portal->stream->sql, command->mode, sk_pending_finish,
+                             sk_pending_begin(session));
     }
     return sk_pending_await(session, error);
 }

@@ -1,7 +1,8 @@
-/* DRAIN, RESUME and FORGET WORKER. */
+/* DRAIN, RESUME, FORGET and ACCEPT WORKER. */
 #include "coordinator/statement/kinds.h"
 
-#include "coordinator/cluster/membership.h"
+#include "coordinator/source/members.h"
+#include "coordinator/statement/change.h"
 
 /* A name such as node-1.example need not be quoted: it is all the tokens that touch each other. */
 static bool parse_worker(sk_parser *parser) {
@@ -21,24 +22,39 @@ static bool parse_worker(sk_parser *parser) {
     return true;
 }
 
+static void on_changed(void *pending, const sk_error *error) {
+    sk_pending_finish(pending, NULL, error);
+}
+
+static sk_progress change_member(sk_portal *portal, sk_member_action action, sk_error *error) {
+    sk_session *session = portal->session;
+    if (session->current.change == NULL) {
+        sk_member_change(session->backend->workers, portal->command.name, action, on_changed,
+                         sk_pending_begin(session));
+    }
+    return sk_pending_await(session, error);
+}
+
 static sk_progress run_drain(sk_portal *portal, sk_error *error) {
-    return sk_done_if(
-        sk_membership_drain(portal->session->backend->membership, portal->command.name, true, error));
+    return change_member(portal, SK_MEMBER_DRAIN, error);
 }
 
 static sk_progress run_resume(sk_portal *portal, sk_error *error) {
-    return sk_done_if(
-        sk_membership_drain(portal->session->backend->membership, portal->command.name, false, error));
+    return change_member(portal, SK_MEMBER_RESUME, error);
 }
 
 static sk_progress run_forget(sk_portal *portal, sk_error *error) {
-    return sk_done_if(
-        sk_membership_forget(portal->session->backend->membership, portal->command.name, error));
+    return change_member(portal, SK_MEMBER_FORGET, error);
+}
+
+static sk_progress run_accept(sk_portal *portal, sk_error *error) {
+    return change_member(portal, SK_MEMBER_ACCEPT, error);
 }
 
 const sk_syntax sk_worker_syntax[] = {
     {"drain worker", "DRAIN WORKER", parse_worker, run_drain},
     {"resume worker", "RESUME WORKER", parse_worker, run_resume},
     {"forget worker", "FORGET WORKER", parse_worker, run_forget},
+    {"accept worker", "ACCEPT WORKER", parse_worker, run_accept},
     {0},
 };

@@ -1,6 +1,6 @@
 #include "coordinator/status/routes.h"
 
-#include "coordinator/cluster/membership.h"
+#include "coordinator/catalog/catalog.h"
 #include "coordinator/scheduler/query.h"
 
 #include <inttypes.h>
@@ -88,6 +88,6 @@ void sk_metrics_write(const sk_backend *backend, sk_buffer *text) {
     sk_buffer_add_text(text, "skein_build_info{version=\"" SKEIN_VERSION "\"} 1\n");
     write_queries(sk_scheduler_count(backend->scheduler), text);
     sk_arena *arena = sk_arena_create();
-    write_workers(sk_membership_list(backend->membership, arena), text);
+    write_workers(sk_catalog_workers(backend->catalog, arena), text);
     sk_arena_destroy(arena);
 }

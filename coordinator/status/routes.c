@@ -58,7 +58,7 @@ static void answer_health(const sk_backend *backend, uint64_t query, sk_reply *r
 static void answer_readiness(const sk_backend *backend, uint64_t query, sk_reply *reply) {
     (void)query;
     sk_arena *arena = sk_arena_create();
-    sk_worker_statuses workers = sk_membership_list(backend->membership, arena);
+    sk_worker_statuses workers = sk_catalog_workers(backend->catalog, arena);
     bool ready = false;
     SK_EACH (worker, workers)
         ready = ready || strcmp(worker->state, "up") == 0;
@@ -76,7 +76,7 @@ static void answer_metrics(const sk_backend *backend, uint64_t query, sk_reply *
 static void answer_workers(const sk_backend *backend, uint64_t query, sk_reply *reply) {
     (void)query;
     sk_arena *arena = sk_arena_create();
-    sk_worker_statuses workers = sk_membership_list(backend->membership, arena);
+    sk_worker_statuses workers = sk_catalog_workers(backend->catalog, arena);
     json_t *list = json_array();
     SK_EACH (worker, workers) {
         const sk_usage *usage = &worker->usage;
@@ -97,12 +97,9 @@ static json_t *describe_table(const sk_table *table) {
     json_t *columns = json_array();
     SK_EACH (column, table->columns)
         json_array_append_new(columns, json_pack("{ss ss}", "name", column->name, "type", column->type));
-    uint64_t bytes = 0;
-    SK_EACH (split, table->splits)
-        bytes += split->bytes;
     return json_pack("{ss so sI sI sI ss?}", "name", table->name, "columns", columns, "rows",
-                     (json_int_t)table->rows, "bytes", (json_int_t)bytes, "splits",
-                     (json_int_t)table->splits.count, "problem", table->problem);
+                     (json_int_t)table->rows, "bytes", (json_int_t)table->bytes, "splits",
+                     (json_int_t)table->split_count, "problem", table->problem);
 }
 
 static void answer_tables(const sk_backend *backend, uint64_t query, sk_reply *reply) {

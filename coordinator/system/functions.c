@@ -9,7 +9,8 @@
 #include <string.h>
 #include <strings.h>
 
-/* ---- skein_lookup(property, oid). A subquery would do, but not in an outer join's condition or in FROM. ---- */
+/* ---- skein_lookup(property, oid). A subquery would do, but not in an outer join's condition or in FROM.
+ * ---- */
 
 /* The schemas of the search path that exist, as JSON. */
 static const char *print_path(sk_system_state *state, sk_arena *arena) {
@@ -36,10 +37,7 @@ static const char *look_up(sk_system_state *state, sk_arena *arena, const char *
         return sk_relation_named(state, NULL, relation->name) == relation ? "true" : "false";
     if (strcmp(property, "definition") == 0)
         return relation->view != NULL ? sk_view_definition(arena, relation->view) : NULL;
-    uint64_t bytes = 0;
-    for (size_t i = 0; relation->table != NULL && i < relation->table->splits.count; i++)
-        bytes += relation->table->splits.items[i].bytes;
-    return sk_arena_format(arena, "%" PRIu64, bytes);
+    return sk_arena_format(arena, "%" PRIu64, relation->table != NULL ? relation->table->bytes : 0);
 }
 
 static void bind_property(duckdb_bind_info info) {
@@ -59,9 +57,10 @@ static void read_property(duckdb_function_info info, duckdb_data_chunk input, du
     for (idx_t row = 0; row < duckdb_data_chunk_get_size(input); row++) {
         const char *property =
             sk_arena_text_n(arena, duckdb_string_t_data(&name[row]), duckdb_string_t_length(name[row]));
-        const char *value = duckdb_validity_row_is_valid(duckdb_vector_get_validity(oids), row)
-                                ? look_up(state, arena, property, ((const uint32_t *)duckdb_vector_get_data(oids))[row])
-                                : NULL;
+        const char *value =
+            duckdb_validity_row_is_valid(duckdb_vector_get_validity(oids), row)
+                ? look_up(state, arena, property, ((const uint32_t *)duckdb_vector_get_data(oids))[row])
+                : NULL;
         if (value != NULL)
             duckdb_vector_assign_string_element(output, row, value);
         else

@@ -55,15 +55,16 @@ static void add_workers(sk_system_rows *rows, const sk_cluster *cluster, sk_numb
 static void fill_tables(sk_system_state *state, sk_system_rows *rows) {
     SK_EACH (table, state->cluster->tables) {
         sk_numbers workers = {0};
-        uint64_t bytes = 0;
-        SK_EACH (split, table->splits) {
-            bytes += split->bytes;
+        sk_arena *arena = sk_arena_create();
+        sk_split_list splits = sk_table_splits(state->cluster, table, NULL, arena);
+        SK_EACH (split, splits) {
             SK_EACH (worker, split->workers) {
                 sk_numbers_add(rows->arena, &workers, *worker);
             }
         }
+        sk_arena_destroy(arena);
         sk_system_add_text(rows, table->name);
-        SK_SYSTEM_ADD_COUNTS(rows, table->columns.count, table->rows, bytes, table->splits.count,
+        SK_SYSTEM_ADD_COUNTS(rows, table->columns.count, table->rows, table->bytes, table->split_count,
                              table->replica_files);
         add_workers(rows, state->cluster, workers);
         sk_system_add_text(rows, table->problem);
@@ -72,7 +73,8 @@ static void fill_tables(sk_system_state *state, sk_system_rows *rows) {
 
 static void fill_splits(sk_system_state *state, sk_system_rows *rows) {
     SK_EACH (table, state->cluster->tables) {
-        SK_EACH (split, table->splits) {
+        sk_split_list splits = sk_table_splits(state->cluster, table, NULL, rows->arena);
+        SK_EACH (split, splits) {
             sk_system_add_text(rows, table->name);
             sk_system_add_text(rows, split->name);
             SK_SYSTEM_ADD_COUNTS(rows, split->first, split->length, split->rows, split->bytes);

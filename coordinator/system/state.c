@@ -1,5 +1,6 @@
 #include "coordinator/system/state.h"
 
+#include "coordinator/catalog/catalog.h"
 #include "coordinator/scheduler/query.h"
 
 #include <string.h>
@@ -18,7 +19,7 @@ sk_system_state sk_system_capture(sk_arena *arena, const sk_session *session, co
     if (strcasestr(sql, "skein") == NULL) {
         return state;
     }
-    state.workers = sk_membership_list(session->backend->membership, arena);
+    state.workers = sk_catalog_workers(session->backend->catalog, arena);
     SK_EACH (worker, state.workers) {
         worker->name = sk_arena_text(arena, worker->name);
         worker->address = sk_arena_text(arena, worker->address);
@@ -54,8 +55,7 @@ void sk_system_use(sk_system_state *state, duckdb_connection connection) {
     if (state != NULL && state->wants_columns) {
         state->view_fields = SK_NEW_ARRAY(state->arena, sk_fields, state->cluster->views.count);
         for (size_t i = 0; i < state->cluster->views.count; i++) {
-            state->view_fields[i] =
-                describe_view(state->arena, connection, &state->cluster->views.items[i]);
+            state->view_fields[i] = describe_view(state->arena, connection, &state->cluster->views.items[i]);
         }
     }
 }

@@ -1,50 +1,58 @@
 /*
- * What passes between a worker's sources and the coordinator's catalog. All of it is JSON.
+ * What passes between a worker's sources and the coordinator's catalog. All of it is JSON. A worker lists its
+ * files by name and stamp; the catalog then asks one holder to describe each file that it does not know.
  *
- * A note to a worker:
- *   version
- *   look      a number: look at the tables again, and answer with it
- *   digest[]  with `look`: files whose digests the answer must have
- *   remove[]  written files that belong to no table
+ * A note to a worker has `version` and one of:
+ *   look      number; and any of tables[] and files[] (table, name) to look at again, and the flags
+ *             `written`, `databases` and `complete`. The files are reported even if they have not changed
+ *   describe  key, table, files[]: name, size, stamp, identity, reading, and the flags `describe`, `digest`
+ *   remove    owner, epoch, files[]: written files that belong to no table
+ *   roster    owner, epoch, complete, members{}: by name, its `volume`; or null for one that is forgotten
  *
- * A note from a worker:
- *   version
- *   answers   the last `look` that this note takes into account, or 0
- *   report    absent if it has not changed since the last one on this connection:
- *     folder    equal for workers that were given the very same data folder
- *     shapes{}  the distinct lists of columns, by key
- *     parts[]   see below
- *     written{} the files in Skein's own folder, by name, each with `size` and `stamp`
+ * A note from a worker is a page, which is a bare list of entries; or has `version` and one of:
+ *   listing   ends the pages before it, which are taken in together:
+ *     complete   they name all that the worker has, and not only what has changed
+ *     answers[]  the numbers of the looks that they take into account
+ *     folder     path; volume, equal for workers with the very same folder; mounts{}, file systems by path
+ *     databases  whether it serves any
+ *     roster     on a new connection, the one that it was last given
+ *   described key, parts[]: one for each file asked about, with its `digest` if that was asked for
  *
- * A part is one file, or one table of a database:
- *   table, source (parquet, csv, json, or the name of an sk_source_kind)
- *   name        the relative path, or the database
- *   identity    parts of a table with equal identities are known to hold the same rows
- *   problem     why it cannot be read; then nothing below `digest` is there
- *   server      databases only: parts with one identity must agree on it
- *   size, stamp files only; the stamp changes when the file does
- *   digest      files only, once asked for
- *   shape       the key of its columns, which coordinator/catalog/shape.h describes
- *   values{}    the text, or null, of each folder column
- *   ranges[]    one array for each split, indexed by SK_RANGE_*
- *   detail      whatever else its source needs to read it
+ * An entry:
+ *   table     absent for a written file
+ *   name      the relative path. An unreachable path ends with a slash; a database's table is /IDENTITY
+ *   gone      true if it is no longer there; with `lost` if it may only be out of reach. Otherwise:
+ *   kind      unreachable or database; absent for a file
+ *   size, stamp, identity, reading   as in the catalog's sk_copy
+ *   description                      a part, where that takes no reading of a file
+ *   copies[]  for a database, in place of the five above: one for each server
  *
- * A locator, which the catalog makes from the replicas of a part:
- *   source, name, shape, detail, values
- *   stamps[]    files only: a holder's file must have one of these
- *   length      the end of its last range
- *   differs{}   by the table's name for it, each column that is not simply there with the table's type: the
- *               part's own column, or null if it has none
+ * A part describes one file, or one table of a database. The catalog keeps members that it does not know.
+ *   problem   why it cannot be read, with `transient` if that may pass; or `ignored`, if it is no data. Else:
+ *   source    parquet, csv, json, or the name of an sk_source_kind
+ *   label     what messages call it, if not its name
+ *   columns   as coordinator/catalog/schema/shape.h describes them
+ *   values{}  the text, or null, of each folder column
+ *   ranges[]  one array for each split, indexed by SK_RANGE_*
+ *   detail    whatever else its source needs to read it
+ *
+ * A locator, which the catalog makes from a part, has its `source`, `detail`, `values` and unknown members,
+ * its file's `name` and `size`, and:
+ *   shape     equal for files with equal columns
+ *   stamps[]  files only: a holder's file must have one of these
+ *   length    the end of its last range
+ *   differs{} by the table's name for it, each column that is not simply there with the table's type: the
+ *             part's own column, or null if it has none
  */
 #ifndef SKEIN_REPORT_H
 #define SKEIN_REPORT_H
 
-#include "skein/arena.h"
+#include "skein/buffer.h"
 
 #include <jansson.h>
 
 enum {
-    SK_NOTE_VERSION = 1
+    SK_NOTE_VERSION = 2
 };
 
 enum {
@@ -63,6 +71,21 @@ enum {
  */
 #define SK_ROOT_DURABLE "_skein"
 #define SK_ROOT_TEMPORARY "_temporary"
+
+/* WRITE is EPOCH-NUMBER; the first release had only a random key there, which reads as an epoch. */
+typedef struct {
+    bool temporary;
+    char owner[17];
+    char epoch[17];
+    uint64_t number;
+} sk_written_name;
+
+/* False unless the name, which may be NULL, is just as Skein makes them. */
+bool sk_written_name_parse(const char *name, sk_written_name *parts);
+
+const char *sk_json_dump(sk_arena *arena, const json_t *value);
+/* Appends the value's text, and releases the value. */
+void sk_json_add(sk_buffer *buffer, json_t *value);
 
 /* A member of an object; NULL or 0 if the object is NULL or has no such member of that type. */
 static inline const char *sk_member_text(const json_t *object, const char *key) {

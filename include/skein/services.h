@@ -31,6 +31,9 @@ bool sk_coordinator_run(const sk_coordinator_options *options, sk_error *error) 
 /* Adds a user to a state folder, or changes the password; a NULL password removes the user. */
 bool sk_users_set(const char *state, const char *user, const char *password, sk_error *error) SK_CHECKED;
 
+/* Copies a state folder, whose coordinator may be running, to a folder that is new or empty. */
+bool sk_state_back_up(const char *state, const char *destination, sk_error *error) SK_CHECKED;
+
 typedef struct {
     const char *name;
     const char *data;

@@ -61,11 +61,13 @@ typedef struct sk_table {
     const char *schema;
     uint64_t id;
     sk_columns columns;
+    const char *const *notices; /* NULL, or for each column NULL or what to tell a query that reads it */
     /* See sk_table_splits. If this is NULL, as in a layout, `splits` has them all. */
     sk_split_list (*list_splits)(const struct sk_cluster *cluster, const struct sk_table *table,
                                  const sk_split_filter *filter, sk_arena *arena);
-    bool lake;      /* an Iceberg or a Delta table, which each statement opens for itself */
-    void *metadata; /* if not NULL, list_splits reads this snapshot of it, and may block */
+    const void *version; /* if not NULL, list_splits reads this version in the catalog */
+    bool lake;           /* an Iceberg or a Delta table, which each statement opens for itself */
+    void *metadata;      /* if not NULL, list_splits reads this snapshot of it, and may block */
     sk_split_list splits;
     uint64_t split_count;
     uint64_t bytes;
@@ -78,6 +80,7 @@ typedef struct {
     const char *name;
     const char *address; /* HOST:PORT, for other workers */
     bool usable;         /* up, and not draining */
+    uint32_t id;         /* what the catalog calls it */
 } sk_member;
 
 /* A view, or a macro. */

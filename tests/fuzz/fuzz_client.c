@@ -4,6 +4,7 @@
  */
 #include "coordinator/cluster/membership.h"
 #include "coordinator/coordinator.h"
+#include "coordinator/source/workers.h"
 #include "coordinator/statement/portal.h"
 #include "coordinator/wire/clients.h"
 #include "skein/log.h"
@@ -72,20 +73,24 @@ int LLVMFuzzerInitialize(int *count, char ***arguments) {
     sk_log_configure("fuzz", SK_LOG_ERROR, false);
     coordinator.loop = sk_loop_create();
     coordinator.pool = sk_pool_create(coordinator.loop, 1);
-    coordinator.scheduler = sk_scheduler_create(&coordinator);
     if ((coordinator.binder = sk_binder_create(NULL, NULL, &error)) == NULL ||
-        (coordinator.catalog = sk_catalog_create(&coordinator, &error)) == NULL ||
-        (coordinator.membership = sk_membership_create(&coordinator, &error)) == NULL) {
+        (coordinator.membership = sk_membership_create(coordinator.loop, &options, &error)) == NULL ||
+        (coordinator.catalog =
+             sk_catalog_create(coordinator.loop, &options, coordinator.membership, &error)) == NULL) {
         sk_log(SK_LOG_ERROR, 0, "%s", error.message);
         abort();
     }
+    coordinator.scheduler = sk_scheduler_create(
+        &(sk_scheduler_parts){&options, coordinator.loop, coordinator.pool, coordinator.binder,
+                              coordinator.catalog, coordinator.membership});
     coordinator.backend = (sk_backend){&options,
                                        coordinator.loop,
                                        coordinator.pool,
                                        coordinator.binder,
                                        coordinator.catalog,
                                        coordinator.membership,
-                                       coordinator.scheduler};
+                                       coordinator.scheduler,
+                                       sk_worker_source_create(coordinator.loop, coordinator.catalog)};
     if ((coordinator.clients = sk_clients_create(&coordinator.backend, &error)) == NULL) {
         abort();
     }

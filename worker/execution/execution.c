@@ -168,7 +168,6 @@ static void verify_scans(sk_execution *execution, sk_error *error) {
         if (relation->kind == SK_RELATION_SCAN &&
             !sk_sources_verify(execution->executor->sources, relation, &changed)) {
             *error = changed;
-            error->kind = changed.kind == SK_ERROR_STALE ? SK_ERROR_FINAL : changed.kind;
             return;
         }
     }

@@ -1,5 +1,8 @@
 worker_sources += files(
+  'databases.c',
+  'describers.c',
   'kinds.c',
+  'reporter.c',
   'scan.c',
   'sources.c',
 )

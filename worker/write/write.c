@@ -2,11 +2,8 @@
  * A task writes into a folder of its own, which no catalog knows. Only a file that is whole, checked and
  * flushed gets its name among the written files.
  */
-#include "worker/write/write.h"
-
 #include "skein/fault.h"
 #include "skein/file.h"
-#include "skein/log.h"
 #include "skein/object.h"
 #include "worker/source/sources.h"
 #include "worker/write/bucket.h"
@@ -34,40 +31,10 @@ typedef struct {
     json_t *iceberg; /* NULL, or what the destination says of that table */
 } task_write;
 
-static bool skip_text(const char **at, const char *text) {
-    size_t length = strlen(text);
-    bool found = strncmp(*at, text, length) == 0;
-    *at += found ? length : 0;
-    return found;
-}
-
-static bool skip_key(const char **at) {
-    size_t length = strspn(*at, "0123456789abcdef-");
-    *at += length;
-    return length >= 16;
-}
-
-bool sk_is_written_name(const char *name) {
-    return (skip_text(&name, SK_ROOT_DURABLE "/") || skip_text(&name, SK_ROOT_TEMPORARY "/")) &&
-           skip_key(&name) && skip_text(&name, "/") && skip_key(&name) && skip_text(&name, "/") &&
-           skip_key(&name) && strcmp(name, ".parquet") == 0;
-}
-
 /* Cuts the last part off a path. */
 static char *parent(char *path) {
     *strrchr(path, '/') = '\0';
     return path;
-}
-
-void sk_written_remove(const sk_folders *folders, const char *name) {
-    sk_arena *arena = sk_arena_create();
-    char *path = sk_arena_text(arena, sk_is_written_name(name) ? sk_part_path(arena, folders, name) : NULL);
-    if (path && !sk_fault("write.remove")) {
-        if (unlink(path) != 0 && errno != ENOENT)
-            sk_log(SK_LOG_WARNING, 0, "cannot remove %s: %s", path, strerror(errno));
-        rmdir(parent(path));
-    }
-    sk_arena_destroy(arena);
 }
 
 /* Workers that share a data folder each have their own. NULL if the worker has no such root. */
@@ -106,7 +73,7 @@ static bool open_write(task_write *write, sk_sources *sources, const sk_task *ta
         return false;
     write->iceberg = json_loads(write->destination.iceberg, 0, NULL);
     const char *folder = write->iceberg ? SK_ROOT_TEMPORARY : write->destination.folder;
-    if (!write->iceberg && !sk_is_written_name(file_name(write, 0)))
+    if (!write->iceberg && !sk_written_name_parse(file_name(write, 0), &(sk_written_name){0}))
         return sk_fail(error, SK_STATE_PROTOCOL, "\"%s\" is not a place for written tables", folder);
     write->folder = sk_part_path(arena, &write->site->folders, folder);
     if (write->folder == NULL)

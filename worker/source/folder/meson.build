@@ -1,7 +1,11 @@
 worker_sources += files(
+  'describe.c',
+  'entries.c',
   'formats.c',
+  'lister.c',
   'part.c',
   'partition.c',
-  'survey.c',
+  'removal.c',
+  'tree.c',
   'walk.c',
 )

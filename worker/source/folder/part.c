@@ -51,16 +51,6 @@ const char *sk_file_identity(sk_arena *arena, const struct stat *status) {
                            (uintmax_t)status->st_ino);
 }
 
-/*
- * Two files agree in inode, size and time to the nanosecond only if they are one file, and that holds over a
- * network file system too. A time in whole seconds is too weak for that.
- */
-static const char *content_identity(sk_arena *arena, const struct stat *status) {
-    const char *stamp = sk_file_stamp(arena, status);
-    return status->st_mtim.tv_nsec ? stamp
-                                   : sk_arena_format(arena, "%s %s", stamp, sk_file_identity(arena, status));
-}
-
 const char *sk_part_digest(const sk_data_file *file) {
     int descriptor = open(file->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (descriptor < 0)
@@ -79,12 +69,7 @@ const char *sk_part_digest(const sk_data_file *file) {
                      : NULL;
 }
 
-static bool check_file(const sk_data_file *file, const sk_found_file *found, const json_t *part,
-                       sk_error *error) {
-    if (found->problem)
-        return sk_fail(error, SK_STATE_IO, "%s", found->problem);
-    if (strcmp(sk_member_text(part, "name"), found->name) != 0)
-        return sk_fail(error, SK_STATE_DATA, "its name is not UTF-8");
+static bool check_file(const sk_data_file *file, const sk_found_file *found, sk_error *error) {
     /* In a pattern, which is the only way to name such a file, DuckDB takes a backslash for a slash. */
     if (strchr(file->path, '\\') && strpbrk(file->path, "*?["))
         return sk_fail(error, SK_STATE_DATA, "its path has both a backslash and one of * ? [");
@@ -102,12 +87,9 @@ static void mark_if_alone(json_t *part) {
             json_object_set_new(json_object_get(part, "detail"), "alone", json_true());
 }
 
-static json_t *begin_part(const sk_data_file *file, const sk_found_file *found) {
-    return json_pack("{so ss so ss sI ss}", "table", sk_part_text(found->table), "source",
-                     (found->format ? found->format : &sk_parquet_format)->name, "name",
-                     sk_part_text(found->name), "identity", content_identity(file->arena, &found->status),
-                     "size", (json_int_t)found->status.st_size, "stamp",
-                     sk_file_stamp(file->arena, &found->status));
+static json_t *begin_part(const sk_found_file *found) {
+    return json_pack("{ss ss sI}", "source", found->format->name, "name", found->name, "size",
+                     (json_int_t)found->status.st_size);
 }
 
 static json_t *finish_part(const sk_data_file *file, json_t *part) {
@@ -118,15 +100,15 @@ static json_t *finish_part(const sk_data_file *file, json_t *part) {
 }
 
 json_t *sk_part_describe(const sk_data_file *file, const sk_found_file *found, bool *lasting) {
-    json_t *part = begin_part(file, found);
+    json_t *part = begin_part(found);
     sk_error error;
     *lasting = true;
-    if (check_file(file, found, part, &error) && found->format->describe(file, part, &error))
+    if (check_file(file, found, &error) && found->format->describe(file, part, &error))
         return finish_part(file, part);
     *lasting =
         strcmp(error.sqlstate, SK_STATE_IO) != 0 && strncmp(error.sqlstate, SK_STATE_RESOURCES, 2) != 0;
     json_decref(part);
-    part = begin_part(file, found);
+    part = begin_part(found);
     json_object_set_new(part, "problem", sk_part_text(error.message));
     return part;
 }
@@ -139,8 +121,8 @@ void sk_part_describe_all(const sk_data_file *files, const sk_found_file *found,
     sk_error ignored;
     for (size_t i = 0; i < count; i++) {
         parts[i] = NULL;
-        json_t *part = begin_part(&files[i], &found[i]);
-        if (found[i].format == &sk_parquet_format && check_file(&files[i], &found[i], part, &ignored)) {
+        json_t *part = begin_part(&found[i]);
+        if (found[i].format == &sk_parquet_format && check_file(&files[i], &found[i], &ignored)) {
             SK_PUSH(arena, batch, &files[i]);
             SK_PUSH(arena, batch_parts, parts[i] = json_incref(part));
         }

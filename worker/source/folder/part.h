@@ -2,7 +2,14 @@
 #ifndef SKEIN_WORKER_SOURCE_FOLDER_PART_H
 #define SKEIN_WORKER_SOURCE_FOLDER_PART_H
 
-#include "worker/source/folder/walk.h"
+#include "worker/source/file/format.h"
+
+typedef struct {
+    const char *name; /* the relative path */
+    const char *table;
+    const sk_file_format *format;
+    struct stat status;
+} sk_found_file;
 
 /*
  * A new part, with `columns` in place of a shape; or with a problem, if the file cannot be read. `lasting` is

@@ -1,20 +1,18 @@
-/* Lists the files under a worker's folders. */
+/* Compares a worker's folders with what it last saw of them, and brings the tree up to date. */
 #ifndef SKEIN_WORKER_SOURCE_FOLDER_WALK_H
 #define SKEIN_WORKER_SOURCE_FOLDER_WALK_H
 
-#include "worker/source/file/format.h"
+#include "worker/source/folder/tree.h"
 
-typedef struct {
-    const char *name;  /* the relative path */
-    const char *table; /* NULL for a written file */
-    const sk_file_format *format;
-    struct stat status;
-    const char *problem; /* NULL, or why this file or folder cannot be read */
-} sk_found_file;
-typedef SK_LIST(sk_found_file) sk_found_files;
+typedef enum {
+    SK_WALK_ENTRY,   /* a folder is listed only if it is new, or polled and changed */
+    SK_WALK_SUBTREE, /* everything below is looked at */
+} sk_walk_depth;
 
-/* In name order. Each folder is added to the inotify descriptor `watch`, unless that is -1. */
-bool sk_walk(sk_arena *arena, const sk_folders *folders, int watch, sk_found_files *found,
-             sk_error *error) SK_CHECKED;
+/* Looks at one path, relative to a root of the tree; "" is the root itself. Any node but a root may be freed.
+ */
+void sk_walk(sk_tree *tree, sk_path_node *root, const char *path, sk_walk_depth depth);
+/* The node of such a path, or NULL. */
+sk_path_node *sk_walk_find(sk_path_node *root, const char *path);
 
 #endif

@@ -1,0 +1,5 @@
+coordinator_sources += files(
+  'conventions.c',
+  'schema.c',
+  'shape.c',
+)

@@ -1,0 +1,7 @@
+coordinator_sources += files(
+  'backup.c',
+  'load.c',
+  'migrate.c',
+  'save.c',
+  'sqlite.c',
+)

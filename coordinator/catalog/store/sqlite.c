@@ -1,0 +1,146 @@
+#include "coordinator/catalog/store/store.h"
+
+#include "skein/file.h"
+
+#include <sqlite3.h>
+#include <stdlib.h>
+
+#define FILE_NAME "catalog/catalog.db"
+
+enum {
+    BUSY_MILLISECONDS = 10000
+};
+
+typedef struct {
+    sk_state_store store;
+    sqlite3 *database;
+    sqlite3_stmt *put;
+    sqlite3_stmt *remove;
+} sqlite_store;
+
+static bool fail_sqlite(sqlite3 *database, const char *path, sk_error *error) {
+    int code = sqlite3_errcode(database);
+    if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB) {
+        sk_fail(error, SK_STATE_CORRUPT, "%s is damaged: %s", path, sqlite3_errmsg(database));
+        return sk_hint(error, "Restore the state folder from a backup.");
+    }
+    return sk_fail(error, code == SQLITE_FULL ? SK_STATE_DISK_FULL : SK_STATE_IO, "cannot use %s: %s", path,
+                   sqlite3_errmsg(database));
+}
+
+static bool check(sqlite_store *self, int status, sk_error *error) {
+    return status == SQLITE_OK || status == SQLITE_DONE ||
+           fail_sqlite(self->database, self->store.name, error);
+}
+
+static bool run(sqlite_store *self, const char *sql, sk_error *error) {
+    return check(self, sqlite3_exec(self->database, sql, NULL, NULL, NULL), error);
+}
+
+static bool prepare(sqlite_store *self, const char *sql, sqlite3_stmt **statement, sk_error *error) {
+    return check(self, sqlite3_prepare_v2(self->database, sql, -1, statement, NULL), error);
+}
+
+static bool read_rows(sk_state_store *store, const char *kind, sk_row_loader load, void *context,
+                      sk_error *error) {
+    sqlite_store *self = (sqlite_store *)store;
+    sqlite3_stmt *select = NULL;
+    bool ok = prepare(self, "SELECT key, value FROM records WHERE kind = ? ORDER BY key", &select, error);
+    int status = ok ? sqlite3_bind_text(select, 1, kind, -1, SQLITE_STATIC) : SQLITE_OK;
+    while (ok && (status = sqlite3_step(select)) == SQLITE_ROW)
+        ok = load(context, (const char *)sqlite3_column_text(select, 0),
+                  (const char *)sqlite3_column_text(select, 1), error);
+    ok = ok && check(self, status, error);
+    sqlite3_finalize(select);
+    return ok;
+}
+
+static bool begin(sk_state_store *store, sk_error *error) {
+    return run((sqlite_store *)store, "BEGIN IMMEDIATE", error);
+}
+
+static bool write_row(sk_state_store *store, const char *kind, const char *key, const char *value,
+                      sk_error *error) {
+    sqlite_store *self = (sqlite_store *)store;
+    sqlite3_stmt *statement = value ? self->put : self->remove;
+    sqlite3_bind_text(statement, 1, kind, -1, SQLITE_STATIC);
+    sqlite3_bind_text(statement, 2, key, -1, SQLITE_STATIC);
+    if (value)
+        sqlite3_bind_text(statement, 3, value, -1, SQLITE_STATIC);
+    bool ok = check(self, sqlite3_step(statement), error);
+    sqlite3_reset(statement);
+    return ok;
+}
+
+static bool commit(sk_state_store *store, sk_error *error) {
+    return run((sqlite_store *)store, "COMMIT", error);
+}
+
+static void roll_back(sk_state_store *store) {
+    sqlite3_exec(((sqlite_store *)store)->database, "ROLLBACK", NULL, NULL, NULL);
+}
+
+static void close_store(sk_state_store *store) {
+    sqlite_store *self = (sqlite_store *)store;
+    sqlite3_finalize(self->put);
+    sqlite3_finalize(self->remove);
+    sqlite3_close(self->database);
+    free((char *)store->name);
+    free(self);
+}
+
+static bool create_folder(const char *folder, sk_error *error) {
+    char *catalog = sk_format("%s/catalog", folder);
+    bool ok = sk_folder_create(catalog, 0700, error) && sk_file_sync(folder, error);
+    free(catalog);
+    return ok;
+}
+
+sk_state_store *sk_sqlite_store_open(const char *folder, sk_error *error) {
+    sqlite_store *self = sk_allocate(sizeof *self);
+    self->store = (sk_state_store){
+        sk_format("%s/" FILE_NAME, folder), read_rows, begin, write_row, commit, roll_back, close_store};
+    bool ok =
+        create_folder(folder, error) && check(self, sqlite3_open(self->store.name, &self->database), error) &&
+        check(self, sqlite3_busy_timeout(self->database, BUSY_MILLISECONDS), error) &&
+        run(self,
+            "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA journal_size_limit = 16777216;"
+            "CREATE TABLE IF NOT EXISTS records (kind TEXT, key TEXT, value TEXT NOT NULL,"
+            " PRIMARY KEY (kind, key)) WITHOUT ROWID",
+            error) &&
+        prepare(self, "INSERT OR REPLACE INTO records VALUES (?, ?, ?)", &self->put, error) &&
+        prepare(self, "DELETE FROM records WHERE kind = ? AND key = ?", &self->remove, error);
+    if (ok)
+        return &self->store;
+    close_store(&self->store);
+    return NULL;
+}
+
+/* One step reads one snapshot, and in WAL mode holds up no writer. */
+static bool copy_database(const char *from, const char *to, sk_error *error) {
+    sqlite3 *source = NULL;
+    sqlite3 *copy = NULL;
+    bool ok = (sqlite3_open_v2(from, &source, SQLITE_OPEN_READWRITE, NULL) == SQLITE_OK ||
+               fail_sqlite(source, from, error)) &&
+              (sqlite3_open(to, &copy) == SQLITE_OK || fail_sqlite(copy, to, error));
+    if (ok) {
+        sqlite3_busy_timeout(source, BUSY_MILLISECONDS);
+        sqlite3_backup *backup = sqlite3_backup_init(copy, "main", source, "main");
+        bool copied = backup && sqlite3_backup_step(backup, -1) == SQLITE_DONE;
+        ok = (sqlite3_backup_finish(backup) == SQLITE_OK && copied) || fail_sqlite(copy, to, error);
+    }
+    sqlite3_close(source);
+    sqlite3_close(copy);
+    return ok;
+}
+
+bool sk_sqlite_store_copy(const char *folder, const char *destination, sk_error *error) {
+    char *from = sk_format("%s/" FILE_NAME, folder);
+    char *to = sk_format("%s/" FILE_NAME, destination);
+    bool ok = (sk_file_exists(from) ||
+               sk_fail(error, SK_STATE_IO, "%s is not a state folder: it has no %s", folder, FILE_NAME)) &&
+              create_folder(destination, error) && copy_database(from, to, error);
+    free(from);
+    free(to);
+    return ok;
+}

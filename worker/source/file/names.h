@@ -1,1 +1,0 @@
-#include "skein/paths.h"
