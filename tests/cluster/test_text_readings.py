@@ -34,6 +34,7 @@ READ = {
     # Titles
     "comments": ("# one, two, three\n# four\nk,v\nx,y\n", "k VARCHAR, v VARCHAR", ["x|y"]),
     "title_set_apart": ("Staff list\n\nk,v\nx,y\n", "k VARCHAR, v VARCHAR", ["x|y"]),
+    "title_and_late_gap": ("Our list,\nid,k\n\n5,a|b", "id BIGINT, k VARCHAR", ["5|a|b"]),
     "title_over_years": ("Sales\nk,2023,2024\nx,1,2\n", "k VARCHAR, 2023 BIGINT, 2024 BIGINT", ["x|1|2"]),
     # Delimiters inside values
     "lists_in_values": ("id,tags\n1,a;b;c\n2,d;e;f\n", "id BIGINT, tags VARCHAR", ["1|a;b;c", "2|d;e;f"]),
@@ -52,6 +53,7 @@ READ = {
     "windows_path": ('id,path\n1,"C:\\new\\"\n', "id BIGINT, path VARCHAR", ["1|C:\\new\\"]),
     "inches": ('id,size\n1,5" disk\n2,"a\nb"\n', "id BIGINT, size VARCHAR", ['1|5" disk', "2|a\nb"]),
     "aligned": ('id,   name\n1,    "a, b"\n', "id BIGINT, name VARCHAR", ["1|a, b"]),
+    "spaces_after_quotes": ('a,b\n"x""y" ,"2"  \nz,"3" ', "a VARCHAR, b BIGINT", ['x"y|2', "z|3"]),
     "single_quotes": ("'id','name'\n1,'a, it''s'\n", "id BIGINT, name VARCHAR", ["1|a, it's"]),
     "apostrophes": (
         "id,name\n1,'s-Hertogenbosch\n2,'Tis'\n", "id BIGINT, name VARCHAR", ["1|'s-Hertogenbosch", "2|'Tis'"]
@@ -69,6 +71,15 @@ READ = {
         "at TIMESTAMP, t TIME",
         ["2023-12-01 12:00:00|13:05:00", "2024-01-31 22:00:00|00:05:00"],
     ),
+    "zones": (
+        "at\n2024-01-31 10:00:00 +02:00\n2024-01-31T11:00Z\n",
+        f"at {TZ}",
+        ["2024-01-31 08:00:00+00", "2024-01-31 11:00:00+00"],
+    ),
+    "short_years": (
+        "a,b\n1/31/24,24/01/30\n2/3/70,24/02/03\n", "a DATE, b VARCHAR", ["2024-01-31|24/01/30", "1970-02-03|24/02/03"]
+    ),
+    "gaps_alone": ("a,b\n1 200,123 456\n5,234 567\n", "a BIGINT, b VARCHAR", ["1200|123 456", "5|234 567"]),
     "named_with_time": ('at\n"Jan 31, 2024 9:05 PM"\n', "at TIMESTAMP", ["2024-01-31 21:05:00"]),
     "extremes": ("a,b\n-9223372036854775808,1e999\n", "a BIGINT, b VARCHAR", ["-9223372036854775808|1e999"]),
     # One reading for the table
@@ -104,7 +115,7 @@ READ = {
         ["{'n': 1, 'v': 1, 'd': 2024-01-01}", "{'n': 2, 'v': '\"x\"', 'd': soon}"],
     ),
     "objects_on_one_line": ({"a.json": '{"a": "}{"}{"a": "\\""} {\r\n"a": "z"}'}, "a VARCHAR", ['"', "z", "}{"]),
-    "gzip_members": ({"a.csv.gz": gzip.compress(b"n\n1\n") + gzip.compress(b"2\n")}, "n BIGINT", ["1", "2"]),
+    "gzip_members": ({"a.csv.gz": gzip.compress(b"n\n1\n") + gzip.compress(b"2\n") + bytes(3)}, "n BIGINT", ["1", "2"]),
     # With OPTIONS
     "declared": (
         {"a.csv": "id;zip;n;day\n007;01234;1.234,50;31.01.2024\n", "b.jsonl": '{"id": "8", "zip": 5, "n": 2}'},
@@ -119,6 +130,7 @@ READ = {
 REFUSED = {
     "joined_tables": ("a,b\n1,2\n3,4\na,b,c\n5,6,7\n8,9,10\n11,12,13\n", 'above line 4 may be a title.*"skip"'),
     "sparse_text": ("alice,,\nbob,x,y\ncy,z,w\n", 'above line 2 may be a title.*"skip"'),
+    "sparse_header": ("name,\nann,big\nbob,3\n", 'above line 2 may be a title.*"skip"'),
     "names_with_commas": ("full name\nSmith, John\nDoe, Jane\n", 'above line 2 may be a title.*"delimiter"'),
     "two_delimiters": ("1,a;b\n2,c;d\n", 'both ; and , part its rows evenly; set "delimiter"'),
     "half_a_header": ("1,many\n2,5\n", 'line 1 may be a header or a row; set "header"'),

@@ -64,7 +64,10 @@ static ssize_t unpack(sk_input *self, char *bytes, size_t size, sk_error *error)
                 return count;
             self->gzip.avail_in = (uInt)count;
         }
-        if (!decompress(self, &output) || (count == 0 && output.pos == 0)) {
+        for (; !self->in_frame && self->gzip.avail_in > 0 && !*self->gzip.next_in; self->gzip.avail_in--)
+            self->gzip.next_in++; /* padding, as on a tape */
+        if ((self->gzip.avail_in > 0 || self->in_frame) &&
+            (!decompress(self, &output) || (count == 0 && output.pos == 0))) {
             sk_fail(error, SK_STATE_DATA, "its %s data is damaged or cut short",
                     self->zstd ? "zstd" : "gzip");
             return -1;

@@ -18,8 +18,8 @@ enum {
     LEAST_SAMPLE_ROWS = 8, /* however long they are */
     COLUMN_LIMIT = 10000,
     RANK_DOUBTFUL = 1,
-    RANK_RAGGED = 2, /* this and the next are one higher without a title */
-    RANK_EVEN = 4,
+    RANK_RAGGED = RANK_DOUBTFUL + SAMPLE_ROWS, /* this and the next less one for each row of title */
+    RANK_EVEN = RANK_RAGGED + SAMPLE_ROWS,
 };
 
 #define SET(option) "; set " option " for the table in " SK_OPTIONS_FILE
@@ -48,8 +48,9 @@ typedef struct {
 typedef enum {
     FIRST_IS_ROW,
     FIRST_MAY_BE_HEADER,
+    FIRST_IS_UNCLEAR,
     FIRST_IS_HEADER,
-    FIRST_IS_UNCLEAR
+    FIRST_IS_PLAINLY_HEADER, /* by more than one column */
 } first_row;
 
 static row split_row(sk_arena *arena, const sk_records *records) {
@@ -128,13 +129,16 @@ static first_row judge_first(const sample *taken, size_t index) {
                  (years == 0 || labs(year_in(first, i) - year_in(first, i - 1)) == 1);
     }
     if (misfits > 0 || (years >= 2 && years == fits))
-        return fits <= years ? FIRST_IS_HEADER : FIRST_IS_UNCLEAR;
+        return fits > years          ? FIRST_IS_UNCLEAR
+               : misfits + years > 1 ? FIRST_IS_PLAINLY_HEADER
+                                     : FIRST_IS_HEADER;
     return fits + gaps > 0 ? FIRST_IS_ROW : FIRST_MAY_BE_HEADER;
 }
 
 /*
- * A title is comments and sparse rows. It is left out if a sure header follows, or if a blank line sets it
- * apart, and unless it has two rows of several fields, which may be a table themselves.
+ * A title is comments and sparse rows. It is left out if a header follows, or if a blank line sets it apart
+ * from a table. But two rows of several fields may be a table themselves, and `name,` may be a header over a
+ * row with one stray value.
  */
 static void find_title(sample *taken, size_t width, size_t used) {
     const row *rows = taken->rows.items;
@@ -152,13 +156,15 @@ static void find_title(sample *taken, size_t width, size_t used) {
         several += !is_comment && rows[title].filled > 1;
     }
     first_row first = title ? judge_first(taken, title) : FIRST_IS_ROW;
-    if (title == 0 || (narrow == 0 && (first == FIRST_IS_ROW || judge_first(taken, 0) == FIRST_IS_HEADER) &&
-                       first != FIRST_IS_HEADER))
+    bool has_header =
+        first >= (narrow > 0 || strchr(rows->text, ' ') ? FIRST_IS_HEADER : FIRST_IS_PLAINLY_HEADER);
+    if (narrow == 0 &&
+        (first == FIRST_IS_ROW || (first < FIRST_IS_HEADER && judge_first(taken, 0) >= FIRST_IS_HEADER)))
         return;
-    bool is_apart =
-        rows[title].line > rows[title - 1].line + 1 && (narrow == title || first == FIRST_MAY_BE_HEADER);
+    bool is_apart = rows[title].line > rows[title - 1].line + 1 && title + 1 < taken->rows.count &&
+                    (narrow == title || first != FIRST_IS_ROW);
     taken->title = title;
-    taken->doubtful = comments < title && (several > 1 || !(is_apart || first == FIRST_IS_HEADER));
+    taken->doubtful = comments < title && (several > 1 || !(is_apart || has_header));
 }
 
 static void rank(sample *taken) {
@@ -183,14 +189,13 @@ static void rank(sample *taken) {
     const row *first = &taken->rows.items[taken->title];
     for (const row *at = first; at < taken->rows.items + taken->rows.count; at++)
         whole &= at->used <= first->fields.count && at->fields.count >= first->used;
-    /* Below a lone word, a delimiter that is not the file's usual one is part of the values of one column. */
+    /* Below a lone word, or here and there, a delimiter is part of the values of one column. */
     const row *top = taken->rows.items;
     if (taken->doubtful && top->fields.count == 1 && (!whole || most < 2 || !strchr(top->text, ' '))) {
         taken->doubtful = false;
         taken->title = 0;
     } else if (first->fields.count > 1) {
-        taken->rank =
-            taken->doubtful ? RANK_DOUBTFUL : (whole ? RANK_EVEN : RANK_RAGGED) + (taken->title == 0);
+        taken->rank = taken->doubtful ? RANK_DOUBTFUL : (whole ? RANK_EVEN : RANK_RAGGED) - (int)taken->title;
     }
 }
 
@@ -217,7 +222,7 @@ static bool choose_delimiter(const sk_data_file *file, json_t *detail, const cha
         sample taken = take_sample(file, detail, *delimiter);
         rank(&taken);
         fault = taken.rows.count == 0 ? taken.fault : fault;
-        bool ties = taken.rank == best->rank && taken.rank >= RANK_EVEN && best->delimiter != '\t';
+        bool ties = taken.rank == best->rank && taken.rank > RANK_RAGGED && best->delimiter != '\t';
         bool wins = ties && (taken.rows.count > 1 ? explains(&taken, best->delimiter)
                                                   : taken.rows.items->used > best->rows.items->used);
         if (ties && taken.rows.count > 1 && wins == explains(best, *delimiter)) {

@@ -16,49 +16,63 @@ typedef struct {
     const char *fault;
 } span;
 
-static void pass_quoted(const sk_records *self, span *row) {
+/* From an opening quote, returns the closing one, or else where the fault is. */
+static const char *closing_quote(const sk_records *self, const char *at, unsigned *breaks) {
     const char stops[] = {self->quote, '\n', self->escape, '\0'};
-    const char ends[] = {self->delimiter, '\n', '\r', '\0'};
-    char *at = row->end + 1;
-    for (; *(at += strcspn(at, stops)); at++) {
+    for (at++; *(at += strcspn(at, stops)); at++) {
         if (*at == '\n')
-            row->breaks++;
+            ++*breaks;
         else if (*at == self->escape && (at[1] == self->quote || at[1] == self->escape))
             at++;
         else
             break;
     }
-    if (*at != self->quote)
-        row->fault = *at ? "has an escape before neither a quote nor another escape"
-                         : "has a quote that is never closed";
-    else if (!strchr(ends, *(at += 1 + strspn(at + 1, self->delimiter == ' ' ? "" : " "))) && !self->skipping)
+    return at;
+}
+
+/* Removes the spaces from `first` to the row's end so far, which DuckDB does not always allow around quotes.
+ */
+static void drop_spaces(span *row, const char *first) {
+    if (first < row->end)
+        row->start = memmove(row->start + (row->end - first), row->start, (size_t)(first - row->start));
+}
+
+static void pass_quoted(const sk_records *self, span *row) {
+    row->end += closing_quote(self, row->end, &row->breaks) - row->end;
+    if (*row->end != self->quote) {
+        row->fault = *row->end ? "has an escape before neither a quote nor another escape"
+                               : "has a quote that is never closed";
+        return;
+    }
+    const char *after = ++row->end;
+    while (*row->end == ' ' && self->delimiter != ' ')
+        row->end++;
+    if (strchr((char[]){self->delimiter, '\n', '\r', '\0'}, *row->end))
+        drop_spaces(row, *row->end || self->ended ? after : row->end);
+    else if (!self->skipping)
         row->fault = "has text after a closing quote (a quote inside a quoted field is written twice)";
-    row->end = at;
 }
 
 static void find_row(const sk_records *self, span *row) {
     const char stops[] = {'\n', '\r', self->quote, '\0'};
     while (!row->fault && *(row->end += strcspn(row->end, stops)) == self->quote && self->quote) {
-        char *field = row->end;
+        const char *field = row->end;
         while (field > row->start && field[-1] == ' ' && self->delimiter != ' ')
             field--;
         if (field > row->start && field[-1] != self->delimiter) {
             row->end++; /* as in 5" disk */
-            continue;
+        } else {
+            drop_spaces(row, field);
+            pass_quoted(self, row);
         }
-        if (field < row->end) /* DuckDB would take the quote for text after several spaces, so they go. */
-            row->start = memmove(row->start + (row->end - field), row->start, (size_t)(field - row->start));
-        pass_quoted(self, row);
     }
 }
 
 const char *sk_next_field(const sk_records *self, const char *at, sk_field_text *field) {
     if (self->quote && *at == self->quote) {
-        span quoted = {.end = (char *)at};
-        pass_quoted(self, &quoted);
-        *field = (sk_field_text){
-            at + 1, (size_t)((char *)memrchr(at, self->quote, (size_t)(quoted.end - at)) - at - 1), true};
-        return quoted.end;
+        const char *end = closing_quote(self, at, &(unsigned){0});
+        *field = (sk_field_text){at + 1, (size_t)(end - at - 1), true};
+        return end + 1;
     }
     *field = (sk_field_text){at, strcspn(at, (char[]){self->delimiter, '\n', '\0'})};
     return at + field->size;

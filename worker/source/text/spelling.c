@@ -13,13 +13,14 @@
 #include <time.h>
 
 #define GAP " |'|\xc2\xa0|\xe2\x80\xaf"
-#define DIGITS "([09]|\xef\xbc[\x90-\x99]|\xef\xbc\x8e)+((,|" GAP ")999)*([.,]9+)?" /* full-width ones too   \
-                                                                                     */
+#define DIGITS                                                                                               \
+    "([09]|\xef\xbc[\x90-\x99]|\xef\xbc\x8e)+((,|" GAP ")999)*([.,]9+)?" /* full-width ones too              \
+                                                                          */
 #define EXPONENT "[eE][-+]?9{1,3}"
 #define MERIDIEM " ?[AaPp][Mm]"
-#define ZONE "(Z| UTC|[-+]99(:?99)?)"
-#define TIME "[09]9?:99((:99(\\.9+)?)?(" MERIDIEM ")?"
-#define THEN_TIME "([ T]" TIME "|:99(\\.9+)?" ZONE "))?$"
+#define ZONE "(Z| UTC| ?[-+]99(:?99)?)"
+#define TIME "[09]9?:99(:99(\\.9+)?)?"
+#define THEN_TIME "([ T]" TIME "(" MERIDIEM "|" ZONE ")?)?$"
 
 static const struct {
     const char *pattern;
@@ -37,9 +38,10 @@ static const struct {
     {"^[-+]?((0|9+)?,[09]+(" EXPONENT ")?|9{1,3}((\\.|" GAP ")999)+(,9*)?)$", SK_READS_COMMA},
     {"^[09]999(-99?-|/99?/)99?" THEN_TIME, SK_READS_ISO | SK_READS_DMY | SK_READS_MDY},
     {"^[09]9?(-99?-|/99?/)9999" THEN_TIME, SK_READS_DMY | SK_READS_MDY},
+    {"^[09]9?/99?/99" THEN_TIME, SK_READS_DMY | SK_READS_MDY | SK_HAS_SHORT_YEAR},
     {"^[09]9?\\.99?\\.9999" THEN_TIME, SK_READS_DMY}, /* nobody who writes dots puts the month first */
     {"^([09]9?(,? |-)[A-Za-z]+|[A-Za-z]+(,? |-)[09]9?)(,? |-)9999" THEN_TIME, SK_READS_NAMED},
-    {"^" TIME ")$", SK_READS_TIME},
+    {"^" TIME "(" MERIDIEM ")?$", SK_READS_TIME},
     {"^\\+?[09]+$", SK_HAS_CODE},
     {"^[-+(]?([$]|[^ -~]{1,3})? ?" DIGITS "[-)%]?( ?[^ -~]{1,3}| [A-Za-z$]{1,4})?$", SK_HAS_LIKENESS},
     {"^[09]9?[-/](99?|[A-Za-z]{3})[-/]99( .*)?$|^9999[-/.]99[-/.]99", SK_HAS_LIKENESS},
@@ -52,6 +54,7 @@ static const struct {
     {"[09][eE]|(9[^9]*){19}", SK_HAS_MAGNITUDE},
     {":", SK_HAS_TIME},
     {":.*" ZONE "$", SK_HAS_ZONE},
+    {":.* [-+]|[ T]9+:99" ZONE "$", SK_HAS_ODD_ZONE},
     {MERIDIEM "$", SK_HAS_MERIDIEM},
 };
 
@@ -114,8 +117,11 @@ static uint32_t check_ranges(uint32_t spelling, const char *outline, const unsig
         return is_date(numbers[0], numbers[1], numbers[2]) ? spelling : 0;
     if (spelling & SK_READS_NAMED)
         return is_date(numbers[1], month_in(outline), numbers[0]) ? spelling : 0;
-    return spelling & ~(is_date(numbers[2], numbers[1], numbers[0]) ? 0 : (uint32_t)SK_READS_DMY) &
-           ~(is_date(numbers[2], numbers[0], numbers[1]) ? 0 : (uint32_t)SK_READS_MDY);
+    unsigned year = numbers[2] + (spelling & SK_HAS_SHORT_YEAR ? 2000 : 0);
+    if (outline[1] == '/' || !is_date(2000 + numbers[0], numbers[1], numbers[2]))
+        spelling |= SK_HAS_YEAR_LAST;
+    return spelling & ~(is_date(year, numbers[1], numbers[0]) ? 0 : (uint32_t)SK_READS_DMY) &
+           ~(is_date(year, numbers[0], numbers[1]) ? 0 : (uint32_t)SK_READS_MDY);
 }
 
 uint32_t sk_spelling(const char *value, size_t size) {

@@ -31,10 +31,12 @@ enum {
     SK_HAS_MERIDIEM = 1 << 19, /* AM or PM */
     SK_HAS_YES = 1 << 20, /* T or yes, which may be a word or a code unless the column has its opposite */
     SK_HAS_NO = 1 << 21,
-    SK_HAS_CODE = 1 << 22, /* digits that are no number, as in a postcode or a telephone number */
-    SK_HAS_LIKENESS =
-        1 << 23, /* it is like a number or a date, but is not read as one: $5, (5), 5 kg, 1/2/24 */
+    SK_HAS_CODE = 1 << 22,     /* digits that are no number, as in a postcode or a telephone number */
+    SK_HAS_LIKENESS = 1 << 23, /* it is like a number or a date, but is not read as one: $5, (5), 5 kg */
     SK_HAS_PADDING = 1 << 24,
+    SK_HAS_ODD_ZONE = 1 << 25,   /* after a space, or after a time without seconds */
+    SK_HAS_SHORT_YEAR = 1 << 26, /* 31/01/24 */
+    SK_HAS_YEAR_LAST = 1 << 27,  /* it could not be 24/01/31 */
 };
 
 /* The readings that a value without padding fits, and what it has. */

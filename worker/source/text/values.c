@@ -95,8 +95,10 @@ static json_t *reading(const choice *column, const char *type, const char *macro
     bool is_nested = column->declared &&
                      (sk_kind_is_nested(column->declared->kind) || column->declared->kind == SK_KIND_JSON);
     bool padded = column->declared || (column->profile->had & SK_HAS_PADDING);
-    json_t *format = json_sprintf("%s%s%s", padded ? "padded " : "", macro,
-                                  column->profile->had & SK_HAS_MERIDIEM ? "twelve_hour " : "");
+    uint32_t had = column->profile->had;
+    json_t *format = json_sprintf(
+        "%s%s%s%s%s", padded ? "padded " : "", had & SK_HAS_SHORT_YEAR ? "full_year " : "", macro,
+        had & SK_HAS_MERIDIEM ? "twelve_hour " : "", had & SK_HAS_ODD_ZONE ? "odd_zone " : "");
     json_t *result = json_pack("{ss sO*}", "type", column->declared ? column->declared->sql : type, "format",
                                is_text || is_nested || !json_string_length(format) ? NULL : format);
     json_decref(format);
@@ -139,6 +141,8 @@ static json_t *choose_number(const choice *column) {
         shown && *shown == ',' && column->delimiter == ',' && column->has_points; /* "1,2" beside 1.5 */
     if (!given && !column->declared && (is_list || (is_dotted && !(column->profile->lacked & SK_HAS_POINTS))))
         return reading(column, "VARCHAR", "");
+    if (!(column->profile->had & (SK_HAS_POINT | SK_HAS_COMMA)))
+        return number_reading(column, ".");
     if (shown || given)
         return with(number_reading(column, shown ? shown : given), "shows", shown ? shown : given);
     /* Where commas part the fields, 2.500 is as good evidence as a "1,2" in another column. */
@@ -162,6 +166,10 @@ static json_t *choose_date(const choice *column, sk_error *error) {
     const char *shown = !(column->readings & SK_READS_MDY)   ? "dmy"
                         : !(column->readings & SK_READS_DMY) ? "mdy"
                                                              : order;
+    if ((column->profile->had & SK_HAS_SHORT_YEAR) && !order &&
+        !(shown && (column->profile->had & SK_HAS_YEAR_LAST)))
+        return column->declared ? json_pack("{ss ss}", "type", column->declared->sql, "format", "padded ")
+                                : reading(column, "VARCHAR", "");
     if (!shown)
         return either(reading(column, type, "dmy "), "dmy", reading(column, type, "mdy "), "mdy");
     if (!order || strcmp(order, shown) == 0)
