@@ -358,6 +358,26 @@ def test_a_change_that_no_snapshot_hides_fails_the_query(changing, table, locked
         changing(table, locked, change, undo)
 
 
+@pytest.mark.full
+def test_partitions_that_come_and_go_are_read_whole_or_not_at_all(server, tmp_path):
+    database = Database(server)
+    database.execute(f"""{ACCOUNTS}; create table ledger (like accounts) partition by range (id);
+        create table rest partition of ledger for values from (9000) to (maxvalue) with (fillfactor = 10);
+        insert into rest select id + 9000, balance, filler from accounts; alter table accounts add check (id < 9000)""")
+    with cluster_over(tmp_path, [database.conninfo] * 2) as cluster, ThreadPoolExecutor(1) as pool:
+        def count():
+            with contextlib.suppress(psycopg.errors.SerializationFailure):
+                return cluster.value("select count(*) from ledger")
+
+        counts = pool.submit(lambda: {count() for _ in range(40)})
+        with server.connect(database.name) as writer:
+            while not counts.done():
+                writer.execute("alter table ledger attach partition accounts for values from (minvalue) to (9000)")
+                writer.execute("select pg_sleep(random() / 10)")
+                writer.execute("alter table ledger detach partition accounts")
+        assert counts.result() <= {6000, 12000, None} and count() == 6000
+
+
 @pytest.mark.parametrize("change", [
     "create table high partition of parted for values from (50) to (60)",
     "create index on parted (a); grant select on parted to public; analyze parted",
@@ -377,6 +397,20 @@ def test_a_copied_server_is_not_taken_for_a_replica(tmp_path):
             for cluster in [together, cluster_over(tmp_path, [original.conninfo(), copy.conninfo()])]:
                 with cluster, pytest.raises(psycopg.Error, match="standby or a copy"):
                     cluster.rows("from t")
+            sharded = Cluster(Dataset([], Oracle()), ["--placement", "t=sharded"])
+            sharded.add_worker(tmp_path, ["--postgres", original.conninfo(), "--postgres", copy.conninfo()])
+            sharded.add_worker(tmp_path, ["--postgres", copy.conninfo()])
+            with sharded:
+                assert sharded.rows("from t order by a") == [(1,), (2,)]
+
+
+def test_shards_whose_names_differ_in_case_are_not_merged(server, tmp_path):
+    shards = [Database(server), Database(server)]
+    for shard, name in zip(shards, ['"Orders"', "orders"]):
+        shard.execute(f"create table {name} as select 1 as a")
+    with cluster_over(tmp_path, [shard.conninfo for shard in shards]) as cluster:
+        with pytest.raises(psycopg.Error, match="differ only in case"):
+            cluster.rows("from orders")
 
 
 def test_replicas_that_log_in_as_different_roles_do_not_mix_their_rows(server, tmp_path):
@@ -388,7 +422,7 @@ def test_replicas_that_log_in_as_different_roles_do_not_mix_their_rows(server, t
     conninfos = [f"{server.conninfo(database.name, role)} password={role}" for role in ["even", "odd"]]
     with cluster_over(tmp_path, conninfos) as cluster:
         assert cluster.rows("from plain") == [(1,)]
-        with pytest.raises(psycopg.Error, match="role"):
+        with pytest.raises(psycopg.Error, match="read as even, but as odd|read as odd, but as even"):
             cluster.rows("select count(*), sum(id % 2) from accounts")
 
 
