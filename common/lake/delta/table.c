@@ -221,7 +221,7 @@ bool sk_delta_open(sk_lake_snapshot *snapshot, sk_lake_at at, sk_error *error) {
     if (at.kind == SK_AT_REFERENCE || (at.kind == SK_AT_VERSION && at.number < 0))
         return sk_fail(error, SK_STATE_BAD_VALUE, "the version of a Delta table is a whole number from 0 up");
     sk_delta_segment segment;
-    int64_t version = at.kind == SK_AT_VERSION ? at.number : -1, stamped_from;
+    int64_t version = at.kind == SK_AT_VERSION ? at.number : -1, stamped_from = INT64_MAX;
     if (!sk_delta_read_segment(snapshot, version, &segment, error) ||
         !read_definition(snapshot, &segment, &stamped_from, error))
         return false;
