@@ -19,6 +19,7 @@ common_sources = files(
 )
 
 subdir('block')
+subdir('functions')
 subdir('lake')
 subdir('object')
 subdir('rpc')

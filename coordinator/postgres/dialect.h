@@ -1,22 +1,28 @@
 /*
- * Makes what PostgreSQL's clients write mean the same to the engine, by replacing tokens. An ordinary query
- * is left alone but for the schema public and the functions that ask about the session. The rest applies only
- * to a statement that names pg_catalog, one of its tables, or information_schema.
+ * Turns a client's query into SQL that means the same to the engine. In the postgres dialect the query has
+ * PostgreSQL's meaning. In the duckdb dialect only what the engine would refuse, or would answer about itself
+ * rather than about Skein, is rewritten, and any other query stays exactly as it is. docs/dialects.md has the
+ * whole story.
  */
 #ifndef SKEIN_POSTGRES_DIALECT_H
 #define SKEIN_POSTGRES_DIALECT_H
 
-#include "coordinator/session/variables.h"
-#include "skein/lexer.h"
+#include "coordinator/postgres/syntax/rewriter.h"
 
 typedef struct {
-    const char *user;
-    const char *database;
-    uint32_t process;
-    const sk_variables *variables;
-} sk_identity;
+    const char *sql;
+    sk_tokens tokens;  /* of the query, with its respellings */
+    sk_numbers places; /* see sk_printer; empty if the tree was not printed */
+    bool remembered;   /* so nothing is known of its positions */
+} sk_rewritten;
 
-/* Call it once for a run of tokens. It keeps the replacements that parameters already have. */
-void sk_dialect_translate(sk_arena *arena, sk_tokens tokens, const sk_identity *identity);
+/* Blocks. Parameters ($1) may remain. A query that does not parse is left for the binder to refuse. */
+bool sk_dialect_rewrite(sk_arena *arena, const sk_dialect_context *context, const char *sql,
+                        sk_rewritten *result, sk_error *error) SK_CHECKED;
+/* The same with other rules, which end with NULL. Its result is not remembered. */
+bool sk_dialect_apply(sk_arena *arena, const sk_dialect_context *context, const sk_dialect_rule *const *rules,
+                      const char *sql, sk_rewritten *result, sk_error *error) SK_CHECKED;
+/* Turns a 1-based byte position in the result into one in the query, or into 0. */
+uint32_t sk_rewritten_position(const sk_rewritten *rewritten, uint32_t position);
 
 #endif

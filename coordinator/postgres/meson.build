@@ -5,3 +5,5 @@ coordinator_sources += files(
   'parameters.c',
 )
 subdir('input')
+subdir('syntax')
+subdir('rules')

@@ -94,6 +94,14 @@ static const char *isolation(sk_variables *variables, const char *value) {
                                                                                                   : NULL;
 }
 
+static const char *dialect(sk_variables *variables, const char *value) {
+    if (!ONE_OF(value, "duckdb", "postgres")) {
+        return NULL;
+    }
+    variables->postgres = ONE_OF(value, "postgres");
+    return variables->postgres ? "postgres" : "duckdb";
+}
+
 #define IGNORED "Accepted for drivers; has no effect."
 
 /* Without a checker, a variable can only be set to the value that it has. */
@@ -127,6 +135,8 @@ static const struct {
     {"server_encoding", "UTF8", NULL, true, "Always UTF8."},
     {"server_version", SK_SERVER_VERSION, NULL, true, "The PostgreSQL release whose protocol is spoken."},
     {"server_version_num", "150000", NULL, false, "The same, as a number."},
+    {"skein.dialect", "duckdb", dialect, false,
+     "Whose meaning SQL has where the two differ: duckdb or postgres."},
     {"standard_conforming_strings", "on", NULL, true, "Always on."},
     {"statement_timeout", "0", statement_timeout, false,
      "A time such as 500ms, 30s or 5min; 0 for no limit."},

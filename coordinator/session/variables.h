@@ -17,6 +17,7 @@ enum {
 typedef struct {
     sk_settings settings;
     uint64_t timeout_milliseconds; /* statement_timeout; 0 for none */
+    bool postgres;                 /* skein.dialect */
     char values[SK_VARIABLE_SLOTS][SK_VARIABLE_SIZE];
 } sk_variables;
 

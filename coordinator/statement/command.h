@@ -51,6 +51,8 @@ typedef struct {
     sk_save_mode mode;
     bool no_rows; /* CREATE TABLE without AS: the query only gives the types */
     bool if_exists;
+    bool defines_view; /* what the query is for; see sk_dialect_context */
+    bool saves_rows;
 } sk_command;
 
 /* What it puts in the command lives in the arena, or points into the tokens. */

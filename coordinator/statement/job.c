@@ -1,6 +1,7 @@
 #include "coordinator/statement/job.h"
 
 #include "coordinator/catalog/catalog.h"
+#include "coordinator/postgres/dialect.h"
 #include "coordinator/postgres/inference.h"
 #include "coordinator/session/scope.h"
 #include "coordinator/system/state.h"
@@ -25,6 +26,7 @@ struct sk_bind_job {
     sk_job_kind kind;
     const char *sql;
     sk_name_scope scope;
+    sk_dialect_context dialect;
     sk_bytes formats;
     sk_numbers parameter_types;
     sk_system_state system;
@@ -157,15 +159,20 @@ static void bind_statement(sk_bind_job *job, sk_binding *binding, const char *sq
 }
 
 static void work_on_query(sk_bind_job *job, sk_binding *binding) {
+    sk_arena *arena = job->result.bound.arena;
+    sk_rewritten rewritten;
     sk_qualified query;
-    if (!sk_binding_qualify(binding, job->result.bound.arena, job->sql, &job->scope, false, &query,
-                            &job->error)) {
+    job->dialect.binding = binding;
+    if (!sk_dialect_rewrite(arena, &job->dialect, job->sql, &rewritten, &job->error)) {
         return;
     }
-    (job->kind == SK_JOB_INFER ? infer_types : bind_statement)(job, binding, query.sql);
-    if (job->error.position > 0) {
-        job->error.position = sk_qualified_position(&query, job->error.position);
+    if (sk_binding_qualify(binding, arena, rewritten.sql, &job->scope, false, &query, &job->error)) {
+        (job->kind == SK_JOB_INFER ? infer_types : bind_statement)(job, binding, query.sql);
+        if (job->error.position > 0) {
+            job->error.position = sk_qualified_position(&query, job->error.position);
+        }
     }
+    job->error.position = sk_rewritten_position(&rewritten, job->error.position);
 }
 
 static void work(void *context) {
@@ -269,6 +276,11 @@ sk_bind_job *sk_job_start(sk_session *session, sk_job_request request) {
     job->parameter_types = SK_CLONE(arena, request.parameter_types);
     job->system = sk_system_capture(arena, session, request.sql);
     job->system.variables = *request.variables;
+    job->dialect = (sk_dialect_context){.session = &job->system,
+                                        session->process,
+                                        request.variables->postgres,
+                                        request.for_view,
+                                        request.for_workers};
     job->session = session;
     job->ticker = event_new(sk_loop_base(job->backend->loop), -1, EV_PERSIST, on_tick, job);
     pthread_mutex_init(&job->lock, NULL);

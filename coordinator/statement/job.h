@@ -29,6 +29,8 @@ typedef struct {
     const char *sql;
     sk_bytes formats;           /* SK_JOB_RUN */
     sk_numbers parameter_types; /* SK_JOB_INFER */
+    bool for_view;              /* see sk_dialect_context */
+    bool for_workers;
 } sk_job_request;
 
 /* Copies the request, and wakes the session when it has finished. An unknown table is looked for once more.

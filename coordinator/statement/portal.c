@@ -1,7 +1,5 @@
 #include "coordinator/statement/portal.h"
 
-#include "coordinator/postgres/dialect.h"
-
 #include <string.h>
 
 enum {
@@ -94,12 +92,6 @@ void sk_portals_end(sk_session *session, sk_portal_ending ending) {
 }
 
 const char *sk_portal_sql(sk_portal *portal, sk_error *error) {
-    const sk_session *session = portal->session;
-    sk_identity identity = {session->user, session->database, session->process, &session->variables};
-    if (!portal->translated) {
-        sk_dialect_translate(portal->arena, portal->command.query, &identity);
-        portal->translated = true;
-    }
     const char *sql = sk_render(portal->arena, portal->command.query, SK_LONGEST_STATEMENT);
     return sk_check_statement_size(sql == NULL ? SIZE_MAX : strlen(sql), error) ? sql : NULL;
 }

@@ -21,8 +21,7 @@ struct sk_portal {
     sk_delivery delivery;
     unsigned step; /* the place of a command that has several */
     bool lazy;     /* it will only be described */
-    bool translated;
-    bool counted; /* its tag ends with the number of rows */
+    bool counted;  /* its tag ends with the number of rows */
     bool finished;
     bool held;      /* a cursor WITH HOLD ... */
     bool committed; /* ... whose transaction has ended well */
@@ -51,7 +50,7 @@ uint32_t sk_count_characters(const char *text, size_t size);
 
 /* For the commands. */
 
-/* The command's query as the engine will get it; NULL if that is too long. */
+/* The command's query with its parameters in place; NULL if that is too long. */
 const char *sk_portal_sql(sk_portal *portal, sk_error *error);
 /* Opens the portal's stream on that query, unless it has one, and waits for it to be bound. */
 sk_progress sk_portal_bind(sk_portal *portal, sk_error *error);

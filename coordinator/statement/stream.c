@@ -47,7 +47,12 @@ void sk_row_stream_add(sk_row_stream *stream, const char *const *values) {
 
 static void start_job(sk_row_stream *stream, sk_job_kind kind) {
     sk_job_release(&stream->job);
-    sk_job_request request = {kind, &stream->variables, stream->sql, stream->request.formats};
+    sk_job_request request = {kind,
+                              &stream->variables,
+                              stream->sql,
+                              stream->request.formats,
+                              .for_view = stream->for_view,
+                              .for_workers = stream->request.mode != SK_QUERY_RUN || stream->is_saved};
     stream->job = sk_job_start(stream->session, request);
     stream->bound = false;
     stream->ran_here = kind == SK_JOB_RUN;
@@ -62,6 +67,8 @@ sk_row_stream *sk_row_stream_open(sk_session *session, const char *sql, const sk
     sk_row_stream *stream = create(session);
     stream->sql = sk_arena_text(stream->arena, sql);
     stream->variables = session->variables;
+    stream->for_view = command->defines_view;
+    stream->is_saved = command->saves_rows;
     stream->request.user = sk_arena_text(stream->arena, session->user);
     stream->request.settings = session->variables.settings;
     if (command->kind == SK_COMMAND_EXPLAIN) {
@@ -112,6 +119,7 @@ sk_progress sk_row_stream_bind(sk_row_stream *stream, sk_error *error) {
     const sk_job_result *result = sk_job_result_of(stream->job);
     const sk_statement *statement = result->bound.statement;
     stream->bound = true;
+    stream->engine_sql = sk_arena_text(stream->arena, statement->sql);
     stream->columns = SK_CLONE(stream->arena, statement->columns);
     SK_EACH (column, stream->columns) {
         *column = (sk_column){sk_arena_text(stream->arena, column->name),

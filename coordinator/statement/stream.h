@@ -11,6 +11,9 @@ typedef struct sk_row_stream {
     sk_arena *arena;
     sk_session *session; /* NULL once closed, while the query winds down */
     const char *sql;
+    const char *engine_sql; /* once bound: as the dialect has rewritten it */
+    bool for_view;
+    bool is_saved;
     sk_variables variables;
     sk_query_request request;
     sk_explain_format explain_format;

@@ -180,6 +180,7 @@ static sk_progress begin_write(sk_portal *portal, sk_error *error) {
     sk_catalog *catalog = portal->session->backend->catalog;
     const sk_command *command = &portal->command;
     sk_columns columns;
+    portal->command.saves_rows = true;
     sk_progress progress =
         sk_session_may_write(portal->session, error) ? sk_portal_bind(portal, error) : SK_FAILED;
     if (progress != SK_DONE || !name_columns(portal, &columns, error)) {

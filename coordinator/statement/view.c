@@ -17,6 +17,7 @@ static bool parse_replace(sk_parser *parser) {
 static sk_progress run_create(sk_portal *portal, sk_error *error) {
     sk_session *session = portal->session;
     if (session->current.change == NULL) {
+        portal->command.defines_view = true;
         sk_progress progress =
             sk_session_may_write(session, error) ? sk_portal_bind(portal, error) : SK_FAILED;
         if (progress != SK_DONE) {
@@ -24,7 +25,7 @@ static sk_progress run_create(sk_portal *portal, sk_error *error) {
         }
         const sk_command *command = &portal->command;
         sk_saved_create_view(session->backend->catalog, session->backend->binder, command->name,
-                             command->columns, portal->stream->sql, command->mode, sk_pending_finish,
+                             command->columns, portal->stream->engine_sql, command->mode, sk_pending_finish,
                              sk_pending_begin(session));
     }
     return sk_pending_await(session, error);

@@ -12,9 +12,8 @@ sk_system_state sk_system_capture(sk_arena *arena, const sk_session *session, co
         .arena = arena,
         .user = sk_arena_text(arena, session->user),
         .scope = sk_session_scope(arena, session, &session->variables),
-        .wants_columns = strstr(sql, SK_INFORMATION_SCHEMA) != NULL ||
-                         (strstr(sql, SK_CATALOG_SCHEMA) != NULL &&
-                          (strcasestr(sql, "pg_attribute") != NULL || strcasestr(sql, "relnatts") != NULL)),
+        .wants_columns = strcasestr(sql, "information_schema") != NULL ||
+                         strcasestr(sql, "pg_attribute") != NULL || strcasestr(sql, "relnatts") != NULL,
     };
     if (strcasestr(sql, "skein") == NULL) {
         return state;

@@ -5,6 +5,8 @@
  */
 #include "planner/bind/binding.h"
 
+#include "skein/functions.h"
+
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
@@ -213,7 +215,8 @@ sk_binder *sk_binder_create(sk_binder_setup setup, void *context, sk_error *erro
     binder->cache = sk_bind_cache_create();
     if (open_database(binder, error))
         binder->stand_ins = sk_stand_ins_create(binder->owner, error);
-    if (binder->stand_ins != NULL && (setup == NULL || setup(binder->owner, context, error)) &&
+    if (binder->stand_ins != NULL && sk_functions_register(binder->owner, false, error) &&
+        (setup == NULL || setup(binder->owner, context, error)) &&
         sk_run_sql(binder->owner, lock_down, error))
         return binder;
     sk_binder_destroy(binder);

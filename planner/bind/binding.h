@@ -4,7 +4,7 @@
 
 #include "planner/bind/allowance.h"
 #include "planner/import/import.h"
-#include "skein/binder.h"
+#include "skein/syntax.h"
 
 typedef struct sk_stand_ins sk_stand_ins;
 typedef struct sk_bind_cache sk_bind_cache;
@@ -72,9 +72,6 @@ typedef struct {
     bool timely; /* its plan may differ from one moment to the next */
 } sk_inspection;
 
-/* DuckDB's parse tree, or its report of an error, or NULL. If `dynamic` is set, it is that of sk_pin_pivots.
- */
-json_t *sk_parse_tree(sk_binding *binding, sk_arena *arena, const char *sql, bool *dynamic);
 /* Refuses SQL that is not one query, or that reaches past the catalog. It binds nothing. */
 bool sk_inspect(sk_binding *binding, sk_arena *arena, const char *sql, sk_inspection *inspection,
                 sk_error *error) SK_CHECKED;

@@ -104,6 +104,28 @@ bool sk_binding_check(sk_binding *binding, const char *sql, sk_error *error) {
     return allowed;
 }
 
+bool sk_binding_describe(sk_binding *binding, sk_arena *arena, const char *sql, sk_columns *columns) {
+    sk_inspection inspection;
+    sk_error error;
+    duckdb_prepared_statement prepared = NULL;
+    *columns = (sk_columns){0};
+    if (!sk_inspect(binding, arena, sql, &inspection, &error) || inspection.dynamic)
+        return false;
+    start_work(binding);
+    bool bound = sk_allowance_prepare(&binding->allowance, binding->connection, sql, &prepared, &error);
+    sk_fields fields = bound ? sk_rows_describe(arena, prepared) : (sk_fields){0};
+    for (size_t i = 0; i < fields.count; i++) {
+        duckdb_logical_type type = duckdb_prepared_statement_column_logical_type(prepared, i);
+        SK_PUSH(arena, *columns, (sk_column){fields.items[i].name, sk_type_name(arena, type)});
+        duckdb_destroy_logical_type(&type);
+    }
+    duckdb_destroy_prepare(&prepared);
+    if (!bound)
+        sk_binding_recover(binding);
+    end_work(binding);
+    return bound;
+}
+
 static void add_tables(sk_arena *arena, sk_statement *statement, const sk_cluster *cluster,
                        sk_numbers indexes) {
     SK_EACH (index, indexes)

@@ -1,0 +1,16 @@
+common_sources += files(
+  'arithmetic.c',
+  'array.c',
+  'call.c',
+  'datetime_format.c',
+  'datetime_parse.c',
+  'datetime_pattern.c',
+  'interval.c',
+  'json.c',
+  'json_text.c',
+  'jsonb.c',
+  'number_format.c',
+  'pattern.c',
+  'register.c',
+  'text.c',
+)

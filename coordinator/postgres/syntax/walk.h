@@ -1,0 +1,12 @@
+/* Takes a query's nodes to the rules, innermost first and in the order in which names come into scope. */
+#ifndef SKEIN_SYNTAX_WALK_H
+#define SKEIN_SYNTAX_WALK_H
+
+#include "coordinator/postgres/syntax/rewriter.h"
+
+/* Stops at the rewriter's first error. */
+void sk_walk_query(sk_rewriter *rewriter, sk_ast *query);
+/* For an expression that a rule has made or changed, and wants the other rules to see. */
+void sk_apply_rules(sk_rewriter *rewriter, sk_ast *expression);
+
+#endif
