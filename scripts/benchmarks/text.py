@@ -25,7 +25,7 @@ QUERY = "select state, count(*) as orders, round(sum(amount)) as amount, max(day
 
 def measure_file(report: Report, options: Namespace, name: str, rows: int, limit: float | None) -> None:
     with tempfile.TemporaryDirectory() as folder:
-        path, oracle = Path(folder, name), Oracle()
+        path, oracle = Path(folder, name), Oracle(options.workers * options.threads)
         oracle.execute(f"copy ({ORDERS.format(rows=rows)}) to {literal(path)}")
         label = f"{path.stat().st_size / 1e6:.0f} MB of {path.suffix[1:].upper()}"
         began = time.process_time()

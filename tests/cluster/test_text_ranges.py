@@ -36,6 +36,10 @@ def cluster(tmp_path_factory):
     folder = tmp_path_factory.mktemp("data")
     for name, content in FILES.items():
         (folder / name).write_bytes(content().encode())
+    for day in range(40):
+        (folder / f"daily/day={day}").mkdir(parents=True)
+        delimiter, ending = ";" if day % 7 == 0 else ",", "\r\n" if day % 3 == 0 else "\n"
+        (folder / f"daily/day={day}/a.csv").write_text(f"k{delimiter}n\n" + f"x{delimiter}{day}{ending}" * day * 9)
     (folder / "_options.json").write_text('{"untidy": {"footer": 1}}')
     with Cluster([folder, folder], worker_flags=["--threads", 2]) as running:
         yield running
@@ -55,3 +59,10 @@ def test_each_row_is_read_once_by_one_of_the_workers(cluster, table):
 @pytest.mark.parametrize("table", ["lines", "listed"])
 def test_the_last_object_counts_for_the_types(cluster, table):
     assert cluster.rows(f"select id, s.late[1] from {table} where extra = 'x'") == [(ROWS - 1, 1)]
+
+
+@pytest.mark.sanitize
+def test_small_files_that_share_a_block_keep_their_folder_values(cluster):
+    expected = [(day, day * 9) for day in range(1, 40)]
+    assert cluster.rows("select day, count(*) from daily group by day order by day") == expected
+    assert cluster.rows("select day, count(*) from daily where n = day group by day order by day") == expected

@@ -64,12 +64,17 @@ void sk_block_open(sk_block *self, const char *path, const json_t *detail, uint6
     sk_records_open(&self->records, path, detail, offset);
 }
 
-bool sk_block_fill(sk_block *self, uint64_t most) {
+void sk_block_clear(sk_block *self) {
+    self->text.size = self->lines.size = self->rows = 0;
+}
+
+size_t sk_block_fill(sk_block *self, uint64_t most) {
     sk_records *records = &self->records;
     uint64_t start = records->offset;
-    self->text.size = self->lines.size = self->rows = 0;
+    size_t before = self->rows;
     self->verbatim = true;
-    for (; self->rows < most && self->text.size < BLOCK_SIZE && sk_records_next(records); self->rows++) {
+    for (; self->rows - before < most && self->text.size < BLOCK_SIZE && sk_records_next(records);
+         self->rows++) {
         char *copy =
             memcpy(sk_buffer_reserve(&self->text, records->size + 1), records->record, records->size);
         for (char *at = copy;
@@ -83,17 +88,17 @@ bool sk_block_fill(sk_block *self, uint64_t most) {
     }
     self->verbatim &= records->offset - start == self->text.size;
     sk_buffer_text(&self->text);
-    return self->rows > 0;
+    return self->rows - before;
 }
 
-bool sk_block_fill_verbatim(sk_block *self, size_t rows, size_t size) {
-    self->text.size = self->lines.size = 0;
-    self->rows = rows;
+size_t sk_block_fill_verbatim(sk_block *self, size_t rows, size_t size) {
+    size += self->text.size;
+    self->rows += rows;
     for (ssize_t count = 1; count > 0 && self->text.size < size && !self->records.error.kind;
          self->text.size += (size_t)SK_MAX(count, 0))
         count = sk_input_read(self->records.input, sk_buffer_reserve(&self->text, size - self->text.size),
                               size - self->text.size, &self->records.error);
-    return self->text.size == size;
+    return self->text.size == size ? rows : 0;
 }
 
 bool sk_block_publish(sk_block *self) {
@@ -183,7 +188,7 @@ static const char *add_column(sk_buffer *sql, const json_t *detail, const json_t
     return is_direct ? type->sql : "VARCHAR";
 }
 
-void sk_block_select(sk_block *self, const json_t *columns, size_t tag) {
+void sk_block_select(sk_block *self, const json_t *columns) {
     duckdb_destroy_result(&self->result);
     self->first = self->height = 0;
     if (!sk_block_publish(self))
@@ -208,7 +213,7 @@ void sk_block_select(sk_block *self, const json_t *columns, size_t tag) {
     }
     sk_buffer_add_text(&arguments, arguments.size ? "}" : "columns = {'any': 'JSON'}");
     char *call = sk_block_call(self, sk_buffer_text(&arguments));
-    sk_buffer_format(&sql, "%zu::INTEGER FROM %s", tag, call);
+    sk_buffer_format(&sql, "FROM %s", call);
 
     duckdb_prepared_statement statement;
     if (duckdb_prepare(self->connection, sk_buffer_text(&sql), &statement) == DuckDBError)

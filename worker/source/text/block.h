@@ -24,21 +24,22 @@ typedef struct {
     size_t height;
 } sk_block;
 
-/* A block may be opened again, and then keeps its memory. */
+/* A block may be opened again, and then keeps its content. */
 void sk_block_open(sk_block *block, const char *path, const json_t *detail, uint64_t offset);
-/* Replaces the content with the next records, up to `most`. False if there are none. */
-bool sk_block_fill(sk_block *block, uint64_t most);
+void sk_block_clear(sk_block *block);
+/* Adds the next records, up to `most` or until it is full, and returns how many. */
+size_t sk_block_fill(sk_block *block, uint64_t most);
 /* The same for plain input that is known to be verbatim, which is faster, but finds no line numbers. */
-bool sk_block_fill_verbatim(sk_block *block, size_t rows, size_t size);
+size_t sk_block_fill_verbatim(sk_block *block, size_t rows, size_t size);
 /* Puts the content at `path`, for `connection` to read. */
 bool sk_block_publish(sk_block *block);
 /* The call that reads the block, with further arguments such as `columns`. The caller frees it. */
 char *sk_block_call(const sk_block *block, const char *arguments);
 /*
- * Starts to read the columns, each {name, type, format}, followed by the constant `tag`. A column that has
+ * Starts to read the columns, each {name, type, format}. A column that has
  * `check` gives instead the text of each value that does not fit its type, and otherwise NULL.
  */
-void sk_block_select(sk_block *block, const json_t *columns, size_t tag);
+void sk_block_select(sk_block *block, const json_t *columns);
 bool sk_block_next_chunk(sk_block *block);
 /* A value of the current chunk, whose column must be text. Its `data` is NULL for NULL. */
 sk_bytes sk_block_text(const sk_block *block, size_t column, size_t row);
@@ -50,7 +51,7 @@ bool sk_block_close(sk_block *block, sk_error *error);
 duckdb_connection sk_block_connect(void);
 
 static inline uint64_t sk_block_line(const sk_block *block, size_t row) {
-    return block->lines.size ? ((const uint64_t *)block->lines.data)[row] : 0;
+    return row * sizeof(uint64_t) < block->lines.size ? ((const uint64_t *)block->lines.data)[row] : 0;
 }
 
 #endif

@@ -4,13 +4,22 @@
 
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <string.h>
+
+enum {
+    SMALL_BLOCK = 1 << 20 /* below this, the next file joins it, since each block costs a query */
+};
 
 /* One thread's. */
 typedef struct {
-    sk_block block;
-    size_t file;
-    size_t verbatim_size;
+    const json_t *request;
+    atomic_size_t *taken; /* pieces, by all threads */
+    const json_t *file;   /* of the current piece */
+    const json_t *piece;
+    int32_t index; /* of that file */
     uint64_t left; /* rows of the piece that are not yet in a block */
+    sk_block block;
+    sk_buffer indexes; /* for each row of the block, the int32_t index of its file */
 } piece_reader;
 
 static void free_request(void *request) {
@@ -52,7 +61,6 @@ static void bind(duckdb_bind_info info) {
     add_result_columns(info, request);
 }
 
-/* The shared state is the number of pieces that threads have taken. */
 static void begin_scan(duckdb_init_info info) {
     SK_ORDERED_BY_DUCKDB;
     duckdb_init_set_init_data(info, sk_allocate(sizeof(atomic_size_t)), free);
@@ -64,6 +72,7 @@ static void end_thread(void *data) {
     SK_ORDERED_BY_DUCKDB;
     piece_reader *reader = data;
     sk_block_close(&reader->block, &(sk_error){0});
+    sk_buffer_free(&reader->indexes);
     free(reader);
 }
 
@@ -76,47 +85,101 @@ static uint64_t item(const json_t *list, size_t index) {
     return (uint64_t)json_integer_value(json_array_get(list, index));
 }
 
-static bool open_piece(piece_reader *reader, const json_t *request, atomic_size_t *taken) {
-    const json_t *wanted = json_array_get(json_object_get(request, "pieces"), (*taken)++);
-    if (!wanted)
-        return false;
-    reader->file = item(wanted, 0);
-    const json_t *file = json_array_get(json_object_get(request, "files"), reader->file);
-    const json_t *piece =
-        json_array_get(json_object_get(json_object_get(file, "detail"), "pieces"), item(wanted, 1));
-    sk_block_open(&reader->block, sk_member_text(file, "path"), json_object_get(file, "detail"),
-                  item(piece, 0));
-    reader->left = item(piece, 1);
-    reader->verbatim_size = item(piece, 2);
+static bool read_alike(const json_t *a, const json_t *b) {
+    static const char *const keys[] = {"delimiter", "quote", "escape", "fields", "spaced", "null"};
+    for (size_t i = 0; i < SK_COUNT(keys); i++)
+        if (json_object_get(a, keys[i]) != json_object_get(b, keys[i]) &&
+            !json_equal(json_object_get(a, keys[i]), json_object_get(b, keys[i])))
+            return false;
     return true;
+}
+
+/* Takes the next piece, unless it cannot join what the block holds. */
+static bool take_piece(piece_reader *reader) {
+    const json_t *wanted;
+    const json_t *file;
+    size_t next = *reader->taken;
+    do {
+        wanted = json_array_get(json_object_get(reader->request, "pieces"), next);
+        file = json_array_get(json_object_get(reader->request, "files"), item(wanted, 0));
+        if (!wanted || (reader->block.rows > 0 &&
+                        !read_alike(reader->block.records.detail, json_object_get(file, "detail"))))
+            return false;
+    } while (!atomic_compare_exchange_weak(reader->taken, &next, next + 1));
+    reader->file = file;
+    reader->index = (int32_t)item(wanted, 0);
+    reader->piece =
+        json_array_get(json_object_get(json_object_get(file, "detail"), "pieces"), item(wanted, 1));
+    reader->left = item(reader->piece, SK_PIECE_ROWS);
+    return true;
+}
+
+static void add_indexes(piece_reader *reader, size_t rows) {
+    int32_t *indexes = (int32_t *)sk_buffer_reserve(&reader->indexes, rows * sizeof *indexes);
+    for (size_t i = 0; i < rows; i++)
+        indexes[i] = reader->index;
+    reader->indexes.size += rows * sizeof *indexes;
+    reader->left -= rows;
+}
+
+static bool next_block(piece_reader *reader) {
+    sk_block *block = &reader->block;
+    sk_block_clear(block);
+    while (block->text.size < SMALL_BLOCK && !block->records.error.kind) {
+        if (reader->left == 0) {
+            if (!take_piece(reader))
+                break;
+            sk_block_open(block, sk_member_text(reader->file, "path"),
+                          json_object_get(reader->file, "detail"), item(reader->piece, SK_PIECE_OFFSET));
+        }
+        size_t size = item(reader->piece, SK_PIECE_VERBATIM);
+        size_t rows =
+            size ? sk_block_fill_verbatim(block, reader->left, size) : sk_block_fill(block, reader->left);
+        if (rows == 0 && !block->records.error.kind)
+            sk_fail(&block->records.error, SK_STATE_IO, "it has changed");
+        add_indexes(reader, rows);
+    }
+    return block->rows > 0 && !block->records.error.kind;
+}
+
+/* Returns how many rows it gave. With no column to read, the survey's count is enough. */
+static size_t give_rows(piece_reader *reader, duckdb_data_chunk output, idx_t width) {
+    sk_block *block = &reader->block;
+    if (width == 0) {
+        reader->indexes.size = 0;
+        add_indexes(reader,
+                    reader->left > 0 || take_piece(reader) ? SK_MIN(reader->left, duckdb_vector_size()) : 0);
+        return reader->indexes.size / sizeof reader->index;
+    }
+    while (block->rows == 0 || !sk_block_next_chunk(block)) {
+        reader->indexes.size = 0;
+        if (!next_block(reader))
+            return 0;
+        sk_block_select(block, json_object_get(reader->request, "columns"));
+    }
+    for (idx_t i = 0; i < width; i++)
+        duckdb_vector_reference_vector(duckdb_data_chunk_get_vector(output, i),
+                                       duckdb_data_chunk_get_vector(block->chunk, i));
+    return block->height;
 }
 
 static void scan(duckdb_function_info info, duckdb_data_chunk output) {
     SK_ORDERED_BY_DUCKDB;
-    const json_t *request = duckdb_function_get_bind_data(info);
     piece_reader *reader = duckdb_function_get_local_init_data(info);
-    sk_block *block = &reader->block;
-    while (block->rows == 0 || !sk_block_next_chunk(block)) {
-        if (reader->left == 0 && !block->records.error.kind &&
-            !open_piece(reader, request, duckdb_function_get_init_data(info)))
-            return;
-        if (reader->verbatim_size && reader->left
-                ? !sk_block_fill_verbatim(block, reader->left, reader->verbatim_size)
-                : !sk_block_fill(block, reader->left)) {
-            const json_t *file = json_array_get(json_object_get(request, "files"), reader->file);
-            sk_error error;
-            sk_fail(&error, SK_STATE_IO, "file \"%s\" cannot be read: %s", sk_member_text(file, "name"),
-                    block->records.error.kind ? block->records.error.message : "it has changed");
-            duckdb_function_set_error(info, error.message);
-            return;
-        }
-        reader->left -= block->rows;
-        sk_block_select(block, json_object_get(request, "columns"), reader->file);
+    reader->request = duckdb_function_get_bind_data(info);
+    reader->taken = duckdb_function_get_init_data(info);
+    idx_t width = duckdb_data_chunk_get_column_count(output) - 1;
+    size_t rows = give_rows(reader, output, width);
+    sk_error *error = &reader->block.records.error;
+    if (error->kind) {
+        sk_fail(error, SK_STATE_IO, "file \"%s\" cannot be read: %s", sk_member_text(reader->file, "name"),
+                error->message);
+        duckdb_function_set_error(info, error->message);
+    } else if (rows > 0) {
+        memcpy(duckdb_vector_get_data(duckdb_data_chunk_get_vector(output, width)),
+               (int32_t *)reader->indexes.data + reader->block.first, rows * sizeof reader->index);
+        duckdb_data_chunk_set_size(output, rows);
     }
-    for (idx_t i = 0; i < duckdb_data_chunk_get_column_count(output); i++)
-        duckdb_vector_reference_vector(duckdb_data_chunk_get_vector(output, i),
-                                       duckdb_data_chunk_get_vector(block->chunk, i));
-    duckdb_data_chunk_set_size(output, block->height);
 }
 
 bool sk_text_function_register(duckdb_connection connection) {

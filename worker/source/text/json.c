@@ -69,7 +69,7 @@ static const char *read_block(json_table *table, sk_block *block, const json_t *
                               sk_type_children fields) {
     bool *present = SK_NEW_ARRAY(table->arena, bool, fields.count);
     sk_type_children refined = SK_CLONE(table->arena, fields);
-    for (sk_block_select(block, columns, 0); sk_block_next_chunk(block);) {
+    for (sk_block_select(block, columns); sk_block_next_chunk(block);) {
         for (size_t i = 0; i < fields.count; i++) {
             duckdb_vector vector = duckdb_data_chunk_get_vector(block->chunk, i);
             refined.items[i].type = refine(table->arena, fields.items[i].type, vector, block->height);

@@ -4,8 +4,7 @@
  *
  * A file's `detail` says how it is read: `encoding`; for CSV `delimiter`, `quote`, `escape`, `fields` (their
  * names), `spaced` (a space follows each delimiter) and `header` (its text, if it is repeated); `null`;
- * `skip` (records above the first row); and `pieces`, for each range its offset, its rows, and its size if it
- * is one verbatim block (or else 0).
+ * `skip` (records above the first row); and `pieces`, a list for each range.
  */
 #ifndef SKEIN_WORKER_SOURCE_TEXT_RECORDS_H
 #define SKEIN_WORKER_SOURCE_TEXT_RECORDS_H
@@ -13,6 +12,12 @@
 #include "skein/buffer.h"
 #include "skein/report.h"
 #include "worker/source/text/input.h"
+
+enum {
+    SK_PIECE_OFFSET,
+    SK_PIECE_ROWS,
+    SK_PIECE_VERBATIM, /* its size, if its bytes are one block just as they are; or 0 */
+};
 
 typedef struct {
     sk_input *input;

@@ -45,6 +45,7 @@ bool sk_survey_blocks(const sk_data_file *file, json_t *part, sk_block_visitor v
     for (uint64_t left = rows_to_read(file, detail), more = true; more; left -= block.rows) {
         if (*file->stopping)
             sk_fail(&records->error, SK_STATE_IO, "the worker is stopping");
+        sk_block_clear(&block);
         more = sk_block_fill(&block, left);
         if (more && !is_utf8(block.text.data, block.text.size))
             sk_fail(&records->error, SK_STATE_DATA, "it is not valid UTF-8");
@@ -70,7 +71,7 @@ bool sk_survey_blocks(const sk_data_file *file, json_t *part, sk_block_visitor v
 }
 
 static void check_block(void *columns, sk_block *block) {
-    for (sk_block_select(block, columns, 0); sk_block_next_chunk(block);) {
+    for (sk_block_select(block, columns); sk_block_next_chunk(block);) {
         for (size_t row = 0; row < block->height; row++) {
             for (size_t i = 0; i < json_array_size(columns); i++) {
                 const json_t *column = json_array_get(columns, i);
