@@ -99,8 +99,10 @@ bool sk_aws_keys_get(sk_arena *arena, sk_aws_keys *keys, uint64_t *generation, s
 void sk_aws_keys_refused(uint64_t generation) {
     pthread_mutex_lock(&current.lock);
     if (generation == current.generation && !current.refused) {
-        current.refused = true;
-        current.renew_at = 0;
+        /* Finding that there are no keys takes a while, and a public bucket refuses much in the ordinary way.
+         */
+        current.refused = current.keys.access_key != NULL;
+        current.renew_at = current.refused ? 0 : SK_MIN(current.renew_at, now() + 5 * PAUSE);
     }
     pthread_mutex_unlock(&current.lock);
 }

@@ -27,6 +27,8 @@ static bool is_sound_url(const char *text) {
     return !sk_s3_url_parse(text, &url, &error) || (!sk_local_path(text) && !strpbrk(url.bucket, "/@:?#% "));
 }
 
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     sk_arena *arena = sk_arena_create();
     char *text = sk_arena_text_n(arena, (const char *)data, size);

@@ -184,7 +184,8 @@ class Minio(Store):
         status, reply = self.request("POST", "/", body=b"Action=AssumeRole&Version=2011-06-15", service="sts")
         assert status == 200, reply
         root = ElementTree.fromstring(reply)
-        return {name: root.findtext(f".//{{*}}{name}") or "" for name in ("AccessKeyId", "SecretAccessKey", "SessionToken")}
+        names = ("AccessKeyId", "SecretAccessKey", "SessionToken")
+        return {name: root.findtext(f".//{{*}}{name}") or "" for name in names}
 
 
 class SeaweedFS(Store):

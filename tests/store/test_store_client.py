@@ -120,7 +120,8 @@ def edit(pattern, replacement):
     ("throttle", "503 SlowDown"), ("denied", "403 AccessDenied"), ("cut", "tried 2 times"), ("short", "not the XML"),
     (Reply(200, b"<html>Please log in</html>"), "not a listing"), (Reply(200), "not the XML"),
     (edit(b"<IsTruncated>false", b"<IsTruncated>true"), "cut short"),
-    (edit(b"<IsTruncated>false", b"<NextContinuationToken>eA==</NextContinuationToken><IsTruncated>true"), "cannot list"),
+    (edit(b"<IsTruncated>false", b"<NextContinuationToken>eA==</NextContinuationToken><IsTruncated>true"),
+     "cannot list"),
     (edit(b"<Key>t/", b"<Key>u/"), "not asked for"), (edit(b"<Size>", b"<Size>-"), "no size"),
 ])
 def test_a_listing_that_fails_is_never_a_shorter_one(minio, proxy, fault, message):
@@ -131,7 +132,8 @@ def test_a_listing_that_fails_is_never_a_shorter_one(minio, proxy, fault, messag
         tool.urls(f"{bucket}/t")
 
 
-@pytest.mark.parametrize("fault", ["throttle", "error", "reset", "cut", "short", "stall", refusal(400, "RequestTimeout")])
+@pytest.mark.parametrize("fault", ["throttle", "error", "reset", "cut", "short", "stall",
+                                   refusal(400, "RequestTimeout")])
 def test_a_read_is_retried_and_then_fails_clearly(minio, proxy, fault):
     url, content = f"{minio.bucket()}/x", random.Random(2).randbytes(100_000)
     minio.put(url, content)

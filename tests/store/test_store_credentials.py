@@ -76,7 +76,8 @@ def test_profile_files_as_people_save_them_and_rewrite_them(minio, proxy, url, t
 
     (tmp_path / ".aws").mkdir()
     (tmp_path / ".aws/config").write_text(
-        f"\ufeff[profile lake]\ns3 =\n  addressing_style = virtual\nendpoint_url = http://localhost:{proxy.server_port}\n")
+        f"\ufeff[profile lake]\ns3 =\n  addressing_style = virtual\n"
+        f"endpoint_url = http://localhost:{proxy.server_port}\n")
     first, second = minio.temporary_keys(), minio.temporary_keys()
     save(first)
     with ObjectTool(HOME=tmp_path, AWS_PROFILE="lake", AWS_CONFIG_FILE="", AWS_SHARED_CREDENTIALS_FILE="",
@@ -115,7 +116,7 @@ sso_session = work
         for profile in ("role", "command"):
             with ObjectTool(keyless, AWS_PROFILE=profile) as tool:
                 assert tool.read(url) == b"x" and signer(proxy.requests[-1]) == keys["AccessKeyId"]
-        for profile, message in (("loop", "its own source"), ("broken", "credential_process failed"), ("sso", "sign-on")):
+        for profile, message in (("loop", "its own source"), ("broken", "process failed"), ("sso", "sign-on")):
             with ObjectTool(keyless, AWS_PROFILE=profile) as tool, pytest.raises(ObjectError, match=message):
                 tool.read(url)
     [request] = sts.requests
@@ -128,12 +129,14 @@ def test_a_web_identity_is_renewed_before_it_expires(minio, proxy, keyless, url,
     token = tmp_path / "token"
     token.write_text("first+token\n")
     with Service(lambda _: as_sts(expiring(minio, 4))) as sts, ObjectTool(
-            keyless, AWS_ENDPOINT_URL_STS=sts.endpoint, AWS_ROLE_ARN="arn:r", AWS_WEB_IDENTITY_TOKEN_FILE=token) as tool:
+            keyless, AWS_ENDPOINT_URL_STS=sts.endpoint, AWS_ROLE_ARN="arn:r",
+            AWS_WEB_IDENTITY_TOKEN_FILE=token) as tool:
         assert tool.read(url) == b"x"
         token.write_text("second-token")
         time.sleep(2.1)
         assert tool.read(url) == b"x"
-        assert [parse_qs(r.body.decode())["WebIdentityToken"] for r in sts.requests] == [["first+token"], ["second-token"]]
+        sent = [parse_qs(request.body.decode())["WebIdentityToken"] for request in sts.requests]
+        assert sent == [["first+token"], ["second-token"]]
         assert len(proxy.requests) == len({signer(request) for request in proxy.requests}) == 2
 
         sts.respond = lambda _: refusal(400, "InvalidIdentityToken", "second-token is no good")

@@ -161,7 +161,7 @@ static void run(duckdb_connection connection, const char *format, duckdb_result 
 
 static void the_layout_agrees_with_duckdb(void **state) {
     duckdb_database database;
-    duckdb_connection connection;
+    duckdb_connection connection = NULL;
     duckdb_result chunks;
     assert_true(duckdb_open(NULL, &database) == DuckDBSuccess &&
                 duckdb_connect(database, &connection) == DuckDBSuccess);

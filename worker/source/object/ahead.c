@@ -44,6 +44,8 @@ struct sk_stream {
 struct sk_ahead {
     sk_cache *cache;
     uint64_t largest_window;
+    uint64_t memory;
+    uint64_t in_flight; /* the bytes of the requests that have been taken */
     pthread_mutex_t lock;
     pthread_cond_t work;
     TAILQ_HEAD(, sk_stream) streams; /* they take turns */
@@ -148,9 +150,12 @@ static bool take_from(sk_stream *stream, request *next) {
 }
 
 static bool take(sk_ahead *ahead, request *next) {
+    if (ahead->in_flight >= ahead->memory || !sk_cache_is_keeping(ahead->cache))
+        return false;
     sk_stream *stream;
     TAILQ_FOREACH (stream, &ahead->streams, siblings) {
-        if (sk_cache_is_keeping(ahead->cache) && take_from(stream, next)) {
+        if (take_from(stream, next)) {
+            ahead->in_flight += next->bytes.end - next->bytes.first;
             sk_remote_retain(next->remote);
             TAILQ_REMOVE(&ahead->streams, stream, siblings);
             TAILQ_INSERT_TAIL(&ahead->streams, stream, siblings);
@@ -191,6 +196,7 @@ static void *serve(void *context) {
             pthread_mutex_unlock(&ahead->lock);
             fulfil(ahead, next);
             pthread_mutex_lock(&ahead->lock);
+            ahead->in_flight -= next.bytes.end - next.bytes.first;
         } else {
             ahead->idle++;
             pthread_cond_wait(&ahead->work, &ahead->lock);
@@ -201,9 +207,10 @@ static void *serve(void *context) {
     return NULL;
 }
 
-sk_ahead *sk_ahead_create(sk_cache *cache) {
+sk_ahead *sk_ahead_create(sk_cache *cache, uint64_t memory) {
     sk_ahead *ahead = sk_allocate(sizeof *ahead);
     ahead->cache = cache;
+    ahead->memory = SK_MAX(memory, SK_LONGEST_REQUEST);
     ahead->largest_window = SK_MIN(LARGEST_WINDOW, sk_cache_limit(cache) / WINDOWS_IN_CACHE);
     pthread_mutex_init(&ahead->lock, NULL);
     pthread_cond_init(&ahead->work, NULL);

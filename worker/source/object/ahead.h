@@ -21,7 +21,8 @@ typedef struct {
 typedef struct sk_ahead sk_ahead;
 typedef struct sk_stream sk_stream;
 
-sk_ahead *sk_ahead_create(sk_cache *cache);
+/* No request begins while those under way are for `memory` bytes. */
+sk_ahead *sk_ahead_create(sk_cache *cache, uint64_t memory);
 /* Once every stream has ended. */
 void sk_ahead_destroy(sk_ahead *ahead);
 

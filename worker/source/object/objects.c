@@ -16,7 +16,8 @@
 enum {
     /* Objects stay open between queries, so that their footers are not parsed again, here or in DuckDB. */
     KEPT_OBJECTS = 4096,
-    CHUNKS_AS_ONE_OBJECT = 1024
+    CHUNKS_AS_ONE_OBJECT = 1024,
+    MEMORY_SHARES = 16, /* of which what is being fetched ahead may take one */
 };
 
 typedef struct use use;
@@ -277,9 +278,11 @@ bool sk_lease_explain(sk_lease *lease, sk_error *error) {
 
 /* The stream's threads are opening the later ones meanwhile. */
 bool sk_lease_open(sk_lease *lease, sk_error *error) {
-    SK_EACH (each, lease->uses)
+    SK_EACH (each, lease->uses) {
         if (!sk_remote_open((*each)->object->remote, error))
             return false;
+        sk_stream_note_read(lease->stream, (*each)->position, (sk_extent){0});
+    }
     return true;
 }
 
@@ -337,7 +340,8 @@ sk_objects *sk_objects_create(duckdb_database database, const sk_objects_options
     if (cache == NULL)
         return NULL;
     sk_objects *objects = sk_allocate(sizeof *objects);
-    *objects = (sk_objects){sk_copy_text(options->scratch), cache, sk_ahead_create(cache), database};
+    *objects = (sk_objects){sk_copy_text(options->scratch), cache,
+                            sk_ahead_create(cache, options->memory / MEMORY_SHARES), database};
     pthread_mutex_init(&objects->proving, NULL);
     pthread_mutex_init(&objects->lock, NULL);
     TAILQ_INIT(&objects->kept);

@@ -12,6 +12,7 @@ typedef struct {
     const char *scratch;
     const char *cache;   /* --cache, or NULL for one in the scratch folder */
     uint64_t cache_size; /* --cache-size, or 0 */
+    uint64_t memory;     /* --memory */
 } sk_objects_options;
 
 sk_objects *sk_objects_create(duckdb_database database, const sk_objects_options *options, sk_error *error);
@@ -43,8 +44,8 @@ const char *sk_lease_text(sk_lease *lease, const sk_object *object, const sk_nee
 /* Waits until the footer of each Parquet file has been fetched. */
 bool sk_lease_open(sk_lease *lease, sk_error *error) SK_CHECKED;
 /*
- * If a read of one of the lease's objects has failed, puts that in place of a reader's error and returns true.
- * Otherwise it puts the objects' URLs in place of their paths.
+ * If a read of one of the lease's objects has failed, puts that in place of a reader's error and returns
+ * true. Otherwise it puts the objects' URLs in place of their paths.
  */
 bool sk_lease_explain(sk_lease *lease, sk_error *error);
 /* Ends the owner's lease, if it has one, after explaining `error` if that is filled in. `error` may be NULL.

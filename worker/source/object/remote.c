@@ -45,55 +45,55 @@ struct sk_remote {
 };
 
 sk_remote *sk_remote_create(sk_cache *cache, const sk_object *object, bool is_parquet) {
-    sk_remote *self = sk_allocate(sizeof *self);
-    self->cache = cache;
-    self->is_parquet = is_parquet;
-    self->references = 1;
-    self->object =
+    sk_remote *remote = sk_allocate(sizeof *remote);
+    remote->cache = cache;
+    remote->is_parquet = is_parquet;
+    remote->references = 1;
+    remote->object =
         (sk_object){sk_copy_text(object->url), object->size, sk_copy_text(object->etag), object->modified};
-    pthread_mutex_init(&self->lock, NULL);
-    pthread_cond_init(&self->settled, NULL);
-    return self;
+    pthread_mutex_init(&remote->lock, NULL);
+    pthread_cond_init(&remote->settled, NULL);
+    return remote;
 }
 
-sk_remote *sk_remote_retain(sk_remote *self) {
-    self->references++;
-    return self;
+sk_remote *sk_remote_retain(sk_remote *remote) {
+    remote->references++;
+    return remote;
 }
 
-void sk_remote_release(sk_remote *self) {
-    if (--self->references > 0)
+void sk_remote_release(sk_remote *remote) {
+    if (--remote->references > 0)
         return;
-    pthread_cond_destroy(&self->settled);
-    pthread_mutex_destroy(&self->lock);
-    sk_arena_destroy(self->arena);
-    free((char *)self->object.url);
-    free((char *)self->object.etag);
-    free(self);
+    pthread_cond_destroy(&remote->settled);
+    pthread_mutex_destroy(&remote->lock);
+    sk_arena_destroy(remote->arena);
+    free((char *)remote->object.url);
+    free((char *)remote->object.etag);
+    free(remote);
 }
 
-void sk_remote_count_reader(sk_remote *self, int change) {
-    self->readers += change;
+void sk_remote_count_reader(sk_remote *remote, int change) {
+    remote->readers += change;
 }
 
-const sk_parquet_layout *sk_remote_layout(const sk_remote *self) {
-    return self->open ? &self->layout : NULL;
+const sk_parquet_layout *sk_remote_layout(const sk_remote *remote) {
+    return remote->open ? &remote->layout : NULL;
 }
 
-bool sk_remote_is_stale(const sk_remote *self) {
-    return self->stale;
+bool sk_remote_is_stale(const sk_remote *remote) {
+    return remote->stale;
 }
 
 /* ---- Taking turns ---- */
 
-static bool is_unwanted(void *self) {
-    return ((const sk_remote *)self)->readers == 0;
+static bool is_unwanted(void *remote) {
+    return ((const sk_remote *)remote)->readers == 0;
 }
 
 /* Whether another thread has claimed the extent's beginning. If not, cuts it short of any other claim. */
-static bool is_claimed(const sk_remote *self, sk_extent *extent) {
+static bool is_claimed(const sk_remote *remote, sk_extent *extent) {
     const claim *other;
-    LIST_FOREACH (other, &self->claims, siblings) {
+    LIST_FOREACH (other, &remote->claims, siblings) {
         if (other->extent.first <= extent->first && extent->first < other->extent.end)
             return true;
         if (other->extent.first > extent->first)
@@ -102,48 +102,48 @@ static bool is_claimed(const sk_remote *self, sk_extent *extent) {
     return false;
 }
 
-static void wait_a_while(sk_remote *self) {
+static void wait_a_while(sk_remote *remote) {
     struct timespec until;
     clock_gettime(CLOCK_REALTIME, &until);
     until.tv_sec += (until.tv_nsec + PATIENCE_NANOSECONDS) / 1000000000;
     until.tv_nsec = (until.tv_nsec + PATIENCE_NANOSECONDS) % 1000000000;
-    pthread_cond_timedwait(&self->settled, &self->lock, &until);
+    pthread_cond_timedwait(&remote->settled, &remote->lock, &until);
 }
 
 /*
  * Waits out other threads' claims on the extent's beginning, and claims as much of it as is then free. A
  * request that fails meanwhile has had its retries, so its failure is this thread's too.
  */
-static bool begin_claim(sk_remote *self, claim *mine, sk_error *error) {
-    pthread_mutex_lock(&self->lock);
-    uint64_t failures = self->failures;
+static bool begin_claim(sk_remote *remote, claim *mine, sk_error *error) {
+    pthread_mutex_lock(&remote->lock);
+    uint64_t failures = remote->failures;
     sk_extent wanted = mine->extent;
     bool claimed = false;
-    while (!self->stale && self->failures == failures && !is_unwanted(self) &&
-           !(claimed = !is_claimed(self, &mine->extent))) {
-        wait_a_while(self);
+    while (!remote->stale && remote->failures == failures && !is_unwanted(remote) &&
+           !(claimed = !is_claimed(remote, &mine->extent))) {
+        wait_a_while(remote);
         mine->extent = wanted;
     }
-    if (self->stale || self->failures != failures)
-        *error = self->failure;
+    if (remote->stale || remote->failures != failures)
+        *error = remote->failure;
     else if (!claimed)
-        sk_fail(error, SK_STATE_CANCELLED, "reading %s was cancelled", self->object.url);
+        sk_fail(error, SK_STATE_CANCELLED, "reading %s was cancelled", remote->object.url);
     if (claimed)
-        LIST_INSERT_HEAD(&self->claims, mine, siblings);
-    pthread_mutex_unlock(&self->lock);
+        LIST_INSERT_HEAD(&remote->claims, mine, siblings);
+    pthread_mutex_unlock(&remote->lock);
     return claimed;
 }
 
-static bool end_claim(sk_remote *self, claim *mine, bool ok, const sk_error *error) {
-    pthread_mutex_lock(&self->lock);
+static bool end_claim(sk_remote *remote, claim *mine, bool ok, const sk_error *error) {
+    pthread_mutex_lock(&remote->lock);
     LIST_REMOVE(mine, siblings);
-    if (!ok && !self->stale && strcmp(error->sqlstate, SK_STATE_CANCELLED) != 0) {
-        self->failures++;
-        self->failure = *error;
-        self->stale = error->kind == SK_ERROR_STALE;
+    if (!ok && !remote->stale && strcmp(error->sqlstate, SK_STATE_CANCELLED) != 0) {
+        remote->failures++;
+        remote->failure = *error;
+        remote->stale = error->kind == SK_ERROR_STALE;
     }
-    pthread_cond_broadcast(&self->settled);
-    pthread_mutex_unlock(&self->lock);
+    pthread_cond_broadcast(&remote->settled);
+    pthread_mutex_unlock(&remote->lock);
     return ok;
 }
 
@@ -153,24 +153,24 @@ static bool end_claim(sk_remote *self, claim *mine, bool ok, const sk_error *err
  * Fetches the first blocks of `extent` that are still missing when it is this thread's turn, and narrows the
  * extent to them. `bytes` stays empty if another thread has brought the first block meanwhile.
  */
-static bool fetch(sk_remote *self, sk_extent *extent, sk_buffer *bytes, sk_error *error) {
-    claim mine = {.extent = sk_cache_blocks(&self->key, *extent)};
+static bool fetch(sk_remote *remote, sk_extent *extent, sk_buffer *bytes, sk_error *error) {
+    claim mine = {.extent = sk_cache_blocks(&remote->key, *extent)};
     mine.extent.end = SK_MIN(mine.extent.end, mine.extent.first + SK_LONGEST_REQUEST + SK_CACHE_BLOCK);
-    if (!begin_claim(self, &mine, error))
+    if (!begin_claim(remote, &mine, error))
         return false;
-    sk_extent gap = sk_cache_first_gap(self->cache, &self->key, mine.extent);
+    sk_extent gap = sk_cache_first_gap(remote->cache, &remote->key, mine.extent);
     if (gap.end == 0 || gap.first != mine.extent.first) {
         *extent = (sk_extent){mine.extent.first, gap.end ? gap.first : mine.extent.end};
-        return end_claim(self, &mine, true, error);
+        return end_claim(remote, &mine, true, error);
     }
     *extent = gap;
-    sk_http_abandon_when(is_unwanted, self);
-    bool ok = sk_object_read_range(self->object.url, self->object.etag, gap.first, gap.end - gap.first, bytes,
-                                   error);
+    sk_http_abandon_when(is_unwanted, remote);
+    bool ok = sk_object_read_range(remote->object.url, remote->object.etag, gap.first, gap.end - gap.first,
+                                   bytes, error);
     sk_http_abandon_when(NULL, NULL);
     if (ok)
-        sk_cache_put(self->cache, &self->key, gap, bytes->data);
-    return end_claim(self, &mine, ok, error);
+        sk_cache_put(remote->cache, &remote->key, gap, bytes->data);
+    return end_claim(remote, &mine, ok, error);
 }
 
 static int compare_with_chunk(const void *offset, const void *chunk) {
@@ -179,21 +179,21 @@ static int compare_with_chunk(const void *offset, const void *chunk) {
 }
 
 /* How far it pays to fetch, when the byte at `offset` is missing. */
-static uint64_t useful_end(const sk_remote *self, uint64_t offset) {
-    if (!sk_cache_is_keeping(self->cache))
+static uint64_t useful_end(const sk_remote *remote, uint64_t offset) {
+    if (!sk_cache_is_keeping(remote->cache))
         return offset;
-    if (self->layout.chunks.count == 0)
-        return self->object.size;
-    const sk_column_chunk *chunk = bsearch(&offset, self->layout.chunks.items, self->layout.chunks.count,
+    if (remote->layout.chunks.count == 0)
+        return remote->object.size;
+    const sk_column_chunk *chunk = bsearch(&offset, remote->layout.chunks.items, remote->layout.chunks.count,
                                            sizeof *chunk, compare_with_chunk);
     return chunk ? chunk->bytes.end : offset;
 }
 
 /* What the cache lists and cannot give, since it is damaged beyond removal or evicted at once, comes direct.
  */
-static bool read_direct(sk_remote *self, sk_extent extent, char *into, sk_error *error) {
+static bool read_direct(sk_remote *remote, sk_extent extent, char *into, sk_error *error) {
     sk_buffer bytes = {0};
-    bool ok = sk_object_read_range(self->object.url, self->object.etag, extent.first,
+    bool ok = sk_object_read_range(remote->object.url, remote->object.etag, extent.first,
                                    extent.end - extent.first, &bytes, error);
     if (ok)
         memcpy(into, bytes.data, bytes.size);
@@ -201,17 +201,17 @@ static bool read_direct(sk_remote *self, sk_extent extent, char *into, sk_error 
     return ok;
 }
 
-static bool read_through(sk_remote *self, sk_extent extent, char *into, sk_error *error) {
+static bool read_through(sk_remote *remote, sk_extent extent, char *into, sk_error *error) {
     uint64_t at = extent.first;
     for (unsigned fruitless = 0; fruitless < 3;) {
-        size_t cached =
-            sk_cache_read(self->cache, &self->key, (sk_extent){at, extent.end}, into + (at - extent.first));
+        size_t cached = sk_cache_read(remote->cache, &remote->key, (sk_extent){at, extent.end},
+                                      into + (at - extent.first));
         at += cached;
         if (at == extent.end)
             return true;
-        sk_extent fetched = {at, SK_MAX(extent.end, useful_end(self, at))};
+        sk_extent fetched = {at, SK_MAX(extent.end, useful_end(remote, at))};
         sk_buffer bytes = {0};
-        bool ok = fetch(self, &fetched, &bytes, error);
+        bool ok = fetch(remote, &fetched, &bytes, error);
         size_t taken = ok && bytes.size ? SK_MIN(fetched.end, extent.end) - at : 0;
         if (taken)
             memcpy(into + (at - extent.first), bytes.data + (at - fetched.first), taken);
@@ -221,90 +221,91 @@ static bool read_through(sk_remote *self, sk_extent extent, char *into, sk_error
             return ok;
         fruitless = cached || taken ? 0 : fruitless + 1;
     }
-    return read_direct(self, (sk_extent){at, extent.end}, into + (at - extent.first), error);
+    return read_direct(remote, (sk_extent){at, extent.end}, into + (at - extent.first), error);
 }
 
 /* ---- Opening ---- */
 
-static sk_extent tail_of(const sk_remote *self) {
-    uint64_t size = self->object.size;
-    return sk_cache_blocks(&self->key, (sk_extent){size - SK_MIN(size, SK_TAIL_SIZE), size});
+static sk_extent tail_of(const sk_remote *remote) {
+    uint64_t size = remote->object.size;
+    return sk_cache_blocks(&remote->key, (sk_extent){size - SK_MIN(size, SK_TAIL_SIZE), size});
 }
 
 /* Until a reply has named the version, the cache cannot be asked. */
-static bool pin(sk_remote *self, sk_error *error) {
-    self->key.size = self->object.size;
-    sk_extent tail = tail_of(self);
-    sk_object seen = self->object;
+static bool pin(sk_remote *remote, sk_error *error) {
+    remote->key.size = remote->object.size;
+    sk_extent tail = tail_of(remote);
+    sk_object seen = remote->object;
     sk_buffer bytes = {0};
     sk_arena *arena = sk_arena_create();
-    sk_http_abandon_when(is_unwanted, self);
+    sk_http_abandon_when(is_unwanted, remote);
     bool ok = seen.etag || sk_object_read_tail(arena, &seen, tail.end - tail.first, &bytes, error);
     sk_http_abandon_when(NULL, NULL);
-    if (ok && !self->object.etag)
-        self->object.etag = sk_copy_text(seen.etag);
+    if (ok && !remote->object.etag)
+        remote->object.etag = sk_copy_text(seen.etag);
     if (ok) {
         const char *version = seen.etag ? seen.etag : sk_arena_format(arena, "%jd", (intmax_t)seen.modified);
-        self->key = sk_cache_key_of(seen.url, version, seen.size);
+        remote->key = sk_cache_key_of(seen.url, version, seen.size);
     }
     if (ok && bytes.size)
-        sk_cache_put(self->cache, &self->key, tail, bytes.data);
+        sk_cache_put(remote->cache, &remote->key, tail, bytes.data);
     sk_buffer_free(&bytes);
     sk_arena_destroy(arena);
     return ok;
 }
 
 /* A file that is not Parquet after all is left for its reader to complain of. */
-static bool read_layout(sk_remote *self, sk_error *error) {
-    sk_extent tail = tail_of(self);
+static bool read_layout(sk_remote *remote, sk_error *error) {
+    sk_extent tail = tail_of(remote);
     size_t tail_size = tail.end - tail.first;
     if (tail_size < 12)
         return true;
     char *bytes = sk_allocate(tail_size);
-    bool ok = read_through(self, tail, bytes, error);
+    bool ok = read_through(remote, tail, bytes, error);
     uint64_t size = ok ? sk_footer_size((const uint8_t *)bytes + tail_size - 8) : 0;
     if (size > 0 && size <= SK_MIN(tail.end - 8, LARGEST_FOOTER)) {
         bytes = sk_reallocate(bytes, size);
-        ok = read_through(self, (sk_extent){tail.end - 8 - size, tail.end - 8}, bytes, error);
+        ok = read_through(remote, (sk_extent){tail.end - 8 - size, tail.end - 8}, bytes, error);
         if (ok) {
-            self->arena = sk_arena_create();
-            sk_footer_parse(self->arena, (sk_bytes){(const uint8_t *)bytes, size}, tail.end, &self->layout);
+            remote->arena = sk_arena_create();
+            sk_footer_parse(remote->arena, (sk_bytes){(const uint8_t *)bytes, size}, tail.end,
+                            &remote->layout);
         }
     }
     free(bytes);
     return ok;
 }
 
-bool sk_remote_open(sk_remote *self, sk_error *error) {
-    if (self->open)
+bool sk_remote_open(sk_remote *remote, sk_error *error) {
+    if (remote->open)
         return true;
     claim mine = {.extent = OPENING};
-    if (!begin_claim(self, &mine, error))
+    if (!begin_claim(remote, &mine, error))
         return false;
-    bool ok = self->open || (pin(self, error) && (!self->is_parquet || read_layout(self, error)));
-    self->open = ok;
-    return end_claim(self, &mine, ok, error);
+    bool ok = remote->open || (pin(remote, error) && (!remote->is_parquet || read_layout(remote, error)));
+    remote->open = ok;
+    return end_claim(remote, &mine, ok, error);
 }
 
-bool sk_remote_read(sk_remote *self, sk_extent extent, void *into, sk_error *error) {
-    return sk_remote_open(self, error) && read_through(self, extent, into, error);
+bool sk_remote_read(sk_remote *remote, sk_extent extent, void *into, sk_error *error) {
+    return sk_remote_open(remote, error) && read_through(remote, extent, into, error);
 }
 
-bool sk_remote_is_cached(sk_remote *self, sk_extent extent) {
-    return self->open && sk_cache_first_gap(self->cache, &self->key, extent).end == 0;
+bool sk_remote_is_cached(sk_remote *remote, sk_extent extent) {
+    return remote->open && sk_cache_first_gap(remote->cache, &remote->key, extent).end == 0;
 }
 
-bool sk_remote_prefetch(sk_remote *self, sk_extent extent, sk_error *error) {
-    bool ok = sk_remote_open(self, error);
+bool sk_remote_prefetch(sk_remote *remote, sk_extent extent, sk_error *error) {
+    bool ok = sk_remote_open(remote, error);
     while (ok && extent.first < extent.end) {
         /* Neighbouring chunks share a block, which need not be waited for. */
-        sk_extent next = sk_cache_blocks(&self->key, extent);
+        sk_extent next = sk_cache_blocks(&remote->key, extent);
         sk_extent unclaimed = next;
-        pthread_mutex_lock(&self->lock);
-        bool skipped = is_claimed(self, &unclaimed);
-        pthread_mutex_unlock(&self->lock);
+        pthread_mutex_lock(&remote->lock);
+        bool skipped = is_claimed(remote, &unclaimed);
+        pthread_mutex_unlock(&remote->lock);
         sk_buffer bytes = {0};
-        ok = skipped || fetch(self, &next, &bytes, error);
+        ok = skipped || fetch(remote, &next, &bytes, error);
         sk_buffer_free(&bytes);
         extent.first = skipped ? next.first + SK_CACHE_BLOCK : next.end;
     }

@@ -54,30 +54,30 @@ sk_stand_in *sk_stand_in_create(const char *path, uint64_t size, sk_stand_in_rea
         close(file);
     if (!made)
         return NULL;
-    sk_stand_in *self = sk_allocate(sizeof *self);
-    *self = (sk_stand_in){status.st_dev, status.st_ino, sk_copy_text(path), size, read, context};
+    sk_stand_in *stand_in = sk_allocate(sizeof *stand_in);
+    *stand_in = (sk_stand_in){status.st_dev, status.st_ino, sk_copy_text(path), size, read, context};
     pthread_mutex_lock(&all.lock);
     /* If something else removed an older one's file, its inode may have come round again. */
-    *(sk_stand_in **)tsearch(self, &all.by_inode, compare_inodes) = self;
+    *(sk_stand_in **)tsearch(stand_in, &all.by_inode, compare_inodes) = stand_in;
     all.count++;
     pthread_mutex_unlock(&all.lock);
-    return self;
+    return stand_in;
 }
 
-void sk_stand_in_destroy(sk_stand_in *self) {
-    if (self == NULL)
+void sk_stand_in_destroy(sk_stand_in *stand_in) {
+    if (stand_in == NULL)
         return;
     pthread_mutex_lock(&all.lock);
-    sk_stand_in **found = tfind(self, &all.by_inode, compare_inodes);
-    if (found && *found == self)
-        tdelete(self, &all.by_inode, compare_inodes);
+    sk_stand_in **found = tfind(stand_in, &all.by_inode, compare_inodes);
+    if (found && *found == stand_in)
+        tdelete(stand_in, &all.by_inode, compare_inodes);
     all.count--;
-    while (self->readers > 0)
+    while (stand_in->readers > 0)
         pthread_cond_wait(&all.unread, &all.lock);
     pthread_mutex_unlock(&all.lock);
-    unlink(self->path);
-    free(self->path);
-    free(self);
+    unlink(stand_in->path);
+    free(stand_in->path);
+    free(stand_in);
 }
 
 /* The time tells a stand-in from a later file that has its inode, and spares other files the lock. */
@@ -87,21 +87,21 @@ static sk_stand_in *begin_reading(int descriptor) {
         return NULL;
     pthread_mutex_lock(&all.lock);
     sk_stand_in **found = tfind(&(sk_stand_in){status.st_dev, status.st_ino}, &all.by_inode, compare_inodes);
-    sk_stand_in *self = found ? *found : NULL;
-    if (self)
-        self->readers++;
+    sk_stand_in *stand_in = found ? *found : NULL;
+    if (stand_in)
+        stand_in->readers++;
     pthread_mutex_unlock(&all.lock);
-    return self;
+    return stand_in;
 }
 
 ssize_t sk_read_at(int descriptor, void *into, size_t size, off_t offset) {
-    sk_stand_in *self = offset >= 0 ? begin_reading(descriptor) : NULL;
-    if (self == NULL)
+    sk_stand_in *stand_in = offset >= 0 ? begin_reading(descriptor) : NULL;
+    if (stand_in == NULL)
         return pread64(descriptor, into, size, offset);
-    size = SK_MIN(size, self->size - SK_MIN(self->size, (uint64_t)offset));
-    bool ok = size == 0 || self->read(self->context, (uint64_t)offset, size, into);
+    size = SK_MIN(size, stand_in->size - SK_MIN(stand_in->size, (uint64_t)offset));
+    bool ok = size == 0 || stand_in->read(stand_in->context, (uint64_t)offset, size, into);
     pthread_mutex_lock(&all.lock);
-    if (--self->readers == 0)
+    if (--stand_in->readers == 0)
         pthread_cond_broadcast(&all.unread);
     pthread_mutex_unlock(&all.lock);
     errno = ok ? errno : EIO;
