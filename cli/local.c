@@ -1,10 +1,12 @@
-/* skein local: a coordinator and workers, as child processes, over one folder. */
+/* skein local: a coordinator and workers, as child processes, over one folder or one prefix of a store. */
 #include "cli/children.h"
 #include "cli/client.h"
 #include "cli/commands.h"
 #include "cli/script.h"
+#include "cli/stores.h"
 
 #include "skein/machine.h"
+#include "skein/object.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -24,7 +26,8 @@ enum {
 typedef struct {
     const sk_options *options;
     sk_arena *arena;
-    sk_texts script; /* the SQL to run; none to serve instead */
+    const char *folder; /* NULL if it serves a store */
+    sk_texts script;    /* the SQL to run; none to serve instead */
     sk_children *children;
     const char *listen; /* these three as the coordinator announced them */
     const char *cluster;
@@ -68,6 +71,9 @@ static sk_texts coordinator_arguments(const local_cluster *local, int ready_desc
     add_flag(local, &arguments, "--state", options->state);
     /* It is one folder, so no digest is needed to know that equal paths are equal files. */
     add_flag(local, &arguments, "--placement", "shared");
+    SK_EACH (store, options->stores)
+        add_flag(local, &arguments, "--store", *store);
+    add_flag(local, &arguments, "--warehouse", options->warehouse);
     add_flag(local, &arguments, "--tls-cert", options->security.certificate);
     add_flag(local, &arguments, "--tls-key", options->security.key);
     add_number(local, &arguments, "--max-queries", options->max_queries);
@@ -116,7 +122,7 @@ static bool start_worker(local_cluster *local, uint32_t index, sk_error *error) 
     const char *name = sk_arena_format(local->arena, "w%" PRIu32, index);
     sk_texts arguments = begin_arguments(local, "worker");
     add_flag(local, &arguments, "--name", name);
-    add_flag(local, &arguments, "--data", options->operands.items[0]);
+    add_flag(local, &arguments, "--data", local->folder);
     add_flag(local, &arguments, "--coordinator", local->cluster);
     add_number(local, &arguments, "--threads", options->threads ? options->threads : share);
     add_number(local, &arguments, "--memory",
@@ -222,7 +228,7 @@ static bool check_folder(const char *path, sk_error *error) {
 
 static int check_usage(const sk_options *options, sk_error *error) {
     if (options->operands.count != 1)
-        return sk_wrong_usage(error, "expected one folder of tables");
+        return sk_wrong_usage(error, "expected one folder of tables, or one s3:// URL");
     if (options->file && options->statements.count)
         return sk_wrong_usage(error, "give -c or -f, not both");
     if (options->settings.count && !options->file && !options->statements.count)
@@ -233,12 +239,41 @@ static int check_usage(const sk_options *options, sk_error *error) {
     return sk_cli_settings(options, &settings, error) ? SK_EXIT_DONE : SK_EXIT_USAGE;
 }
 
-int sk_command_local(const sk_options *options, sk_error *error) {
+/* A coordinator waits for its store for as long as it takes, which a user at a terminal should not. */
+static int check_stores(const sk_options *options, sk_error *error) {
+    sk_store_options stores;
+    const char *warehouse;
+    if (!sk_cli_stores(options, &stores, &warehouse, error))
+        return SK_EXIT_USAGE;
+    SK_EACH (store, stores) {
+        sk_object_listing listing;
+        if (!sk_object_list(options->arena, store->url, false, NULL, &listing, error))
+            return SK_EXIT_FAILED;
+        if (listing.objects.count + listing.folders.count == 0 && !warehouse) {
+            sk_fail(error, SK_STATE_BAD_VALUE, "there is nothing under %s/", store->url);
+            sk_hint(error, "Give the prefix that holds the tables: each file or folder there is one.");
+            return SK_EXIT_FAILED;
+        }
+    }
+    return SK_EXIT_DONE;
+}
+
+int sk_command_local(const sk_options *given, sk_error *error) {
+    sk_options own = *given;
+    const sk_options *options = &own;
     if (check_usage(options, error) != SK_EXIT_DONE)
         return SK_EXIT_USAGE;
-    if (!check_folder(options->operands.items[0], error))
+    const char *place = options->operands.items[0];
+    const char *folder = sk_local_path(place);
+    if (!folder)
+        SK_PUSH(own.arena, own.stores, place);
+    else if (!check_folder(folder, error))
         return SK_EXIT_FAILED;
-    local_cluster local = {.options = options, .arena = options->arena, .script = options->statements};
+    int status = check_stores(options, error);
+    if (status != SK_EXIT_DONE)
+        return status;
+    local_cluster local = {
+        .options = options, .arena = options->arena, .folder = folder, .script = options->statements};
     if (options->file) {
         const char *sql = sk_cli_read_text(local.arena, options->file, error);
         if (!sql)

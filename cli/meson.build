@@ -10,5 +10,6 @@ cli_sources = files(
   'probe.c',
   'script.c',
   'services.c',
+  'stores.c',
   'user.c',
 )

@@ -36,6 +36,8 @@ typedef struct {
     const char *http;
     const char *state;
     sk_texts placements;
+    sk_texts stores;
+    const char *warehouse;
     uint32_t max_queries;
     uint32_t max_connections;
     uint32_t ready_descriptor;

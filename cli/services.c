@@ -1,5 +1,6 @@
 /* skein coordinator and skein worker. */
 #include "cli/commands.h"
+#include "cli/stores.h"
 
 #include "skein/log.h"
 
@@ -66,6 +67,8 @@ int sk_command_coordinator(const sk_options *options, sk_error *error) {
         .listening = ready_descriptor ? announce_ports : NULL,
         .context = &ready_descriptor,
     };
+    if (!sk_cli_stores(options, &service.stores, &service.warehouse, error))
+        return SK_EXIT_USAGE;
     return sk_coordinator_run(&service, error) ? SK_EXIT_DONE : report_failure(options, error);
 }
 

@@ -25,6 +25,9 @@ static bool skip_key(const char **at, char *digits) {
 }
 
 bool sk_written_name_parse(const char *name, sk_written_name *parts) {
+    for (const char *at = name && strstr(name, "://") ? name : NULL;
+         at && (at = strstr(at + 1, "/" SK_ROOT_DURABLE "/"));)
+        name = at + 1;
     *parts = (sk_written_name){.temporary = name && skip_text(&name, SK_ROOT_TEMPORARY "/")};
     if (!name || !(parts->temporary || skip_text(&name, SK_ROOT_DURABLE "/")) ||
         !skip_key(&name, parts->owner) || !skip_text(&name, "/"))

@@ -4,11 +4,14 @@
 #include "coordinator/catalog/catalog.h"
 #include "coordinator/cluster/membership.h"
 #include "coordinator/scheduler/query.h"
+#include "coordinator/source/object/stores.h"
+#include "coordinator/source/object/warehouse.h"
 #include "coordinator/source/workers.h"
 #include "coordinator/status/status.h"
 #include "coordinator/system/setup.h"
 #include "coordinator/wire/clients.h"
 #include "skein/file.h"
+#include "skein/http.h"
 #include "skein/log.h"
 
 #include <errno.h>
@@ -57,9 +60,15 @@ static bool build(sk_coordinator *self, sk_error *error) {
         return false;
     self->scheduler = sk_scheduler_create(&(sk_scheduler_parts){
         self->options, self->loop, self->pool, self->binder, self->catalog, self->membership});
-    self->backend = (sk_backend){
-        self->options, self->loop,       self->pool,      self->binder,
-        self->catalog, self->membership, self->scheduler, sk_worker_source_create(self->loop, self->catalog)};
+    sk_worker_source *workers = sk_worker_source_create(self->loop, self->catalog);
+    self->stores = sk_stores_create(sk_worker_source_tables(workers), self->options->stores);
+    if (self->options->warehouse)
+        self->warehouse = sk_warehouse_create(sk_worker_source_written(workers));
+    sk_stores_start(self->stores, self->loop);
+    if (self->warehouse)
+        sk_warehouse_start(self->warehouse, self->loop);
+    self->backend = (sk_backend){self->options, self->loop,       self->pool,      self->binder,
+                                 self->catalog, self->membership, self->scheduler, workers};
     self->clients = sk_clients_create(&self->backend, error);
     if (!self->clients || !self->options->http)
         return self->clients != NULL;
@@ -98,6 +107,11 @@ static void take_down(sk_coordinator *self) {
         sk_scheduler_stop(self->scheduler);
     if (self->membership)
         sk_membership_stop(self->membership);
+    sk_http_stop();
+    if (self->stores)
+        sk_stores_stop(self->stores);
+    if (self->warehouse)
+        sk_warehouse_stop(self->warehouse);
     run_dry(self);
 
     if (self->status)

@@ -13,6 +13,8 @@ typedef struct {
     struct sk_catalog *catalog;       /* catalog/catalog.h */
     struct sk_membership *membership; /* cluster/membership.h */
     struct sk_scheduler *scheduler;   /* scheduler/query.h */
+    struct sk_stores *stores;         /* source/object/stores.h */
+    struct sk_warehouse *warehouse;   /* source/object/warehouse.h; NULL without --warehouse */
     struct sk_clients *clients;       /* wire/clients.h */
     struct sk_status *status;         /* status/status.h */
     sk_backend backend;

@@ -5,6 +5,7 @@ coordinator_sources = files(
 subdir('catalog')
 subdir('cluster')
 subdir('source')
+subdir('source/object')
 subdir('scheduler')
 subdir('session')
 subdir('system')

@@ -105,7 +105,7 @@ static bool start_sources(sk_worker *worker, sk_error *error) {
     if (!sk_folder_create(options.scratch, 0700, error))
         return false;
     sk_objects_options objects = {options.worker, options.scratch, worker->options.cache,
-                                  worker->options.cache_size};
+                                  worker->options.cache_size, worker->options.memory};
     options.objects = executor->objects =
         sk_objects_create(sk_engine_database(executor->engine), &objects, error);
     if (executor->objects == NULL)

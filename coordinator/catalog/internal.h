@@ -27,6 +27,7 @@ struct sk_catalog {
     sk_pool *thread;
     sk_state_store *store; /* NULL without --state */
     sk_placement_rules placements;
+    const char *warehouse; /* or NULL */
     SK_LIST(sk_registered_source) sources;
 
     /* The catalog thread's, but for the head's owner and epoch, which do not change. */

@@ -55,6 +55,7 @@ sk_catalog *sk_catalog_create(sk_loop *loop, const sk_coordinator_options *optio
                             sk_pool_create(loop, 1),
                             .release_timer = evtimer_new(sk_loop_base(loop), on_release_timer, catalog),
                             .advance_timer = evtimer_new(sk_loop_base(loop), on_advance_timer, catalog)};
+    catalog->warehouse = options->warehouse;
     TAILQ_INIT(&catalog->publications);
     if (!sk_placement_rules_parse(catalog->arena, options->placements, &catalog->placements, error) ||
         (options->state && !load(catalog, options->state, error)) || !begin_epoch(catalog, error)) {

@@ -151,7 +151,8 @@ static bool add_file(sk_transaction *transaction, sk_table_version *version, uin
         return false;
     sk_arena *arena = sk_arena_create();
     sk_file draft = sk_file_draft_new(name, SK_FILE_WRITTEN);
-    sk_file_add_holder(arena, &draft, &copy, (sk_holder){worker});
+    sk_file_add_holder(arena, &draft, &copy,
+                       (sk_holder){json_object_get(part, "object") ? SK_ANY_WORKER : worker});
     sk_version_set_file(version, name, sk_file_create(&draft));
     sk_item_release(copy.description);
     sk_arena_destroy(arena);

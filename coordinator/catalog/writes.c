@@ -34,16 +34,24 @@ static void record_opening(void *context) {
                        oldest->number - 1);
 }
 
+char *sk_write_root(const sk_catalog *catalog) {
+    if (catalog->warehouse)
+        return sk_format("%s/" SK_ROOT_DURABLE "/%s" OWNER_SUFFIX, catalog->warehouse, catalog->head.owner);
+    return sk_format("%s/%s" OWNER_SUFFIX, catalog->store ? SK_ROOT_DURABLE : SK_ROOT_TEMPORARY,
+                     catalog->head.owner);
+}
+
 sk_write_folder *sk_write_folder_open(sk_catalog *catalog) {
     sk_write_folder *folder = sk_allocate(sizeof *folder);
     uint64_t number = ++catalog->last_write;
-    *folder = (sk_write_folder){{1, folder->key.text, destroy},
-                                catalog,
-                                number,
-                                sk_hex_key(number),
-                                sk_format("%s/%s" OWNER_SUFFIX "/%s-%" PRIx64,
-                                          catalog->store ? SK_ROOT_DURABLE : SK_ROOT_TEMPORARY,
-                                          catalog->head.owner, sk_hex_key(catalog->head.epoch).text, number)};
+    char *root = sk_write_root(catalog);
+    *folder =
+        (sk_write_folder){{1, folder->key.text, destroy},
+                          catalog,
+                          number,
+                          sk_hex_key(number),
+                          sk_format("%s/%s-%" PRIx64, root, sk_hex_key(catalog->head.epoch).text, number)};
+    free(root);
     sk_catalog_submit(catalog, record_opening, folder);
     return folder;
 }

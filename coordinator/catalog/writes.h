@@ -11,6 +11,10 @@
 
 typedef struct sk_write_folder sk_write_folder;
 
+/* ROOT/OWNER, on the heap. With a warehouse it is a URL there, and so are the folders and their files' names.
+ */
+char *sk_write_root(const sk_catalog *catalog);
+
 /* On the loop. Closing frees it; the files in it that no table lists are then removed. Close takes NULL. */
 sk_write_folder *sk_write_folder_open(sk_catalog *catalog);
 const char *sk_write_folder_path(const sk_write_folder *folder);

@@ -22,6 +22,7 @@ typedef struct connection {
     const sk_message *request;
     sk_usage usage;
     uint64_t answered; /* when the worker was last sent a heartbeat, in microseconds */
+    uint64_t grants;   /* the version of the vended credentials that it has */
     uint64_t number;   /* 0 until it is admitted */
     /*
      * Another process that wants this name. It may be this worker started again after its machine died, or a
@@ -124,8 +125,19 @@ static void refuse_rival(const connection *holder) {
 
 /* ---- Messages from a registered worker ---- */
 
+/* Before each task, and at each heartbeat for the sake of tasks that outlast their credentials. */
+static void share_grants(connection *worker) {
+    sk_arena *arena = sk_arena_create();
+    sk_grants grants = sk_object_grants_since(arena, &worker->grants);
+    if (grants.count > 0)
+        sk_link_send(worker->link, &(sk_message){.kind = SK_MESSAGE_GRANTS, .grants = grants}, NULL);
+    sk_arena_destroy(arena);
+}
+
 static void take_heartbeat(connection *worker, const sk_message *message) {
     worker->usage = message->usage;
+    if (worker->number != 0)
+        share_grants(worker);
     if (worker->rival && ++worker->heartbeats_since_rival >= PROOF_OF_LIFE)
         refuse_rival(worker);
 }
@@ -279,7 +291,9 @@ void sk_membership_measure(const sk_membership *membership, sk_worker_status *st
 }
 
 sk_link *sk_membership_link(const sk_membership *membership, const char *worker) {
-    const connection *found = find(membership, worker);
+    connection *found = find(membership, worker);
+    if (found)
+        share_grants(found);
     return found ? found->link : NULL;
 }
 

@@ -32,9 +32,10 @@ static sk_peer *find_or_add(sk_peers *peers, const char *name) {
 
 sk_peer *sk_peers_find(sk_peers *peers, const char *name) {
     sk_peer *peer = find_or_add(peers, name);
+    sk_link *link = sk_membership_link(peers->membership, name); /* also sends any new vended credentials */
     if (peer->link)
         return peer;
-    peer->link = sk_membership_link(peers->membership, name);
+    peer->link = link;
     sk_worker_status status = {name};
     sk_membership_measure(peers->membership, &status);
     peer->threads = status.threads;

@@ -68,8 +68,9 @@ static void give_batch(const sk_source_peers *peers, sk_listed_table *table, con
     if (json_array_size(batch) > 0) {
         json_object_set_nocheck(table->busy, peer->item.key, batch);
         sk_source_peer_tell(peers, peer,
-                            json_pack("{s{ss ss sO}}", "describe", "key", table->item.key, "table",
-                                      version->definition->name, "files", batch));
+                            json_pack("{s{ss ss ss* sO}}", "describe", "key", table->item.key, "table",
+                                      version->definition->name, "options", version->definition->properties,
+                                      "files", batch));
     }
     json_decref(batch);
 }

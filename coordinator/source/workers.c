@@ -176,3 +176,7 @@ sk_worker_source *sk_worker_source_create(sk_loop *loop, sk_catalog *catalog) {
 sk_listed_tables *sk_worker_source_tables(sk_worker_source *source) {
     return &source->tables;
 }
+
+sk_written_files *sk_worker_source_written(sk_worker_source *source) {
+    return &source->written;
+}

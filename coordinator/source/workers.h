@@ -4,6 +4,7 @@
 #define SKEIN_SOURCE_WORKERS_H
 
 #include "coordinator/source/listed.h"
+#include "coordinator/source/written.h"
 
 typedef struct sk_worker_source sk_worker_source;
 
@@ -11,5 +12,7 @@ typedef struct sk_worker_source sk_worker_source;
 sk_worker_source *sk_worker_source_create(sk_loop *loop, sk_catalog *catalog);
 /* For another source whose files any worker can read: what it sets there is described and published too. */
 sk_listed_tables *sk_worker_source_tables(sk_worker_source *source);
+/* For a warehouse, whose files are swept with the workers' own. */
+sk_written_files *sk_worker_source_written(sk_worker_source *source);
 
 #endif

@@ -261,17 +261,18 @@ size_t sk_written_give_up(sk_written_files *written, uint32_t worker, bool all) 
 
 static void warn_of_old_state(sk_written_files *written) {
     const unlisted_file *first = sk_map_after(written->strangers, NULL);
-    if (first && !written->has_warned)
+    if (first && !written->has_warned) {
+        uint32_t holder = first->file->copies.items->holders.items->worker;
         sk_log(SK_LOG_WARNING, 0,
-               "this coordinator's state is old: worker %s has %s, from a write that the state has never "
-               "seen. Rows "
-               "written since the state was copied are not in its tables. Their files are kept, and no file "
-               "from before "
-               "this start is removed. Stop the coordinator and start it on the newest --state; or, to go on "
-               "from this "
-               "copy, move the files that it has never seen out of the data folders",
-               sk_workers_name(head_of(written)->workers, first->file->copies.items->holders.items->worker),
+               "this coordinator's state is old: %s %s has %s, from a write that the state has never seen. "
+               "Rows written since the state was copied are not in its tables. Their files are kept, and no "
+               "file from before this start is removed. Stop the coordinator and start it on the newest "
+               "--state; or, to go on from this copy, move the files that it has never seen out of the data "
+               "folders",
+               holder == SK_ANY_WORKER ? "the" : "worker",
+               holder == SK_ANY_WORKER ? "warehouse" : sk_workers_name(head_of(written)->workers, holder),
                first->item.key);
+    }
     written->has_warned = first != NULL;
 }
 
@@ -280,7 +281,7 @@ static bool has_heard_from_all(const sk_written_files *written) {
     SK_MAP_EACH(sk_worker_record, worker, head_of(written)->workers)
     if (worker->listed_on == 0)
         return false;
-    return true;
+    return !written->store.is_unlisted;
 }
 
 static void send_removals(const sk_written_files *written, const sk_source_peer *peer, json_t *names) {
@@ -308,6 +309,10 @@ static void remove_garbage(const sk_written_files *written, sk_map garbage) {
         send_removals(written, peer, names);
     }
     json_decref(names);
+    SK_MAP_EACH(unlisted_file, entry, garbage) {
+        if (written->store.remove && sk_file_holder(entry->file, SK_ANY_WORKER, NULL))
+            written->store.remove(written->store.context, entry->item.key);
+    }
 }
 
 void sk_written_sweep(sk_written_files *written) {

@@ -11,8 +11,16 @@
 #include "coordinator/source/listing.h"
 #include "coordinator/source/peers.h"
 
+/* A warehouse, which holds its files as SK_ANY_WORKER. All zeroes if there is none. */
+typedef struct {
+    void (*remove)(void *context, const char *url);
+    void *context;
+    bool is_unlisted; /* so far */
+} sk_written_store;
+
 typedef struct {
     sk_source_peers *peers;
+    sk_written_store store;
     sk_map tables;    /* the catalog's, when `listed` was last brought up to date */
     sk_map listed;    /* which table lists each file */
     sk_map unlisted;  /* the files that workers have and no table lists */

@@ -5,7 +5,8 @@
  * A note to a worker has `version` and one of:
  *   look      number; and any of tables[] and files[] (table, name) to look at again, and the flags
  *             `written`, `databases` and `complete`. The files are reported even if they have not changed
- *   describe  key, table, files[]: name, size, stamp, identity, reading, and the flags `describe`, `digest`
+ *   describe  key, table, files[]: name, size, stamp, identity, reading, and the flags `describe`, `digest`.
+ *             For objects of a store also `options`, the table's, as text
  *   remove    owner, epoch, files[]: written files that belong to no table
  *   roster    owner, epoch, complete, members{}: by name, its `volume`; or null for one that is forgotten
  *
@@ -34,6 +35,7 @@
  *   columns   as coordinator/catalog/schema/shape.h describes them
  *   values{}  the text, or null, of each folder column
  *   ranges[]  one array for each split, indexed by SK_RANGE_*
+ *   object    for an object of a store: its url, size and etag
  *   detail    whatever else its source needs to read it
  *
  * A locator, which the catalog makes from a part, has its `source`, `detail`, `values` and unknown members,
@@ -68,6 +70,7 @@ enum {
 /*
  * A written file is named DESTINATION/FILE, and a destination is ROOT/OWNER/WRITE. The owner is the catalog
  * that may have it removed. The first root is in the data folder, and the second in the scratch folder.
+ * With a warehouse, its URL comes before the first.
  */
 #define SK_ROOT_DURABLE "_skein"
 #define SK_ROOT_TEMPORARY "_temporary"

@@ -12,12 +12,21 @@ typedef struct {
     bool allow_insecure;     /* --allow-insecure-network: listen beyond loopback without the above */
 } sk_security_options;
 
+/* --store [SCHEMA=]URL */
+typedef struct {
+    const char *schema;
+    const char *url; /* with no slash at the end */
+} sk_store_option;
+typedef SK_LIST(sk_store_option) sk_store_options;
+
 typedef struct {
     const char *listen;
     const char *cluster;
     const char *http;  /* NULL for no status page */
     const char *state; /* NULL to remember nothing */
     sk_texts placements;
+    sk_store_options stores;
+    const char *warehouse;    /* NULL, or a URL with no slash at the end */
     uint32_t max_queries;     /* --max-queries, running at once; 0 for the default */
     uint32_t max_connections; /* --max-connections; 0 for the default */
     sk_security_options security;

@@ -107,6 +107,7 @@ def test_each_failure_is_reported_with_its_host(site, tmp_path):
 def tutorial_script():
     """Its commands, on loopback and free ports, each followed by a check of any output that it shows."""
     text = (ROOT / "docs/tutorial.md").read_text()
+    text = re.sub(r"## A bucket\n.*?\n## ", "## ", text, flags=re.DOTALL)  # tests/store has that part
     for written, used in {"head.example.com": "localhost", "0.0.0.0": "127.0.0.1", "5433": free_port(),
                           "7400": free_port()}.items():
         text = text.replace(written, str(used))

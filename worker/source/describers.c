@@ -1,6 +1,7 @@
 #include "worker/source/describers.h"
 
 #include "worker/source/folder/describe.h"
+#include "worker/source/folder/describe_objects.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -40,8 +41,10 @@ static void read_batch(void *context) {
     batch *self = context;
     if (self->stopping)
         return;
-    json_t *parts =
-        sk_describe_batch(&self->describers->site->folders, self->connection, self->request, &self->stopping);
+    const sk_source_site *site = self->describers->site;
+    json_t *parts = sk_describes_objects(self->request)
+                        ? sk_describe_objects(site->objects, self->connection, self->request, &self->stopping)
+                        : sk_describe_batch(&site->folders, self->connection, self->request, &self->stopping);
     json_t *note = json_pack("{si s{ss? so}}", "version", SK_NOTE_VERSION, "described", "key",
                              sk_member_text(self->request, "key"), "parts", parts);
     self->answer = json_dumps(note, JSON_COMPACT);
@@ -65,7 +68,7 @@ void sk_describers_submit(sk_describers *describers, const json_t *request) {
     *added = (batch){.describers = describers, .request = json_deep_copy(request)};
     duckdb_connect(describers->site->database, &added->connection);
     LIST_INSERT_HEAD(&describers->batches, added, link);
-    bool is_slow = sk_describe_is_slow(request);
+    bool is_slow = sk_describes_objects(request) || sk_describe_is_slow(request);
     if (is_slow && !describers->slow)
         describers->slow = sk_pool_create(describers->loop, SLOW_THREADS);
     sk_pool_submit(is_slow ? describers->slow : describers->quick, read_batch, finish_batch, added);

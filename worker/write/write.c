@@ -5,6 +5,7 @@
 #include "skein/fault.h"
 #include "skein/file.h"
 #include "skein/object.h"
+#include "worker/source/object/located.h"
 #include "worker/source/sources.h"
 #include "worker/write/bucket.h"
 #include "worker/write/checksum.h"
@@ -28,6 +29,7 @@ typedef struct {
     const char *folder;   /* where the files end up */
     duckdb_connection connection;
     json_t *parts;
+    bool uploads;    /* the destination is a URL, and the files are made in the scratch folder */
     json_t *iceberg; /* NULL, or what the destination says of that table */
 } task_write;
 
@@ -72,13 +74,16 @@ static bool open_write(task_write *write, sk_sources *sources, const sk_task *ta
                                &write->destination, error))
         return false;
     write->iceberg = json_loads(write->destination.iceberg, 0, NULL);
-    const char *folder = write->iceberg ? SK_ROOT_TEMPORARY : write->destination.folder;
+    write->uploads = write->iceberg || !sk_local_path(write->destination.folder);
+    const char *folder = write->uploads ? SK_ROOT_TEMPORARY "/" : write->destination.folder;
     if (!write->iceberg && !sk_written_name_parse(file_name(write, 0), &(sk_written_name){0}))
         return sk_fail(error, SK_STATE_PROTOCOL, "\"%s\" is not a place for written tables", folder);
     write->folder = sk_part_path(arena, &write->site->folders, folder);
-    if (write->folder == NULL)
-        return sk_fail(error, SK_STATE_IO, "worker %s cannot store a table: it was started without --data",
-                       write->site->worker);
+    if (write->folder == NULL) {
+        sk_fail(error, SK_STATE_IO, "worker %s cannot store a table: it was started without --data",
+                write->site->worker);
+        return sk_hint(error, "Give the coordinator a --warehouse, or every worker a --data folder.");
+    }
     write->incoming = sk_arena_format(arena, "%s/%016" PRIx64 "-%" PRIu32,
                                       incoming_folder(arena, write->site, folder), task->query, task->id);
     return true;
@@ -169,7 +174,7 @@ static bool secure(task_write *write, const char *path, json_t *part, sk_error *
     const char *checksum = sk_file_checksum(write->arena, path, error);
     json_object_set_new(part, "checksum", json_string(checksum));
     return checksum != NULL && check_required(write, path, error) &&
-           describe_division(write, path, part, error) && sk_file_sync(path, error);
+           describe_division(write, path, part, error) && (write->uploads || sk_file_sync(path, error));
 }
 
 /* Removing a table's last file removes its folder, which may happen between the two steps. */
@@ -198,6 +203,19 @@ static bool name_file(task_write *write, const char *path, json_t *part, sk_erro
     return true;
 }
 
+static bool upload_file(task_write *write, const char *path, json_t *part, sk_error *error) {
+    sk_object stored;
+    if (!sk_object_upload(write->arena, path, file_name(write, json_array_size(write->parts)), &stored,
+                          error))
+        return false;
+    json_object_update_new(part, json_pack("{ss ss sI ss}", "name", stored.url, "source",
+                                           sk_parquet_format.name, "size", (json_int_t)stored.size, "stamp",
+                                           stored.etag ? stored.etag : ""));
+    sk_part_set_object(part, &stored);
+    json_array_append(write->parts, part);
+    return true;
+}
+
 static bool take_iceberg_file(task_write *write, const char *path, sk_error *error) {
     const char *url = file_name(write, json_array_size(write->parts));
     json_t *part = json_pack("{ss}", "name", url);
@@ -222,7 +240,7 @@ static bool take_file(task_write *write, const char *path, const char *within, s
     bool ok = sk_parquet_format.describe(&file, part, error);
     if (ok && json_array_size(json_object_get(part, "ranges")) > 0)
         ok = (purpose != SK_FILES_OF_TABLE || secure(write, path, part, error)) &&
-             name_file(write, path, part, error);
+             (write->uploads ? upload_file : name_file)(write, path, part, error);
     json_decref(part);
     return ok;
 }
@@ -248,7 +266,7 @@ static bool take_files(task_write *write, const char *within, sk_error *error) {
 
 /* Each folder that may be new: the write's, the owner's, the root and the one that holds it. */
 static bool sync_folders(task_write *write, sk_error *error) {
-    if (write->iceberg || write->destination.purpose != SK_FILES_OF_TABLE ||
+    if (write->uploads || write->destination.purpose != SK_FILES_OF_TABLE ||
         json_array_size(write->parts) == 0)
         return true;
     char *path = sk_arena_text(write->arena, write->folder);

@@ -18,7 +18,7 @@ const char *sk_copy_mention(sk_arena *arena, const sk_file *file, const sk_copy 
         copy->description && copy->description->label ? copy->description->label : file->item.key;
     uint32_t worker = copy->holders.count ? copy->holders.items[0].worker : SK_ANY_WORKER;
     return worker == SK_ANY_WORKER
-               ? sk_arena_format(arena, "\"%s\"", name)
+               ? sk_arena_format(arena, "\"%s\"", copy->identity ? copy->identity : name)
                : sk_arena_format(arena, "\"%s\" on %s", name, sk_workers_name(workers, worker));
 }
 

@@ -1,5 +1,6 @@
 worker_sources += files(
   'describe.c',
+  'describe_objects.c',
   'entries.c',
   'formats.c',
   'lister.c',

@@ -1,0 +1,114 @@
+"""Written tables in a store, by workers with no data of their own."""
+import shutil
+import subprocess
+
+import psycopg
+import pytest
+
+from harness import BINARY, Oracle, wait_until
+from harness.store_cluster import store_cluster
+
+pytestmark = [pytest.mark.full, pytest.mark.sanitize]
+
+ROWS = "select i, md5(i::varchar) as s, i::hugeint << 70 as h, {'a': [i]} as n from range(20000) r(i)"
+
+
+def warehouse(url, environment, **options):
+    return store_cluster(url, environment, Oracle(), coordinator_flags=["--warehouse", f"{url}/"], **options)
+
+
+def both(cluster, sql):
+    cluster.oracle.execute(sql)
+    cluster.session.execute(sql)
+
+
+def test_a_written_table_outlives_every_worker(store):
+    url = f"{store.bucket()}/w h"
+    with warehouse(url, store.environment) as cluster:
+        both(cluster, f"create table t as {ROWS}")
+        both(cluster, "insert into t select * from t where i % 2 = 0")
+        cluster.check("from t")
+        assert store.urls(url) == store.urls(f"{url}/_skein/") != []
+
+        for worker in cluster.workers:
+            worker.stop()
+        cluster.coordinator.restart()
+        cluster.add_worker(None).start()
+        cluster.wait_ready()
+        cluster.check("select count(*), sum(h), max(s) from t")
+
+        kept = store.urls(url)
+        both(cluster, "create table u as select 1 as x")
+        both(cluster, "drop table u")
+        wait_until(lambda: store.urls(url) == kept, "the dropped table's files to go")
+        cluster.check("select count(*) from t")
+
+
+def test_a_large_file_goes_up_in_parts(minio, proxy):
+    with warehouse(minio.bucket(), proxy.environment, workers=1) as cluster:
+        left = proxy.fail_next("reset", "throttle", when=lambda request: "partNumber" in request.path)
+        both(cluster, "create table t as select hash(i) as a, hash(i, 1) as b, hash(i, 2) as c from range(800000) r(i)")
+        assert not left
+        cluster.check("select count(*), sum(a), sum(b), sum(c) from t")
+
+
+def test_a_failed_write_changes_nothing_and_leaves_nothing(minio, proxy):
+    url = minio.bucket()
+    with warehouse(url, {**proxy.environment, "AWS_MAX_ATTEMPTS": "2"}) as cluster:
+        both(cluster, "create table t as select 1 as x")
+        kept = minio.urls(url)
+        proxy.fault = lambda request: "reset" if request.method == "PUT" else None
+        with pytest.raises(psycopg.Error, match=f"cannot write {url}/_skein/"):
+            cluster.rows("insert into t values (2)")
+        assert len(minio.urls(url)) == len(kept) + 1
+        cluster.check("from t")
+        cluster.coordinator.restart()
+        cluster.wait_ready()
+        wait_until(lambda: minio.urls(url) == kept, "the failed write's file to go")
+
+        minio.remove(kept[0])
+        for worker in cluster.workers:
+            worker.restart()
+        cluster.wait_for("the loss to be reported", lambda: "does not exist" in failure_of(cluster, "from t"))
+
+
+def failure_of(cluster, sql):
+    with pytest.raises(psycopg.Error) as failure:
+        cluster.rows(sql)
+    return str(failure.value)
+
+
+def test_an_old_state_removes_nothing(minio, tmp_path):
+    url = minio.bucket()
+    with warehouse(url, minio.environment) as cluster:
+        state = cluster.directory / "state"
+        both(cluster, "create table t as select 1 as x")
+        cluster.coordinator.stop()
+        shutil.copytree(state, tmp_path / "old")
+        cluster.coordinator.start()
+        cluster.wait_ready()
+        both(cluster, "insert into t values (2)")
+        written = minio.urls(url)
+        cluster.coordinator.stop()
+        shutil.move(state, tmp_path / "new")
+        shutil.move(tmp_path / "old", state)
+        cluster.coordinator.start()
+        cluster.wait_ready()
+        wait_until(lambda: "state is old" in cluster.coordinator.log(), "the warning")
+        cluster.coordinator.stop()
+        assert minio.urls(url) == written
+        shutil.rmtree(state)
+        shutil.move(tmp_path / "new", state)
+        cluster.coordinator.start()
+        cluster.wait_ready()
+        cluster.check("from t")
+
+
+@pytest.mark.parametrize("flags, message", [
+    ("--warehouse s3://bucket", "needs --state"), ("--store /data", "must begin with s3://"),
+    ("--store skein=s3://bucket", 'schema "skein"'), ("--store s3://", "bucket's name"),
+])
+def test_wrong_usage(flags, message):
+    ports = [word for flag in ("--listen", "--cluster", "--http") for word in (flag, "127.0.0.1:0")]
+    done = subprocess.run([BINARY, "coordinator", *ports, *flags.split()], capture_output=True, text=True, timeout=60)
+    assert done.returncode == 2 and message in done.stderr
