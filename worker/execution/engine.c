@@ -1,6 +1,7 @@
 #include "worker/execution/engine.h"
 
 #include "skein/buffer.h"
+#include "skein/functions.h"
 #include "skein/log.h"
 #include "worker/execution/bridge.h"
 
@@ -190,7 +191,8 @@ static bool furnish(sk_engine *engine, sk_error *error) {
     const char *setup = sandbox ? "SET enable_external_access = false; SET allowed_configs = ['TimeZone'];"
                                   "SET lock_configuration = true"
                                 : "SET GLOBAL parquet_metadata_cache = true";
-    bool ready = registered ? sk_connection_run(connection, setup, error)
+    bool ready = registered ? sk_functions_register(connection->handle, !sandbox, error) &&
+                                  sk_connection_run(connection, setup, error)
                             : sk_fail(error, SK_STATE_INTERNAL, "cannot add Skein's functions to DuckDB");
     sk_connection_release(connection, ready);
     return ready;
