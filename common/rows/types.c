@@ -178,7 +178,10 @@ sk_field sk_field_of_sql(const char *type) {
         spells(type, name, "MAP") || spells(type, name, "UNION")) {
         return field_of(&OTHER, false);
     }
-    const sk_mapping *mapping = spells(type, name, ALIASES[0].name) ? &ALIASES[0] : &OTHER;
+    const sk_mapping *mapping = &OTHER;
+    for (size_t i = 0; i < SK_COUNT(ALIASES); i++) {
+        mapping = spells(type, name, ALIASES[i].name) ? &ALIASES[i] : mapping;
+    }
     for (size_t i = 0; i < SK_COUNT(MAPPINGS); i++) {
         mapping = spells(type, name, MAPPINGS[i].name) ? &MAPPINGS[i] : mapping;
     }

@@ -72,10 +72,7 @@ static const char *respell(sk_arena *arena, const sk_wire_type *type, const char
     if (type->oid == SK_OID_INT2 || type->oid == SK_OID_INT4 || type->oid == SK_OID_INT8) {
         return strpbrk(text, ".eE") == NULL ? text : NULL;
     }
-    const char *respelled = type->category == 'B'   ? sk_input_boolean(text)
-                            : type->category == 'T' ? sk_input_interval(arena, text)
-                            : type->category == 'D' ? sk_input_moment(arena, type->oid, text)
-                                                    : NULL;
+    const char *respelled = sk_input_respell(arena, type->oid, text);
     return respelled != NULL ? respelled : text;
 }
 

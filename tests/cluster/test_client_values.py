@@ -97,6 +97,29 @@ def test_parameters_take_postgresqls_spellings(both, type_name):
     assert ours == theirs
 
 
+@pytest.mark.parametrize("type_name", SPELLINGS)
+def test_constants_take_postgresqls_spellings(cluster, server, type_name):
+    with cluster.connect(options="-c skein.dialect=postgres") as strict, server.connect() as real:
+        ours, theirs = ({text: outcome(connection.pgconn.exec_(f"select '{text}'::{type_name}".encode()))
+                         for text in SPELLINGS[type_name]} for connection in (strict, real))
+    assert ours == theirs
+
+
+@pytest.mark.parametrize("condition", [
+    "tag = '\\x6869'", "tag = '\\x6869'::bytea", "flag = 'on'", "flag in ('off')", "seen >= '2024-01-03 +02'",
+    "day between 'Jan 3, 2024' and '20240104'", "span > 'PT1H'", "span = interval '0 2:00:00'", "day < 'today'",
+    "instant = '2024-01-03 09:00:00 UTC+3'", "instant at time zone 'UTC+3' = '2024-01-03 09:00'", "name <> 'on'",
+])
+def test_constants_beside_a_column_in_the_default_dialect(both, condition):
+    ours, theirs = (texts(connection, f"select id from goods where {condition} order by id") for connection in both)
+    assert ours == theirs and theirs
+
+
+def test_duckdbs_spellings_keep_their_meaning(cluster):
+    cluster.check(r"select '\x41\x42'::blob, '\x41'::blob, '01/02/03'::date, '1.5 months'::interval, 'a\x41'::blob")
+    cluster.check("select seen + interval '1 day', interval 2 hour, 'yes'::bool from goods")
+
+
 @pytest.mark.sanitize
 @pytest.mark.parametrize("sql", ["(select * from goods order by id) to stdout (format binary)",
                                  "(select id from goods where id > 9) to stdout with binary"])

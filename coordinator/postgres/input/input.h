@@ -15,6 +15,8 @@ const char *sk_input_bytea(sk_arena *arena, const char *text);
 const char *sk_input_interval(sk_arena *arena, const char *text);
 /* ISO text for the date, time or timestamp type with this OID. A type without a zone ignores one. */
 const char *sk_input_moment(sk_arena *arena, uint32_t oid, const char *text);
+/* Whichever of the boolean, the interval and the moment is for the type with this OID. */
+const char *sk_input_respell(sk_arena *arena, uint32_t oid, const char *text);
 /* Not text but an SQL expression, for now, today, tomorrow and yesterday. */
 const char *sk_input_clock(const char *text);
 

@@ -1,5 +1,6 @@
 coordinator_sources += files(
   'interval.c',
   'moment.c',
+  'respell.c',
   'words.c',
 )

@@ -4,6 +4,9 @@
 
 /* clang-format off */
 const sk_dialect_rule *const sk_dialect_rules[] = {
+    /* These give the operands their types and values, for the rest to see. */
+    &sk_parameters_dialect_rule,
+    &sk_literals_dialect_rule,
     /* These only annotate a node, and pass it on. */
     &sk_null_order_dialect_rule,
     &sk_common_type_dialect_rule,

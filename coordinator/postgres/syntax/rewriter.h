@@ -11,9 +11,10 @@ typedef struct {
     sk_binding *binding;
     const sk_system_state *session; /* with its cluster and variables */
     uint32_t process;
-    bool postgres;    /* the dialect */
-    bool for_view;    /* the text will be kept, and read by other sessions */
-    bool for_workers; /* the workers must run it, even if it reads only system tables */
+    bool postgres;              /* the dialect */
+    bool for_view;              /* the text will be kept, and read by other sessions */
+    bool for_workers;           /* the workers must run it, even if it reads only system tables */
+    sk_numbers parameter_types; /* only while they are inferred: each that is 0 may be filled in */
 } sk_dialect_context;
 
 /* Something whose name or columns a query can use. Each sees those before it, so one of them is a whole
