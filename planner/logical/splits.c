@@ -250,12 +250,12 @@ sk_bounds sk_scan_bounds(sk_arena *arena, const sk_scan *scan, uint32_t column) 
 /*
  * Whether a split that is beside one that a task reads may be read with it, because the SQL's own filter
  * rejects all of its rows. DuckDB skips such a split anyway, and a filter on row numbers costs for each row
- * that it keeps.
+ * that it keeps. Not so in a store, where a worker fetches ahead all that its ranges name.
  */
 static bool is_harmless(const sk_scan *scan, bool ranged, const sk_split *split, ptrdiff_t step) {
     ptrdiff_t index = split - scan->listed.items + step;
-    return index >= 0 && (size_t)index < scan->listed.count && split[step].locator == split->locator &&
-           (ranged || scan->pruned[index]);
+    return !split->anywhere && index >= 0 && (size_t)index < scan->listed.count &&
+           split[step].locator == split->locator && (ranged || scan->pruned[index]);
 }
 
 void sk_scan_add_range(sk_arena *arena, const sk_scan *scan, const sk_split *split, bool ranged,

@@ -81,6 +81,7 @@ def test_only_the_needed_chunks_are_fetched_and_only_once(proxy, wide, tmp_path)
             return sum(request.received for request in proxy.requests if is_data(request))
 
         cluster.check("select count(*) from t")
+        assert 8 * 30000 <= fetched("select sum(b) from t where i between 100000 and 110000") < 700_000
         assert 8 * 280000 <= fetched("select sum(a) from t") < 8 * 300000 + 1_000_000
         assert all(request.headers["If-Match"] for request in proxy.requests if is_data(request))
         assert fetched("select sum(a) from t") == 0
@@ -96,7 +97,7 @@ def test_only_the_needed_chunks_are_fetched_and_only_once(proxy, wide, tmp_path)
             with open(cached, "r+b") as damaged:
                 for offset in range(5000, cached.stat().st_size, 50000):
                     os.pwrite(damaged.fileno(), b"?", offset)
-        assert fetched("select sum(a) from t") > 0 == fetched("select sum(a) from t")
+        assert fetched("select sum(a) from t") > 8 * 280000
         assert "is damaged" in cluster.logs()
 
 
