@@ -93,6 +93,19 @@ static size_t hash_partitions(const sk_planner *planner) {
                : workers * SK_MAX(SK_MIN(MANY_PARTITIONS / workers, (size_t)PARTITIONS_PER_WORKER), 1);
 }
 
+static void gather_notices(sk_planner *planner, sk_node *node, void *context) {
+    sk_texts *notices = context;
+    if (node->kind != SK_NODE_SCAN || node->table->notices == NULL)
+        return;
+    SK_EACH (column, node->source_columns) {
+        const char *notice = node->table->notices[*column];
+        SK_EACH (earlier, *notices)
+            notice = *earlier == notice ? NULL : notice;
+        if (notice != NULL)
+            SK_PUSH(planner->arena, *notices, notice);
+    }
+}
+
 static bool make_first_version(sk_plan *plan, sk_error *error) {
     sk_planner *planner = &plan->planner;
     if (plan->statement->plan == NULL && planner->settings->fallback == SK_FALLBACK_ERROR) {
@@ -103,6 +116,7 @@ static bool make_first_version(sk_plan *plan, sk_error *error) {
     sk_adopt_statement(planner, plan->statement, plan->options.destination_columns);
     if (!refresh(planner, error))
         return false;
+    sk_planner_walk(planner, gather_notices, &plan->notices);
     if (sk_workers_count(planner->usable) == 0)
         return sk_fail(error, SK_STATE_RESOURCES, "no worker is up");
     plan->physical.hash = sk_planner_scheme(planner, SK_SCHEME_HASH, hash_partitions(planner));

@@ -144,6 +144,9 @@ static void on_planned(void *context, sk_planned planned, const sk_error *error)
         query->handlers.notice(
             query->context,
             sk_arena_format(query->arena, "this query runs on one worker: %s", statement->unsupported));
+    sk_texts notices = query->restarts == 0 ? sk_plan_notices(planned.plan) : (sk_texts){0};
+    SK_EACH (notice, notices)
+        query->handlers.notice(query->context, *notice);
     if (query->request.mode != SK_QUERY_EXPLAIN)
         begin_run(query);
 }

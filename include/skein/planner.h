@@ -111,6 +111,8 @@ sk_stages sk_plan_stages(const sk_plan *plan);
 sk_stages sk_plan_held(const sk_plan *plan);
 /* The last stage, or NULL until it is committed. */
 const sk_stage *sk_plan_result(const sk_plan *plan);
+/* What the catalog has to say about the columns that the query reads, each thing once. */
+sk_texts sk_plan_notices(const sk_plan *plan);
 /* A measure of the time that planning again, or making one stage's messages, may take. */
 size_t sk_plan_size(const sk_plan *plan);
 

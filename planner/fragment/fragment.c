@@ -34,6 +34,10 @@ const sk_stage *sk_plan_result(const sk_plan *plan) {
     return plan->result;
 }
 
+sk_texts sk_plan_notices(const sk_plan *plan) {
+    return plan->notices;
+}
+
 size_t sk_plan_size(const sk_plan *plan) {
     size_t size =
         plan->planner.logical.next_column + plan->planner.cluster->workers.count * (plan->held.count + 1);

@@ -31,6 +31,7 @@ struct sk_plan {
     sk_plan_options options;
     sk_planner planner;
     sk_physical_plan physical;
+    sk_texts notices;
 
     sk_stages stages; /* committed */
     sk_stages held;   /* the rest of this version, each after its inputs */

@@ -171,6 +171,19 @@ OPTIONS = {
     **{f"misfit_{name}": {"columns": {"n": kind}} for name, kind in MISFITS.items()},
 }
 
+# The first value that keeps the column n from being numbers or dates, or None if there is nothing to say.
+NOTICED = {
+    "stray_in_file": ("id,n\n1,100.5\n2,n/a\n3,9.5\n4,?\n", '"n/a" on line 3 in "stray_in_file/a.csv"'),
+    "stray_file": ({"a.csv": "id,n\n1,100.5\n", "b.csv": "id,n\n2,n/a\n"}, '"n/a" on line 2 in "stray_file/b.csv"'),
+    "stray_date": ("id,n\n1,2024-01-01\n2,2024-02-30\n", '"2024-02-30" on line 3'),
+    "stray_json": ({"a.jsonl": '{"id": 1, "n": 1.5}\n{"id": 2, "n": "n/a"}\n'}, '"n/a" on line 2'),
+    "units": ("id,n\n1,12 kg\n2,7.5 kg\n", '"12 kg" on line 2'),
+    "currency": ("id,n\n1,€5\n2,(€7.50)\n", '"€5" on line 2'),
+    "late_stray": ("id,n\n" + "1,5\n" * 500 + "2,-\n", '"-" on line 502'),
+    "plain_text": ("id,n\n1,a\n2,b\n3,7\n", None),
+    "postcodes": ("id,n\n1,12345\n2,23456\n3,01234\n", None),
+}
+
 
 def files_of(content):
     return content if isinstance(content, dict) else {"a.csv": content}
@@ -180,7 +193,7 @@ def files_of(content):
 def cluster(tmp_path_factory):
     """A table's files go to the two workers in turn."""
     folders = [tmp_path_factory.mktemp("w0"), tmp_path_factory.mktemp("w1")]
-    for table, (content, *_) in {**READ, **REFUSED}.items():
+    for table, (content, *_) in {**READ, **REFUSED, **NOTICED}.items():
         for index, (name, text) in enumerate(files_of(content).items()):
             path = folders[index % 2] / table / name
             path.parent.mkdir(exist_ok=True)
@@ -211,6 +224,16 @@ def test_what_is_unclear_or_wrong_is_named(cluster, table):
     with pytest.raises(psycopg.Error, match=REFUSED[table][1]) as caught:
         cluster.rows(f"from {table}")
     assert f'"{table}/' in str(caught.value)
+
+
+@pytest.mark.parametrize("table", NOTICED)
+def test_a_stray_value_is_told_to_queries_that_read_its_column(cluster, table):
+    cluster.rows(f"select max(id) from {table}")
+    assert cluster.session.notices == []
+    for _ in "planned", "cached":
+        cluster.rows(f"select max(a.n) from {table} a join {table} b using (n)")
+        expected = NOTICED[table][1]
+        assert [expected in notice for notice in cluster.session.notices] == ([True] if expected else [])
 
 
 def test_zstd(cluster):

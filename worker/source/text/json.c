@@ -90,6 +90,8 @@ static const char *read_block(json_table *table, sk_block *block, const json_t *
             for (size_t at = 0; (kind == SK_KIND_VARCHAR || kind == SK_KIND_JSON) && at < block->height;
                  at++) {
                 sk_bytes text = sk_block_text(block, i, at);
+                if (kind == SK_KIND_JSON && text.data && *text.data == '"')
+                    text = (sk_bytes){text.data + 1, text.size - 2};
                 if (text.data)
                     sk_profile_add(profile, (const char *)text.data, text.size,
                                    sk_member_text(block->records.detail, "null"),
