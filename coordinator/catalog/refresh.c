@@ -17,18 +17,25 @@ typedef struct {
     void *context;
 } request;
 
-static void on_deadline(evutil_socket_t unused, short events, void *context) {
-    (void)unused, (void)events;
-    request *self = context;
+static void answer(request *self) {
     sk_callback done = self->done;
     self->done = NULL;
     if (done)
         done(self->context);
 }
 
+static void on_deadline(evutil_socket_t unused, short events, void *context) {
+    (void)unused, (void)events;
+    request *self = context;
+    if (atomic_exchange(&self->refresh.progressed, false))
+        evtimer_add(self->deadline, &(struct timeval){REFRESH_SECONDS});
+    else
+        answer(self);
+}
+
 static void finish(void *context) {
     request *self = context;
-    on_deadline(-1, 0, self);
+    answer(self);
     event_free(self->deadline);
     sk_arena_destroy(self->arena);
 }

@@ -12,7 +12,8 @@
 /* A request to look again. It is finished when the last source has released it. */
 typedef struct {
     sk_item item;
-    sk_counts tables; /* the ids of those to look at, beside looking for new ones */
+    sk_counts tables;       /* the ids of those to look at, beside looking for new ones */
+    atomic_bool progressed; /* a source sets it as the end comes nearer, and the request is given more time */
 } sk_look_request;
 
 /* Any of these may be NULL. */

@@ -51,7 +51,8 @@ def test_tables_follow_the_rules_of_a_folder(store, tmp_path, workers):
         "sales/year=2024/_SUCCESS": "", "sales/_temporary/x.csv": "id\n9\n", "sales/.x.csv": "id\n9\n",
         "people.jsonl": '{"id": 1, "tags": ["a"]}\n{"id": 3, "tags": []}\n',
         "days.csv": "day\n01/02/2024\n", "_options.json": '{"days": {"date_order": "dmy"}}',
-        "broken/a.parquet": "not Parquet at all",
+        "broken/a.parquet": "not Parquet at all", "hudi/.hoodie/x": "", "hudi/a.csv": "x\n1\n",
+        "delta/_delta_log/0.json": "{", "delta/a.csv": "x\n1\n", "iceberg/metadata/v1.metadata.json": "{",
     }
     for name, content in files.items():
         store.put(f"{url}/{name}", content)
@@ -62,8 +63,9 @@ def test_tables_follow_the_rules_of_a_folder(store, tmp_path, workers):
             (3, 7, None, 2024, "Ur"), (4, 8, None, 2024, "Ur")]
         assert cluster.rows("select id, len(tags) from sales join people using (id) order by 1") == [(1, 1), (3, 0)]
         assert cluster.value("select day::varchar from days") == "2024-02-01"
-        with pytest.raises(psycopg.Error, match=f"{url}/broken/a.parquet"):
-            cluster.rows("from broken")
+        for table in ("broken", "hudi", "delta", "iceberg"):
+            with pytest.raises(psycopg.Error, match=f"{url}/{table}"):
+                cluster.rows(f"from {table}")
         with pytest.raises(psycopg.errors.UndefinedTable):
             cluster.rows("from other")
         for sql in (f"from '{url}/days.csv'", f"from read_csv('{url}/days.csv')", "insert into days values (null)"):

@@ -36,8 +36,9 @@ typedef struct {
 /* A refresh waits for each store to answer the request of this number, or a later one. */
 typedef struct waiter {
     struct waiter *next;
-    const sk_look_request *refresh;
+    sk_look_request *refresh;
     uint64_t number;
+    size_t fewest_pending;
 } waiter;
 
 struct sk_stores {
@@ -124,7 +125,7 @@ static void on_refresh(void *context, const sk_look_request *refresh) {
     if (stores->stopped || stores->all.count == 0)
         return;
     waiter *added = sk_allocate(sizeof *added);
-    *added = (waiter){stores->waiters, sk_item_retain(refresh), ++stores->refreshes};
+    *added = (waiter){stores->waiters, sk_item_retain(refresh), ++stores->refreshes, SIZE_MAX};
     stores->waiters = added;
     sk_arena *arena = sk_arena_create();
     SK_EACH (each, stores->all) {
@@ -144,16 +145,23 @@ static void on_refresh(void *context, const sk_look_request *refresh) {
     sk_arena_destroy(arena);
 }
 
-/* A table that is still open has files that workers are describing. */
-static bool must_wait(const sk_stores *stores, const waiter *self) {
+/* A table that is still open has files that workers are describing, which may be very many. */
+static bool must_wait(const sk_stores *stores, waiter *self) {
     SK_EACH (each, stores->all)
         if ((*each)->answered < self->number)
             return true;
-    SK_MAP_EACH(sk_listed_table, table, stores->tables->open)
-    SK_EACH (id, self->refresh->tables)
-        if (table->working->id == *id)
-            return true;
-    return false;
+    bool is_open = false;
+    size_t pending = 0;
+    SK_MAP_EACH(sk_listed_table, table, stores->tables->open) {
+        SK_EACH (id, self->refresh->tables) {
+            is_open |= table->working->id == *id;
+            pending += table->working->id == *id ? table->working->troubled.count : 0;
+        }
+    }
+    if (pending < self->fewest_pending && self->fewest_pending != SIZE_MAX)
+        self->refresh->progressed = true;
+    self->fewest_pending = SK_MIN(self->fewest_pending, pending);
+    return is_open;
 }
 
 static void on_published(void *context, const sk_error *error) {

@@ -29,12 +29,10 @@ static bool lease_file(batch *self, size_t index, const json_t *entry, sk_error 
                           sk_member_text(entry, "stamp")};
     found->name = sk_member_text(entry, "name");
     found->status.st_size = (off_t)object->size;
-    if (!found->name || !object->url || !sk_store_url_check(object->url, error))
+    sk_path_meaning meaning =
+        sk_classify_path(self->files[index].arena, found->name ? found->name : "", false);
+    if (meaning.role != SK_ROLE_DATA || !object->url || sk_local_path(object->url))
         return sk_fail(error, SK_STATE_PROTOCOL, "the request to describe it is malformed");
-    sk_path_meaning meaning = sk_classify_path(self->files[index].arena, found->name, false);
-    if (meaning.role != SK_ROLE_DATA || object->url[strlen(object->url) - 1] == '/')
-        return sk_fail(error, SK_STATE_UNSUPPORTED,
-                       "it is the log of a table, whose folder cannot be read as plain files");
     found->format = sk_file_format_named(meaning.format);
     bool is_text = found->format == &sk_csv_format || found->format == &sk_json_format;
     self->files[index].path =
@@ -75,9 +73,8 @@ static size_t describe_files(batch *self, sk_error *error) {
     return self->count;
 }
 
-json_t *sk_describe_objects(sk_objects *objects, duckdb_connection connection, const json_t *request,
-                            const atomic_bool *stopping) {
-    const json_t *entries = json_object_get(request, "files");
+static json_t *describe_entries(sk_objects *objects, duckdb_connection connection, const json_t *request,
+                                const json_t *entries, const atomic_bool *stopping) {
     const char *table = sk_member_text(request, "table");
     const char *options_text = sk_member_text(request, "options");
     json_t *options = options_text ? json_loads(options_text, JSON_DECODE_ANY, NULL) : NULL;
@@ -110,4 +107,34 @@ json_t *sk_describe_objects(sk_objects *objects, duckdb_connection connection, c
     json_decref(options);
     sk_arena_destroy(arena);
     return answers;
+}
+
+/* An Iceberg or a Delta table is listed as the folder of its log. An empty object of such a name never is. */
+static bool is_log(const json_t *entry) {
+    const char *name = sk_member_text(entry, "name");
+    const char *inner = name && sk_member_text(entry, "identity") ? strchr(name, '/') : NULL;
+    return inner && sk_member_count(entry, "size") == 0 &&
+           (strcmp(inner, "/_delta_log") == 0 || strcmp(inner, "/metadata") == 0);
+}
+
+static json_t *describe_log(const char *url) {
+    (void)url;
+    return json_pack("{ss}", "problem",
+                     "it is the log of a table, whose folder cannot be read as plain files");
+}
+
+json_t *sk_describe_objects(sk_objects *objects, duckdb_connection connection, const json_t *request,
+                            const atomic_bool *stopping) {
+    json_t *files = json_array();
+    size_t index;
+    json_t *entry;
+    json_array_foreach (json_object_get(request, "files"), index, entry)
+        if (!is_log(entry))
+            json_array_append(files, entry);
+    json_t *parts = describe_entries(objects, connection, request, files, stopping);
+    json_array_foreach (json_object_get(request, "files"), index, entry)
+        if (is_log(entry))
+            json_array_insert_new(parts, index, describe_log(sk_member_text(entry, "identity")));
+    json_decref(files);
+    return parts;
 }
