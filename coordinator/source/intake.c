@@ -20,6 +20,7 @@ static void enrol(sk_worker_source *source, sk_source_peer *peer, const json_t *
     sk_worker_record record = sk_workers_draft(*workers, peer->item.key);
     record.address = peer->address;
     record.folder = sk_member_text(folder, "path");
+    record.displaced |= !sk_texts_equal(record.volume, sk_member_text(folder, "volume"));
     record.volume = sk_member_text(folder, "volume");
     record.has_databases = sk_member_flag(note, "databases");
     record.listed_on = peer->connection;
@@ -67,6 +68,7 @@ static void record_outcome(sk_worker_source *source, const sk_source_peer *peer,
     sk_worker_record record = sk_workers_draft(*workers, peer->item.key);
     bool lacked = record.lacks_files;
     record.lacks_files = listing->found_missing || (lacked && !listing->seen);
+    record.displaced &= record.lacks_files;
     if (listing->found_missing && (!lacked || listing->seen))
         sk_log(SK_LOG_WARNING, 0,
                "worker %s lacks files that it should have in %s. Bring them back, or give them up with "
@@ -74,7 +76,7 @@ static void record_outcome(sk_worker_source *source, const sk_source_peer *peer,
                peer->item.key, record.folder ? record.folder : "its data folder", peer->item.key);
     if (mounts && !record.lacks_files)
         record.mounts = sk_mounts_parse(listing->arena, mounts);
-    if (mounts || lacked != record.lacks_files)
+    if (listing->seen || mounts || lacked != record.lacks_files)
         sk_workers_put(workers, &record);
 }
 

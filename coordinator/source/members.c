@@ -60,7 +60,7 @@ static void accept_one(request *self, sk_map *workers, const sk_worker_record *k
            known->item.key);
     sk_worker_record record = sk_workers_draft(*workers, known->item.key);
     record.mounts.count = record.lacks_files ? 0 : record.mounts.count;
-    record.lacks_files = false;
+    record.lacks_files = record.displaced = false;
     sk_workers_put(workers, &record);
     sk_source_peer *peer = sk_source_peers_find_id(&source->peers, known->id);
     if (peer && known->lacks_files)
@@ -88,6 +88,7 @@ static bool act(request *self) {
     if (self->action == SK_MEMBER_FORGET)
         return forget(self, workers, record.id);
     if (self->action == SK_MEMBER_ACCEPT) {
+        self->waiter.worker = record.id;
         accept_losses(self, workers);
         return true;
     }

@@ -14,6 +14,7 @@ typedef struct sk_waiter {
     uint64_t first_look;
     uint64_t last_look;
     const sk_look_request *refresh; /* NULL for a statement */
+    uint32_t worker;                /* 0, or one whose tables must have been published too */
     void (*finish)(struct sk_waiter *waiter, const sk_error *error);
 } sk_waiter;
 

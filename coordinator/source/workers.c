@@ -97,23 +97,23 @@ static bool is_held_back(const sk_worker_source *source, const sk_look_request *
     return false;
 }
 
-static bool must_wait(sk_worker_source *source, const sk_waiter *waiter) {
-    if (waiter->refresh && sk_roster_is_gathering(&source->roster)) {
-        sk_catalog_advance_later(source->catalog);
-        return source->peers.all.count > 0;
-    }
-    return !sk_source_peers_have_looked(&source->peers, waiter->first_look, waiter->last_look) ||
-           (waiter->refresh && is_held_back(source, waiter->refresh));
-}
-
-/* ---- Publishing ---- */
-
 static bool is_joining(const sk_worker_source *source, uint32_t worker) {
     SK_MAP_EACH(sk_listed_table, table, source->tables.open)
     if (sk_numbers_contain(table->joining, worker))
         return true;
     return false;
 }
+
+static bool must_wait(sk_worker_source *source, const sk_waiter *waiter) {
+    if (waiter->refresh && sk_roster_is_gathering(&source->roster)) {
+        sk_catalog_advance_later(source->catalog);
+        return source->peers.all.count > 0;
+    }
+    return !sk_source_peers_have_looked(&source->peers, waiter->first_look, waiter->last_look) ||
+           is_joining(source, waiter->worker) || (waiter->refresh && is_held_back(source, waiter->refresh));
+}
+
+/* ---- Publishing ---- */
 
 static void mark_ready(sk_worker_source *source) {
     sk_map *workers = &sk_catalog_head(source->catalog)->workers;

@@ -6,45 +6,16 @@ import subprocess
 import psycopg
 import pytest
 
-from harness import BINARY, Cluster, Dataset, Oracle, wait_until
+from harness import BINARY, Cluster, Dataset, wait_until
+from harness.files import eventually, failure, numbers, write
 from harness.oracle import identifier, literal
 
 ODD_FILES = ["it's.parquet", "a*.parquet", "ab.parquet", "[ab].parquet", "a.parquet", "a?.parquet", "k=1.parquet"]
 ODD_TABLE = "x\"; drop '--"
 
 
-def write(path, select, options=""):
-    """Other processes see the file appear whole."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    hidden = path.parent / ".partial"
-    Oracle().execute(f"copy ({select}) to {literal(hidden)} (format parquet, row_group_size 2048 {options})")
-    hidden.replace(path)
-
-
-def numbers(start, end):
-    return f"select i::int as a from range({start}, {end}) r(i)"
-
-
 def folders_in(root, count=2):
     return Dataset.create(root, count).folders
-
-
-def failure(cluster, sql):
-    with pytest.raises(psycopg.Error) as caught:
-        cluster.rows(sql)
-    return str(caught.value)
-
-
-def eventually(cluster, sql, expected):
-    """Waits for a value, or for an error that holds the given text."""
-
-    def outcome():
-        try:
-            return cluster.value(sql) == expected
-        except psycopg.Error as error:
-            return isinstance(expected, str) and expected in str(error)
-
-    wait_until(outcome, f"{sql} to give {expected}")
 
 
 @pytest.fixture(scope="module")

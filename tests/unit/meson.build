@@ -10,6 +10,7 @@ unit_tests = [
   'sketch',
   'transport',
   'link',
+  'map',
   'machine',
   'type',
   'planner',

@@ -164,6 +164,8 @@ static sk_step advance(sk_execution *execution, sk_error *error) {
 /* A file that changed while it was read explains any other error, and spoils any success. */
 static void verify_scans(sk_execution *execution, sk_error *error) {
     sk_error changed;
+    if (error->kind == SK_ERROR_NONE && sk_fault_lost("task.verify", error))
+        return;
     SK_EACH (relation, execution->task->relations) {
         if (relation->kind == SK_RELATION_SCAN &&
             !sk_sources_verify(execution->executor->sources, relation, &changed)) {

@@ -32,6 +32,7 @@ sk_worker_record sk_workers_draft(sk_map workers, const char *name) {
                                   known->mounts,
                                   known->draining,
                                   known->lacks_files,
+                                  known->displaced,
                                   known->awaited,
                                   known->listed_on,
                                   known->ready_on,

@@ -26,7 +26,9 @@ typedef struct {
     sk_mounts mounts;   /* as they were when it last had all of its files */
     bool draining;
     bool lacks_files; /* some that it should hold are missing */
-    bool awaited;     /* other workers say that it was a member, and what it holds is not known */
+    bool
+        displaced; /* and it has another folder than then, so what it wrote there would vanish on a remount */
+    bool awaited;  /* other workers say that it was a member, and what it holds is not known */
 
     /* Not stored. The connection on which it has listed its files; and on which they can all be queried. */
     uint64_t listed_on;

@@ -53,6 +53,7 @@ static bool parse_worker(loader *self, const char *key, json_t *value) {
                                .mounts = sk_mounts_parse(self->arena, json_object_get(value, "mounts")),
                                .draining = sk_member_flag(value, "draining"),
                                .lacks_files = sk_member_flag(value, "lacks_files"),
+                               .displaced = sk_member_flag(value, "displaced"),
                                .awaited = sk_member_flag(value, "awaited")};
     sk_workers_put(&self->state->workers, &worker);
     return worker.id != SK_ANY_WORKER && worker.address;

@@ -4,7 +4,8 @@
  *   kind     key                 value
  *   head     (empty)             version, owner, epoch, commit
  *   epoch    its number, in hex  begun, settled
- *   worker   its name            id, address, folder, volume, mounts{}, draining, lacks_files, awaited
+ *   worker   its name            id, address, folder, volume, mounts{}, draining, lacks_files,
+ *                                displaced, awaited
  *   object   see sk_name_key     kind, schema, name, sql, reads[], properties
  *   table    its id, in hex      source, schema, name, columns[] (name, type, stored_name, fill), properties
  *   shape    TABLE/HASH          the columns, as in skein/report.h

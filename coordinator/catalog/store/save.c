@@ -95,10 +95,10 @@ static void save_table(void *context, const void *old, const void *new) {
 }
 
 static json_t *print_worker(const sk_worker_record *worker) {
-    return json_pack("{sI ss ss* ss* so sb sb sb}", "id", (json_int_t)worker->id, "address", worker->address,
-                     "folder", worker->folder, "volume", worker->volume, "mounts",
+    return json_pack("{sI ss ss* ss* so sb sb sb sb}", "id", (json_int_t)worker->id, "address",
+                     worker->address, "folder", worker->folder, "volume", worker->volume, "mounts",
                      sk_mounts_print(worker->mounts), "draining", worker->draining, "lacks_files",
-                     worker->lacks_files, "awaited", worker->awaited);
+                     worker->lacks_files, "displaced", worker->displaced, "awaited", worker->awaited);
 }
 
 static void save_worker(void *context, const void *before, const void *after) {
