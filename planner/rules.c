@@ -7,6 +7,13 @@ const sk_rule sk_rules[SK_RULE_COUNT] = {
     [SK_RULE_INLINE_CTES] = {"inline_ctes", .rewrite = sk_inline_ctes},
     [SK_RULE_JOIN_BOUNDS] = {"join_bounds", .rewrite = sk_filter_by_join_bounds},
     [SK_RULE_SHUFFLED_IN] = {"shuffled_in", .rewrite = sk_shuffle_in_subqueries},
+    [SK_RULE_TOP_PER_GROUP] = {"top_per_group", .rewrite = sk_cut_down_ranked_rows},
+    [SK_RULE_WINDOW_TOTALS] = {"window_totals", .rewrite = sk_join_window_totals},
+    [SK_RULE_WINDOW_RANGES] = {"window_ranges", .rewrite = sk_spread_windows},
+    [SK_RULE_QUANTILES] = {"quantiles", .rewrite = sk_select_quantiles},
+    [SK_RULE_VALUE_COUNTS] = {"value_counts", .rewrite = sk_count_values_first},
+    [SK_RULE_APPROXIMATE_DISTINCT] = {"approximate_distinct", .rewrite = sk_divide_approximate_counts},
+    [SK_RULE_DISTINCT_VALUES] = {"distinct_values", .rewrite = sk_spread_distinct_values},
     [SK_RULE_ALIGNED_SCANS] = {"aligned_scans", .rewrite = sk_align_scans},
 
     [SK_RULE_EMPTY_INPUT] = {"empty_input", .adapt = sk_skip_empty_input},
@@ -20,4 +27,5 @@ const sk_rule sk_rules[SK_RULE_COUNT] = {
     [SK_RULE_STAGE_SIZE] = {"stage_size"},
     [SK_RULE_BALANCE] = {"balance"},
     [SK_RULE_SKEW] = {"skew"},
+    [SK_RULE_FURTHER_HALVES] = {"further_halves"},
 };

@@ -2,6 +2,7 @@
 
 #include "planner/cost/selectivity.h"
 #include "planner/logical/algebra.h"
+#include "planner/logical/compose.h"
 #include "planner/logical/splits.h"
 #include "planner/logical/types.h"
 
@@ -11,6 +12,8 @@
 #define COST_STEP 2.0
 #define COST_SORT 80.0
 #define LIST_LENGTH 4.0
+#define FEW_GROUPS_A_WORKER 8.0
+#define SMALL_QUERIES_WORTH 4.0
 #define MOST_ROWS 1e18
 
 sk_column_estimate sk_estimate_expression(const sk_estimate *input, const sk_expression *expression) {
@@ -101,7 +104,7 @@ static void estimate_reader(sk_planner *planner, sk_node *node, sk_estimate *est
 }
 
 /* Keys are rarely independent, so each after the most varied one counts for less. */
-static double count_groups(const sk_estimate *input, sk_expressions keys) {
+double sk_count_groups(const sk_estimate *input, sk_expressions keys) {
     double most = 1;
     double product = 1;
     SK_EACH (key, keys) {
@@ -112,9 +115,21 @@ static double count_groups(const sk_estimate *input, sk_expressions keys) {
     return SK_MAX(SK_MIN(most * sqrt(product / most), input->rows), 1);
 }
 
+bool sk_has_few_groups(const sk_planner *planner, const sk_node *node) {
+    return sk_count_groups(&SK_CHILD(node, 0)->estimate, node->groups) <=
+           FEW_GROUPS_A_WORKER * (double)sk_workers_count(planner->usable);
+}
+
+bool sk_is_worth_spreading(const sk_planner *planner, const sk_node *node) {
+    return !node->derived && sk_workers_count(planner->usable) > 1 &&
+           sk_rows(SK_CHILD(node, 0)) >= SMALL_QUERIES_WORTH * (double)planner->settings->small_query_rows &&
+           !sk_has_volatile(node) && !sk_tree_has(node, SK_NODE_WORKING);
+}
+
 static void estimate_aggregate(sk_planner *planner, sk_node *node, const sk_estimate *input,
                                sk_estimate *estimate) {
-    estimate->rows = count_groups(input, node->groups) * sqrt((double)SK_MAX(node->grouping_sets.count, 1));
+    estimate->rows =
+        sk_count_groups(input, node->groups) * sqrt((double)SK_MAX(node->grouping_sets.count, 1));
     estimate->work += input->rows * (node->groups.count == 0 ? COST_STEP : SK_COST_PROBE * 2) +
                       estimate->rows * SK_COST_BUILD;
     for (size_t i = 0; i < node->groups.count; i++)
@@ -259,7 +274,7 @@ static void estimate_operator(sk_planner *planner, sk_node *node, const sk_estim
         estimate_aggregate(planner, node, input, estimate);
         break;
     case SK_NODE_DISTINCT:
-        estimate->rows = count_groups(input, node->expressions);
+        estimate->rows = sk_count_groups(input, node->expressions);
         break;
     case SK_NODE_UNNEST:
         estimate->rows *= LIST_LENGTH;
@@ -298,7 +313,7 @@ void sk_estimate_node(sk_planner *planner, sk_node *node) {
     else
         estimate->work = node->rows * COST_STEP;
     inherit_columns(planner, node);
-    estimate->rows = SK_MIN(estimate->rows, MOST_ROWS);
+    estimate->rows = SK_MIN(estimate->rows, node->most_rows > 0 ? node->most_rows : MOST_ROWS);
     SK_EACH (column, estimate->columns)
         column->distinct = SK_MAX(SK_MIN(column->distinct, estimate->rows), 1);
 }

@@ -9,5 +9,12 @@ void sk_estimate_node(sk_planner *planner, sk_node *node);
 void sk_estimate_plan(sk_planner *planner);
 
 sk_column_estimate sk_estimate_expression(const sk_estimate *input, const sk_expression *expression);
+double sk_count_groups(const sk_estimate *input, sk_expressions keys);
+
+/* Whether an aggregate or a window has too few groups for a hash of its keys to keep the workers evenly busy.
+ */
+bool sk_has_few_groups(const sk_planner *planner, const sk_node *node);
+/* Whether it has the rows to pay for a few more stages, and a rule may evaluate its expressions again. */
+bool sk_is_worth_spreading(const sk_planner *planner, const sk_node *node);
 
 #endif

@@ -68,7 +68,7 @@ static sk_physical *divide_final(sk_physical_plan *plan, sk_node *logical, sk_ph
 sk_physical *sk_distribute_aggregate(sk_physical_plan *plan, sk_node *logical) {
     sk_physical *input = sk_distribute_node(plan, SK_CHILD(logical, 0));
     sk_expressions keys = common_keys(plan, logical);
-    if (!sk_is_together(plan, input, keys)) {
+    if (logical->phase != SK_PHASE_PARTIAL && !sk_is_together(plan, input, keys)) {
         sk_physical *divided = NULL;
         if (logical->phase == SK_PHASE_FINAL)
             divided = keys.count == 0 ? divide_final(plan, logical, input) : NULL;

@@ -2,7 +2,7 @@
 #include "planner/distribute/distribute.h"
 
 #include "planner/cost/estimate.h"
-#include "planner/logical/tree.h"
+#include "planner/logical/compose.h"
 
 static void describe_half(sk_planner *planner, sk_node *node) {
     node->needed = (sk_numbers){0};
@@ -136,7 +136,9 @@ static sk_physical *distribute_values(sk_physical_plan *plan, sk_node *logical) 
 
 static sk_physical *distribute_unary(sk_physical_plan *plan, sk_node *logical) {
     sk_physical *input = sk_distribute_node(plan, SK_CHILD(logical, 0));
-    if (logical->kind == SK_NODE_WINDOW)
+    if (logical->kind == SK_NODE_WINDOW && logical->route != NULL)
+        input = sk_partition(plan, input, logical->ranges, SK_EXPRESSIONS(plan->arena, logical->route));
+    else if (logical->kind == SK_NODE_WINDOW && logical->phase != SK_PHASE_PARTIAL)
         input = sk_bring_together(plan, input, logical->groups);
     else if (logical->kind == SK_NODE_DISTINCT)
         input = sk_bring_together(plan, input, logical->expressions);

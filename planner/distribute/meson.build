@@ -1,6 +1,7 @@
 planner_sources += files(
   'aggregate.c',
   'distribute.c',
+  'halves.c',
   'join.c',
   'leaf.c',
   'sort.c',

@@ -246,14 +246,28 @@ static const char *aggregate_sql(sk_emitter *emitter, sk_select_items input, con
     return sk_buffer_finish(&sql, emitter->arena);
 }
 
+/* DuckDB answers max() of a bare column from a file's statistics, whose greatest float may be a NaN that no
+ * row has. */
+static sk_aggregate guarded_extreme(sk_arena *arena, const sk_node *node, sk_aggregate call) {
+    if (node->groups.count > 0 || !sk_word_among(call.name, "min max") ||
+        !sk_word_among(call.arguments.items[0]->type, "FLOAT DOUBLE"))
+        return call;
+    call.arguments = SK_CLONE(arena, call.arguments);
+    call.arguments.items[0] =
+        sk_call(arena, "*", call.arguments.items[0]->type, "(? * 1)", call.arguments.items[0], NULL);
+    return call;
+}
+
 static sk_select emit_aggregate(sk_emitter *emitter, const sk_node *node) {
     sk_arena *arena = emitter->arena;
     sk_select select = open_child_of(emitter, node);
     sk_texts keys = name_keys(emitter, &select, node->groups);
     sk_texts columns = SK_CLONE(arena, keys);
-    SK_EACH (aggregate, node->aggregates)
+    SK_EACH (aggregate, node->aggregates) {
+        sk_aggregate call = guarded_extreme(arena, node, *aggregate);
         SK_PUSH(arena, columns,
-                aggregate_sql(emitter, select.items, aggregate, node->outputs.items[columns.count].type));
+                aggregate_sql(emitter, select.items, &call, node->outputs.items[columns.count].type));
+    }
     SK_EACH (grouping, node->groupings)
         SK_PUSH(arena, columns, sk_arena_format(arena, "GROUPING%s", key_list(emitter, keys, *grouping)));
     select.items = (sk_select_items){0};

@@ -38,13 +38,14 @@ static void restore_quantiles(sk_importer *importer, const json_t *json, const j
     if (sk_json_count(json, "original_arguments") == 0 && sk_json_is(json, "name", "approx_quantile"))
         sk_refuse(importer, "approx_quantile keeps arguments that the plan does not show");
     if (listed) {
-        sk_buffer list = {0};
-        for (size_t i = 0; i < sk_json_count(data, "quantiles"); i++)
-            sk_buffer_format(&list, "%s%s", i > 0 ? ", " : "[",
-                             import_fraction(importer, data, i, real_type)->sql);
-        sk_buffer_add_text(&list, "]");
-        fraction = sk_constant(importer->arena, sk_arena_format(importer->arena, "%s[]", fraction->type),
-                               sk_buffer_finish(&list, importer->arena), NULL);
+        size_t count = sk_json_count(data, "quantiles");
+        const char *type = sk_arena_format(importer->arena, "%s[]", count > 0 ? fraction->type : real_type);
+        sk_expression *list = sk_call_begin(importer, "list_value", type, "[");
+        for (size_t i = 0; i < count; i++)
+            sk_call_argument(importer, list, i > 0 ? ", " : "",
+                             import_fraction(importer, data, i, real_type));
+        sk_call_text(importer, list, "]");
+        fraction = count > 0 ? list : sk_call_pin_type(importer, list);
     }
     SK_PUSH(importer->arena, *arguments, fraction);
     if (json_object_get(data, "sample_size") != NULL) {

@@ -37,7 +37,4 @@ sk_logical *sk_import(sk_arena *arena, const sk_cluster *cluster, const json_t *
 /* Whether two calls of this function with the same arguments may give different values. */
 bool sk_import_is_volatile(const char *function);
 
-/* Whether a word is among the space-separated `words`. */
-bool sk_word_among(const char *word, const char *words);
-
 #endif

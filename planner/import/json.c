@@ -3,16 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-bool sk_word_among(const char *word, const char *words) {
-    size_t length = strlen(word);
-    if (length == 0 || memchr(word, ' ', length) != NULL)
-        return false;
-    for (const char *found = words; (found = strstr(found, word)) != NULL; found += length)
-        if ((found == words || found[-1] == ' ') && (found[length] == ' ' || found[length] == '\0'))
-            return true;
-    return false;
-}
-
 static const char *skip_string(const char *cursor, const char *end) {
     for (cursor++; cursor < end && *cursor != '"'; cursor++)
         cursor += *cursor == '\\' && cursor + 1 < end;

@@ -1,14 +1,8 @@
 /* Window functions. One operator of DuckDB's becomes a node for each PARTITION BY list. */
 #include "planner/import/importer.h"
+#include "planner/logical/window.h"
 
 #include <string.h>
-
-typedef struct {
-    sk_importer *importer;
-    sk_expressions input;
-    const json_t *json;
-    sk_expression *call;
-} window_call;
 
 static const char *lookup(const char *const (*pairs)[2], size_t count, const char *key) {
     for (size_t i = 0; i < count; i++)
@@ -17,52 +11,29 @@ static const char *lookup(const char *const (*pairs)[2], size_t count, const cha
     return NULL;
 }
 
-static void write_text(window_call *window, const char *text) {
-    sk_call_text(window->importer, window->call, text);
-}
-
-static void write_order(window_call *window, sk_sort_keys order) {
-    for (size_t i = 0; i < order.count; i++) {
-        sk_call_argument(window->importer, window->call, i > 0 ? ", " : " ORDER BY ",
-                         order.items[i].expression);
-        write_text(window, order.items[i].descending ? " DESC" : " ASC");
-        write_text(window, order.items[i].nulls_first ? " NULLS FIRST" : " NULLS LAST");
-    }
-}
-
 /* ---- Frames ---- */
 
-typedef struct {
-    const char *boundary;
-    const char *unit; /* NULL if it fits any */
-    const char *sql;
-    bool has_offset;
-} frame_bound;
-
-static const frame_bound frame_bounds[] = {
-    {"UNBOUNDED_PRECEDING", NULL, "UNBOUNDED PRECEDING", false},
-    {"UNBOUNDED_FOLLOWING", NULL, "UNBOUNDED FOLLOWING", false},
-    {"CURRENT_ROW_ROWS", "ROWS", "CURRENT ROW", false},
-    {"CURRENT_ROW_RANGE", "RANGE", "CURRENT ROW", false},
-    {"CURRENT_ROW_GROUPS", "GROUPS", "CURRENT ROW", false},
-    {"EXPR_PRECEDING_ROWS", "ROWS", " PRECEDING", true},
-    {"EXPR_FOLLOWING_ROWS", "ROWS", " FOLLOWING", true},
-    {"EXPR_PRECEDING_RANGE", "RANGE", " PRECEDING", true},
-    {"EXPR_FOLLOWING_RANGE", "RANGE", " FOLLOWING", true},
-    {"EXPR_PRECEDING_GROUPS", "GROUPS", " PRECEDING", true},
-    {"EXPR_FOLLOWING_GROUPS", "GROUPS", " FOLLOWING", true},
-};
-
-static const frame_bound *bound_of(window_call *window, const char *field) {
-    for (size_t i = 0; i < SK_COUNT(frame_bounds); i++)
-        if (sk_json_is(window->json, field, frame_bounds[i].boundary))
-            return &frame_bounds[i];
-    sk_refuse(window->importer, "the frame bound %s is unknown", sk_json_text(window->json, field));
-    return &frame_bounds[0];
+static int bound_kind(sk_importer *importer, const char *name) {
+    static const char *const prefixes[] = {
+        [SK_BOUND_FIRST] = "UNBOUNDED_PRECEDING", [SK_BOUND_PRECEDING] = "EXPR_PRECEDING_",
+        [SK_BOUND_CURRENT] = "CURRENT_ROW_",      [SK_BOUND_FOLLOWING] = "EXPR_FOLLOWING_",
+        [SK_BOUND_LAST] = "UNBOUNDED_FOLLOWING",
+    };
+    for (size_t i = 0; i < SK_COUNT(prefixes); i++)
+        if (strncmp(name, prefixes[i], strlen(prefixes[i])) == 0)
+            return (int)i;
+    sk_refuse(importer, "the frame bound %s is unknown", name);
+    return SK_BOUND_FIRST;
 }
 
-static bool is_range_offset(const frame_bound *bound) {
-    return bound->has_offset && strcmp(bound->unit, "RANGE") == 0;
+/* A bound's name ends in its unit, unless it fits any: then this is -1. */
+static int bound_unit(const char *name) {
+    static const char *const units[] = {
+        [SK_FRAME_ROWS] = "_ROWS", [SK_FRAME_RANGE] = "_RANGE", [SK_FRAME_GROUPS] = "_GROUPS"};
+    for (size_t i = 0; i < SK_COUNT(units); i++)
+        if (strstr(name, units[i]) != NULL)
+            return (int)i;
+    return -1;
 }
 
 static const sk_expression *without_casts(const sk_expression *expression) {
@@ -75,11 +46,11 @@ static const sk_expression *without_casts(const sk_expression *expression) {
  * DuckDB turns the offset of a RANGE bound into the sort key plus or minus the offset, and simplifies that.
  * Returns the offset, or NULL for one of zero.
  */
-static const sk_expression *range_offset(window_call *window, const frame_bound *bound,
-                                         const sk_expression *value, sk_sort_keys order) {
+static const sk_expression *range_offset(sk_importer *importer, bool preceding, const sk_expression *value,
+                                         sk_sort_keys order) {
     if (order.count == 1) {
         const sk_expression *key = without_casts(order.items[0].expression);
-        bool subtracts = (strcmp(bound->sql, " PRECEDING") == 0) != order.items[0].descending;
+        bool subtracts = preceding != order.items[0].descending;
         value = without_casts(value);
         if (sk_expression_equal(value, key))
             return NULL;
@@ -87,45 +58,43 @@ static const sk_expression *range_offset(window_call *window, const frame_bound 
             sk_expression_equal(without_casts(value->arguments.items[0]), key))
             return value->arguments.items[1];
     }
-    return sk_refuse(window->importer, "the offset of a RANGE frame cannot be recovered");
+    return sk_refuse(importer, "the offset of a RANGE frame cannot be recovered");
 }
 
-static void write_bound(window_call *window, const frame_bound *bound, const char *field,
-                        sk_sort_keys order) {
-    const sk_expression *offset =
-        bound->has_offset ? sk_import_field(window->importer, window->input, window->json, field) : NULL;
-    if (is_range_offset(bound))
-        offset = range_offset(window, bound, offset, order);
+static sk_frame_bound import_bound(sk_importer *importer, sk_expressions input, const json_t *json,
+                                   const char *field, const sk_window *window) {
+    sk_frame_bound bound = {bound_kind(importer, sk_json_text(json, field))};
+    if (bound.kind != SK_BOUND_PRECEDING && bound.kind != SK_BOUND_FOLLOWING)
+        return bound;
+    bound.offset = sk_import_field(importer, input, json, sk_arena_format(importer->arena, "%s_expr", field));
+    if (window->unit != SK_FRAME_RANGE)
+        return bound;
+    bound.offset = range_offset(importer, bound.kind == SK_BOUND_PRECEDING, bound.offset, window->order);
+    if (bound.offset == NULL)
+        return (sk_frame_bound){SK_BOUND_CURRENT};
     /* Days before a date and an interval after it make the key a timestamp, which days cannot be taken from.
      */
-    if (is_range_offset(bound) && offset != NULL && order.count == 1 &&
-        strcmp(offset->type, "INTERVAL") != 0 &&
-        strncmp(order.items[0].expression->type, "TIMESTAMP", strlen("TIMESTAMP")) == 0)
-        sk_refuse(window->importer, "a RANGE frame has both days and an interval as offsets");
-    if (offset != NULL)
-        sk_call_argument(window->importer, window->call, "", offset);
-    write_text(window, offset != NULL || !bound->has_offset ? bound->sql : "CURRENT ROW");
+    if (window->order.count == 1 && strcmp(bound.offset->type, "INTERVAL") != 0 &&
+        strncmp(window->order.items[0].expression->type, "TIMESTAMP", strlen("TIMESTAMP")) == 0)
+        sk_refuse(importer, "a RANGE frame has both days and an interval as offsets");
+    return bound;
 }
 
-static void write_frame(window_call *window, sk_sort_keys order) {
-    static const char *const exclusions[][2] = {{"NO_OTHER", ""},
-                                                {"CURRENT_ROW", " EXCLUDE CURRENT ROW"},
-                                                {"GROUP", " EXCLUDE GROUP"},
-                                                {"TIES", " EXCLUDE TIES"}};
-    const frame_bound *start = bound_of(window, "start");
-    const frame_bound *end = bound_of(window, "end");
-    const char *unit = start->unit != NULL ? start->unit : end->unit != NULL ? end->unit : "ROWS";
-    const char *exclusion =
-        lookup(exclusions, SK_COUNT(exclusions), sk_json_text(window->json, "exclude_clause"));
-    if (exclusion == NULL || (end->unit != NULL && strcmp(unit, end->unit) != 0)) {
-        sk_refuse(window->importer, "a window has an unknown kind of frame");
-        return;
-    }
-    write_text(window, sk_arena_format(window->importer->arena, " %s BETWEEN ", unit));
-    write_bound(window, start, "start_expr", order);
-    write_text(window, " AND ");
-    write_bound(window, end, "end_expr", order);
-    write_text(window, exclusion);
+static void import_frame(sk_importer *importer, sk_expressions input, const json_t *json, sk_window *window) {
+    static const char *const exclusions[] = {[SK_EXCLUDE_NONE] = "NO_OTHER",
+                                             [SK_EXCLUDE_CURRENT_ROW] = "CURRENT_ROW",
+                                             [SK_EXCLUDE_GROUP] = "GROUP",
+                                             [SK_EXCLUDE_TIES] = "TIES"};
+    while (window->exclusion < SK_EXCLUDE_TIES &&
+           !sk_json_is(json, "exclude_clause", exclusions[window->exclusion]))
+        window->exclusion++;
+    int units[] = {bound_unit(sk_json_text(json, "start")), bound_unit(sk_json_text(json, "end"))};
+    if (!sk_json_is(json, "exclude_clause", exclusions[window->exclusion]) ||
+        (units[0] >= 0 && units[1] >= 0 && units[0] != units[1]))
+        sk_refuse(importer, "a window has an unknown kind of frame");
+    window->unit = units[0] >= 0 ? units[0] : SK_MAX(units[1], SK_FRAME_ROWS);
+    window->start = import_bound(importer, input, json, "start", window);
+    window->end = import_bound(importer, input, json, "end", window);
 }
 
 /* ---- Calls ---- */
@@ -165,24 +134,17 @@ static const sk_expression *import_call(sk_importer *importer, sk_expressions in
         importer, json, SK_EXPRESSION_FIELDS " " SK_FUNCTION_FIELDS,
         "children function_data partitions orders filters ignore_nulls start end start_expr end_expr "
         "offset_expr default_expr exclude_clause distinct arg_orders");
-    sk_aggregate callee = import_callee(importer, input, json);
-    window_call window = {importer, input, json,
-                          sk_call_begin(importer, callee.name, sk_return_type(importer, json),
-                                        sk_quoted_name(importer, callee.name))};
-    write_text(&window, sk_json_flag(json, "distinct") ? "(DISTINCT " : "(");
-    sk_call_list(importer, window.call, callee.arguments, ", ");
-    write_order(&window, sk_import_order(importer, input, json_object_get(json, "arg_orders")));
-    write_text(&window, sk_json_flag(json, "ignore_nulls") ? " IGNORE NULLS" : "");
+    sk_window window = {.call = import_callee(importer, input, json),
+                        .type = sk_return_type(importer, json),
+                        .ignore_nulls = sk_json_flag(json, "ignore_nulls"),
+                        .partitions = partitions,
+                        .order = sk_import_order(importer, input, json_object_get(json, "orders"))};
+    window.call.distinct = sk_json_flag(json, "distinct");
+    window.call.order = sk_import_order(importer, input, json_object_get(json, "arg_orders"));
     if (json_object_get(json, "filters") != NULL)
-        sk_call_argument(importer, window.call, ") FILTER (WHERE ",
-                         sk_import_field(importer, input, json, "filters"));
-    write_text(&window, partitions.count > 0 ? ") OVER (PARTITION BY " : ") OVER (");
-    sk_call_list(importer, window.call, partitions, ", ");
-    sk_sort_keys order = sk_import_order(importer, input, json_object_get(json, "orders"));
-    write_order(&window, order);
-    write_frame(&window, order);
-    write_text(&window, ")");
-    return sk_call_pin_type(importer, window.call);
+        window.call.filter = sk_import_field(importer, input, json, "filters");
+    import_frame(importer, input, json, &window);
+    return sk_window_expression(importer->arena, &window);
 }
 
 /* ---- The operator ---- */

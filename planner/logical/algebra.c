@@ -1,5 +1,6 @@
 #include "planner/logical/algebra.h"
 
+#include "planner/logical/compose.h"
 #include "planner/logical/types.h"
 
 #include <string.h>
@@ -18,14 +19,8 @@ static bool aggregate_repeatable(const sk_aggregate *aggregate) {
     return sk_type_is_integer(type) || sk_type_scale(type) >= 0;
 }
 
-static void note_volatile(void *found, const sk_expression **expression) {
-    *(bool *)found |= (*expression)->is_volatile;
-}
-
 bool sk_node_repeatable(const sk_node *node) {
-    bool is_volatile = node->is_volatile;
-    sk_tree_each_expression((sk_node *)node, note_volatile, &is_volatile);
-    if (is_volatile)
+    if (sk_has_volatile(node))
         return false;
     switch (node->kind) {
     case SK_NODE_DISTINCT:

@@ -141,3 +141,13 @@ void sk_expression_sql(const sk_expression *expression, sk_buffer *sql) {
         break;
     }
 }
+
+bool sk_word_among(const char *word, const char *words) {
+    size_t length = strlen(word);
+    if (length == 0 || memchr(word, ' ', length) != NULL)
+        return false;
+    for (const char *found = words; (found = strstr(found, word)) != NULL; found += length)
+        if ((found == words || found[-1] == ' ') && (found[length] == ' ' || found[length] == '\0'))
+            return true;
+    return false;
+}

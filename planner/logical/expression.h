@@ -51,6 +51,8 @@ const sk_expression *sk_compare(sk_arena *arena, const sk_expression *left, cons
 /* The comparison that says the same with its operands swapped. */
 const char *sk_comparison_mirror(const char *operation);
 
+/* Whether a word is among the space-separated `words`. */
+bool sk_word_among(const char *word, const char *words);
 bool sk_is_call(const sk_expression *expression, const char *name);
 bool sk_expression_equal(const sk_expression *left, const sk_expression *right);
 /* Adds the columns that it reads to a set. NULL reads none. */

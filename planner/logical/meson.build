@@ -1,6 +1,7 @@
 planner_sources += files(
   'adopt.c',
   'algebra.c',
+  'compose.c',
   'expression.c',
   'node.c',
   'planner.c',
@@ -9,5 +10,6 @@ planner_sources += files(
   'splits.c',
   'tree.c',
   'types.c',
+  'window.c',
   'workers.c',
 )

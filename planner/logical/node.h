@@ -149,13 +149,15 @@ struct sk_node {
     bool is_volatile; /* values */
     bool is_empty;    /* values: there are certainly none */
     bool per_row;
+    bool derived; /* a rule made it as it should be, so other rules leave it alone */
     sk_phase phase;
+    double most_rows; /* 0, or about how many the rule that made it knows it to yield at most */
 
     sk_expressions expressions;
     sk_sort_keys order;
     uint64_t limit; /* or SK_NO_LIMIT */
     uint64_t offset;
-    const sk_expression *route; /* sort: NULL, or each row's partition of `ranges`, which are sorted apart */
+    const sk_expression *route; /* sort, window: NULL, or each row's partition of `ranges` */
     const sk_scheme *ranges;
 
     /* Aggregate: its keys (none, and no aggregates either, gives one row). Window: PARTITION BY of every
@@ -199,6 +201,9 @@ typedef struct sk_logical {
 sk_node *sk_node_create(sk_arena *arena, sk_node_kind kind, sk_node *first, sk_node *second);
 /* Sets a join's outputs from its kind and its children. `mark` is used by a mark join only. */
 void sk_join_set_outputs(sk_arena *arena, sk_node *join, sk_column_id mark);
+bool sk_aggregate_equal(const sk_aggregate *left, const sk_aggregate *right);
+/* Whether its rows come in the order of its input's. */
+bool sk_keeps_order(const sk_node *node);
 const sk_expression *sk_output_reference(sk_arena *arena, const sk_node *node, size_t index);
 
 #endif

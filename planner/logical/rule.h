@@ -6,11 +6,19 @@
 #define SKEIN_PLANNER_LOGICAL_RULE_H
 
 typedef enum {
-    /* Rewrites of the first logical plan. CTEs are inlined first, so that the others see through them. Scans
-     * are aligned last, since that depends on all of the joins and aggregates that remain. */
+    /* Rewrites of the first logical plan. CTEs are inlined first, so that the others see through them.
+     * Windows go before aggregates, since some become those. Scans are aligned last, since that depends on
+     * all of the joins and aggregates that remain. */
     SK_RULE_INLINE_CTES,
     SK_RULE_JOIN_BOUNDS,
     SK_RULE_SHUFFLED_IN,
+    SK_RULE_TOP_PER_GROUP,
+    SK_RULE_WINDOW_TOTALS,
+    SK_RULE_WINDOW_RANGES,
+    SK_RULE_QUANTILES,
+    SK_RULE_VALUE_COUNTS,
+    SK_RULE_APPROXIMATE_DISTINCT,
+    SK_RULE_DISTINCT_VALUES,
     SK_RULE_ALIGNED_SCANS,
 
     /* Adaptations to what has been measured. Empty inputs go first, since they remove joins; build sides
@@ -28,6 +36,7 @@ typedef enum {
     SK_RULE_STAGE_SIZE,
     SK_RULE_BALANCE,
     SK_RULE_SKEW,
+    SK_RULE_FURTHER_HALVES,
 
     SK_RULE_COUNT
 } sk_rule_id;

@@ -2,11 +2,6 @@
 
 #include "planner/logical/algebra.h"
 
-static bool keeps_order(const sk_node *node) {
-    return node->kind == SK_NODE_FILTER || node->kind == SK_NODE_PROJECT || node->kind == SK_NODE_LIMIT ||
-           node->kind == SK_NODE_UNNEST || node->kind == SK_NODE_WINDOW || node->kind == SK_NODE_UNION_ALL;
-}
-
 static sk_locus carry_keys(sk_arena *arena, sk_locus locus, const sk_node *node, sk_expressions definitions) {
     for (size_t i = 0; locus.kind == SK_PARTITIONED && i < definitions.count; i++)
         locus = sk_locus_alias(arena, locus, definitions.items[i], sk_output_reference(arena, node, i));
@@ -26,7 +21,7 @@ sk_physical *sk_apply(sk_physical_plan *plan, sk_node *logical, sk_physical *con
         SK_PUSH(plan->arena, node->inputs, inputs[i]);
         SK_CHILD(operation, i) = inputs[i]->operation;
         node->repeatable &= inputs[i]->repeatable;
-        node->ordered |= keeps_order(operation) && inputs[i]->ordered;
+        node->ordered |= sk_keeps_order(operation) && inputs[i]->ordered;
         node->branches = SK_MAX(node->branches, inputs[i]->branches);
     }
     if (node->inputs.count > 0)

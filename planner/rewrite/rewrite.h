@@ -8,6 +8,13 @@
 bool sk_inline_ctes(sk_planner *planner);
 bool sk_filter_by_join_bounds(sk_planner *planner);
 bool sk_shuffle_in_subqueries(sk_planner *planner);
+bool sk_cut_down_ranked_rows(sk_planner *planner);
+bool sk_join_window_totals(sk_planner *planner);
+bool sk_spread_windows(sk_planner *planner);
+bool sk_select_quantiles(sk_planner *planner);
+bool sk_count_values_first(sk_planner *planner);
+bool sk_divide_approximate_counts(sk_planner *planner);
+bool sk_spread_distinct_values(sk_planner *planner);
 bool sk_align_scans(sk_planner *planner);
 
 /* Not a rule, since it is not optional: no SQL can say what a join with `any_null_counts` does. */

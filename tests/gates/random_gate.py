@@ -63,9 +63,6 @@ def run_seed(tally: Tally, cluster: Cluster, world: World, seed: int, overrides:
         if not tally.check(cluster, query.sql, settings, plain):
             tally.disputed.append(seed)
             return None
-        if seed in tally.unsound:
-            tally.undefined.append(seed)
-            return None
     return problem
 
 

@@ -13,7 +13,6 @@ class Tally:
     empty: int = 0
     disputed: list[int] = field(default_factory=list)
     unsound: list[int] = field(default_factory=list)
-    undefined: list[int] = field(default_factory=list)
     failures: list[str] = field(default_factory=list)
 
     def add(self, other: "Tally") -> None:
@@ -21,7 +20,6 @@ class Tally:
         self.empty += other.empty
         self.disputed += other.disputed
         self.unsound += other.unsound
-        self.undefined += other.undefined
         self.failures += other.failures
 
     def check(
@@ -39,12 +37,10 @@ class Tally:
         return None
 
     def __str__(self) -> str:
-        total = self.matched + len(self.undefined) + len(self.failures)
+        total = self.matched + len(self.failures)
         text = f"{self.matched} of {total} match; {self.empty} of those are empty, or only NULLs and zeros"
         if self.disputed:
             text += f"; for seeds {self.disputed} DuckDB gives Skein's answer only with its optimiser off"
         if self.unsound:
             text += f"; seeds {self.unsound} take the fallback, since DuckDB's plan is unsound"
-        if self.undefined:
-            text += f"; for seeds {self.undefined} among those, DuckDB itself gives several answers"
         return text

@@ -2,7 +2,7 @@
 
 A query may have several: without ORDER BY any order is right, rows that tie may come in any order, and
 a LIMIT that cuts through a tie may keep any of its rows. Exactly those freedoms are allowed, and a
-tolerance for floating-point values.
+tolerance if the query aggregates floating-point values, since the result then depends on their order.
 """
 import json
 import math
@@ -15,6 +15,7 @@ from . import values
 from .oracle import Answer, Oracle, Row, literal
 
 TOLERANCE = 1e-9
+PICKING_AGGREGATES = {"count", "min", "max", "first", "arg_min", "arg_max", "median", "quantile_cont", "quantile_disc"}
 
 
 class Mismatch(AssertionError):
@@ -127,14 +128,36 @@ def describe(actual: list[Row], expected: list[Row]) -> str:
     return "\n".join(lines)
 
 
+def aggregates_floats(node: Any) -> bool:
+    if isinstance(node, list):
+        return any(map(aggregates_floats, node))
+    if not isinstance(node, dict):
+        return False
+    if node.get("type") in ("BOUND_AGGREGATE", "WINDOW_AGGREGATE") and node["name"] not in PICKING_AGGREGATES:
+        if any(argument["id"] in ("FLOAT", "DOUBLE") for argument in node.get("arguments", [])):
+            return True
+    return aggregates_floats(list(node.values()))
+
+
+def may_round(oracle: Oracle, sql: str) -> bool:
+    """DuckDB exports no plan for a PIVOT without IN, so that gets the benefit of the doubt."""
+    plan = json.loads(oracle.value(f"select json_serialize_plan({literal(sql)})"))
+    return aggregates_floats(plan["plans"]) if not plan["error"] else "pivot" in sql.lower()
+
+
 def check_rows(oracle: Oracle, sql: str, answer: Answer, actual: list[Row], ordered: bool = False) -> None:
     """`actual` is in the form of the values module. `ordered` demands DuckDB's very order."""
     expected = values.from_duckdb(answer.rows, answer.types)
     if len(actual) == len(expected):
-        if all(map(close, actual, expected)):
+        if actual == expected:
             return
-        if not ordered:
-            ties = find_ties(oracle, sql, answer.names) or Ties([expected], 0)
-            if not misplaced(actual, ties):
+        in_order = all(map(close, actual, expected))
+        ties = None if ordered or in_order else find_ties(oracle, sql, answer.names) or Ties([expected], 0)
+        if in_order or ties and not misplaced(actual, ties):
+            allowed = Counter(row for run in ties.runs for row in run) if ties else Counter(expected)
+            rounded = list((Counter(actual) - allowed).elements())
+            if not rounded or may_round(oracle, sql):
                 return
+            raise Mismatch(f"no floating-point values are added up, yet these differ in their last bits: "
+                           f"{rounded[:3]}\n{sql}")
     raise Mismatch(f"{describe(actual, expected)}\n{sql}")

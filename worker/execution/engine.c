@@ -4,6 +4,7 @@
 #include "skein/functions.h"
 #include "skein/log.h"
 #include "worker/execution/bridge.h"
+#include "worker/execution/functions.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -187,7 +188,8 @@ static bool furnish(sk_engine *engine, sk_error *error) {
     if (connection == NULL)
         return false;
     bool registered = sk_bridge_register_input(connection->handle) &&
-                      (sandbox || sk_bridge_register_sink(connection->handle));
+                      (sandbox || (sk_bridge_register_sink(connection->handle) &&
+                                   sk_register_plan_functions(connection->handle)));
     const char *setup = sandbox ? "SET enable_external_access = false; SET allowed_configs = ['TimeZone'];"
                                   "SET lock_configuration = true"
                                 : "SET GLOBAL parquet_metadata_cache = true";

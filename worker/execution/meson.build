@@ -4,6 +4,7 @@ worker_sources += files(
   'cursor.c',
   'engine.c',
   'execution.c',
+  'functions.c',
   'gate.c',
   'open.c',
   'runner.c',

@@ -20,13 +20,16 @@ AGGREGATES: list[tuple[str, tuple[str, ...], str]] = [
     ("min({})", (), ""), ("max({})", (), ""), ("sum({})", NUMERIC, ""), ("sum({})", NUMERIC, ""),
     ("sum(distinct {})", NUMERIC, ""), ("bool_or({})", ("bool",), ""), ("bit_xor({})", ("int",), ""),
     ("quantile_disc({}, 0.25)", NUMERIC, ""),
+    ("approx_count_distinct({})", ("int", "text", "date"), "int"), ("arg_max({0}, {0})", ("int", "text", "date"), ""),
+    ("cardinality(histogram({}))", ("int", "text"), "int"), ("count_if({})", ("bool",), "int"),
     ("string_agg(distinct left({0}, 2) order by left({0}, 2))", ("text",), ""),
 ]
-INEXACT_AGGREGATES = ["avg({})", "avg({})", "avg(distinct {})", "stddev_samp({})", "var_pop({})", "median({})"]
+INEXACT_AGGREGATES = ["avg({})", "avg({})", "avg(distinct {})", "stddev_samp({})", "var_pop({})", "median({})",
+                      "quantile_cont({}, 0.3)", "covar_samp({0}, {0} % 3)", "regr_sxx({0}, {0} % 5)"]
 SET_OPERATORS = ["union all"] * 10 + ["union", "intersect", "except", "intersect all", "except all"]
 PEER_FRAMES = ["", "range between current row and unbounded following", "groups between 1 preceding and 1 following",
                "range between unbounded preceding and current row exclude group"]
-ROW_FRAMES = ["rows between 2 preceding and current row", "rows between 1 following and 3 following",
+ROW_FRAMES = ["rows between 2 preceding and current row", "rows between 1 following and 3 following", "rows unbounded preceding",
               "rows between unbounded preceding and unbounded following exclude current row"]
 
 
@@ -257,7 +260,7 @@ class Query:
         return self.select(keys + calls, rest + having, source.rows // 2 + 1 if keys else 1)
 
     def window_call(self, source: Source, total_order: bool) -> Value:
-        keys = self.keys(source, 0, 2)
+        keys = self.keys(source, 0, self.random.choice([1, 2]))
         window = f"partition by {', '.join(key.sql for key in keys)} " if keys else ""
         call, column = self.aggregate_call(source, windowed=True), self.random.choice(source.columns)
         if total_order:

@@ -1,0 +1,84 @@
+"""Each rule that spreads a window or an aggregate: it applies to its shape, and keeps DuckDB's answer."""
+import pytest
+
+from harness import Cluster, Dataset
+
+ROWS = """select i as id, nullif(hash(i, 1) % 4, 3)::int as g, nullif(hash(i, 2) % 50, 7)::bigint - 20 as a,
+                 if(i % 9 = 0 or hash(i, 1) % 4 = 2, null, (hash(i, 3) % 100000)::int / 7 - 999) as f,
+                 (nullif(hash(i, 4) % 9999, 5)::int / 100 - 30)::decimal(15, 2) as n, (i % 97)::smallint as small,
+                 'a text past twelve bytes ' || nullif((hash(i, 5) % 30) ** 2 // 200, 1) as s,
+                 1700000000000001 + (hash(i, 6) % 3)::int as micros
+          from range(3000) r(i)"""
+
+UNIQUE = "order by a desc nulls first, id"
+WINDOWS = [
+    f"row_number() over ({UNIQUE})", "rank() over (order by a), dense_rank() over (order by s desc)",
+    "percent_rank() over (order by f), cume_dist() over (order by f)",
+    f"ntile(7) over ({UNIQUE}), ntile(5000) over ({UNIQUE})",
+    "sum(n) over (order by a), avg(micros) over (order by a), count(f) filter (a > 0) over (order by a)",
+    f"min(s) over ({UNIQUE} rows between current row and unbounded following exclude current row)",
+    "max(f) over (order by a groups between unbounded preceding and current row exclude ties)",
+    f"lag(s) over ({UNIQUE}), lead(f, 900, a) over ({UNIQUE}), row_number() over ({UNIQUE}), rank() over ({UNIQUE})",
+    f"median(a) over ({UNIQUE} rows between 5 preceding and 2 following), "
+    f"sum(a) over ({UNIQUE} rows unbounded preceding)",
+    f"list(s) over ({UNIQUE} rows between 1 following and 3 following)",
+    f"sum(a) over (partition by g {UNIQUE}), lag(a, 2) over (partition by g {UNIQUE})",
+    "dense_rank() over (partition by g order by a)",
+]
+AGGREGATES = {
+    "quantiles": [
+        "median(f), median(n), median(a), count(*)", "quantile_cont(n, 0.37), quantile_cont(micros, [0, 0.999, 1])",
+        "quantile_disc(f, [0.1, 0.5]), quantile_disc(a, 0.95::double) filter (n > 0), quantile_disc(small, 0)",
+    ],
+    "value_counts": ["mode(s), histogram(s), histogram(a) filter (f > 9000)", "histogram(n), sum(a)"],
+    "approximate_distinct": ["approx_count_distinct(s), approx_count_distinct(f), approx_count_distinct(id)"],
+    "distinct_values": ["count(distinct s), sum(distinct a), avg(distinct n) filter (f > 0), max(f)"],
+    "further_halves": [
+        "arg_max(s, id), arg_min(f, id), arg_min_null(f, -id), first(s) filter (id = 2999)",
+        "corr(f, a), covar_pop(f, a), covar_samp(f, a), corr(a, 0.1), regr_count(f, a), count_if(f > 0)",
+        "regr_slope(f, a), regr_intercept(f, a), regr_r2(f, a), regr_r2(0.1, a), regr_intercept(a, 0.1)",
+        "regr_sxx(f, a), regr_syy(f, a), regr_sxy(f, a), regr_avgx(f, a), regr_avgy(f, a), product(1 + a / 1e4)",
+    ],
+}
+CASES = [
+    *(("window_ranges", f"select id, {calls} from t") for calls in WINDOWS),
+    *((rule, sql) for rule, lists in AGGREGATES.items() for calls in lists
+      for sql in (f"select {calls} from t", f"select g, {calls} from t where id > 5 group by g")),
+    ("window_ranges", "select count(*) from (select id, lag(id) over (order by g) as before from t) "
+                      "having count(distinct before) = count(*) - 1"),
+    ("window_totals", "select id, a / sum(a) over (), count(*) over (partition by g), median(n) over () from t"),
+    ("top_per_group", "select * from t qualify row_number() over (partition by g order by f desc, id) <= 3"),
+    ("top_per_group", "select id from t qualify 3 > row_number() over (order by s nulls first, id)"),
+    ("top_per_group", "select id from t qualify dense_rank() over (partition by g order by a) = 2"),
+]
+
+
+@pytest.fixture(scope="module")
+def cluster(tmp_path_factory):
+    data = Dataset.create(tmp_path_factory.mktemp("rules"), workers=3)
+    data.add("t", ROWS, "uneven")
+    with Cluster(data, worker_flags=["--threads", 2]) as cluster:
+        yield cluster
+
+
+@pytest.mark.sanitize
+@pytest.mark.parametrize("rule, sql", CASES, ids=[f"{rule} {number}" for number, (rule, _) in enumerate(CASES)])
+def test_a_rule_changes_the_plan_and_not_the_answer(cluster, rule, sql):
+    def shape(**settings):
+        plan = cluster.explain(sql, analyze=True, **settings)
+        return [(exchange["kind"], exchange["rows"]) for exchange in plan["exchanges"]]
+
+    assert not cluster.check(sql).trivial
+    cluster.check(sql, adaptive="off", join_strategy="shuffle", partitions=5)
+    assert shape() != shape(disabled_rules=rule)
+
+
+@pytest.mark.parametrize("rule, sql", CASES[::3], ids=range(len(CASES[::3])))
+def test_a_rule_on_one_row_or_none(cluster, rule, sql):
+    for rows in 0, 1:
+        cluster.check(f"with t as (from main.t where id * id < {rows}) {sql}")
+
+
+@pytest.mark.parametrize("column", ["micros", "n", "small", "(n * 1e12)::decimal(30, 4)", "micros::hugeint * 999999"])
+def test_a_mean_of_exact_values_has_duckdbs_bits(cluster, column):
+    cluster.check(f"select id % 300, avg({column}) from t group by all")
