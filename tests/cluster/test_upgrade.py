@@ -75,7 +75,7 @@ def released(tmp_path):
             "create view base (n) as select a from appended",
             "create or replace view top as select sum(n) as n from base",
         ):
-            cluster.rows(statement)
+            cluster.rows(statement, fallback="allow")
             data.oracle.execute(statement)
         cluster.folders = data.folders
         yield cluster
