@@ -1,5 +1,6 @@
 #include "worker/task.h"
 
+#include "skein/compact.h"
 #include "skein/fault.h"
 #include "skein/log.h"
 #include "skein/units.h"
@@ -79,6 +80,7 @@ static void report_success(sk_worker_task *task, const sk_outcome *outcome) {
     report.bytes_fetched = task->bytes_fetched;
     report.bytes_spilled += task->bytes_spilled;
     report.wait_microseconds = outcome->started_at - task->arrived_at;
+    sk_report_condense(&report, task->arena);
     tell(task, (sk_message){.kind = SK_MESSAGE_TASK_DONE, .report = report});
     sk_fault("task.reported");
 }

@@ -1,6 +1,7 @@
 common_sources += files(
   'address.c',
   'codec.c',
+  'compact.c',
   'credentials.c',
   'dial.c',
   'link.c',

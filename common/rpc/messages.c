@@ -53,7 +53,7 @@ RECORD(excerpt, T, PLAIN(task), PLAIN(worker), PLAIN(address), AS(slices, LIST(&
 #undef T
 
 #define T sk_producers
-RECORD(producers, T, PLAIN(task), PLAIN(worker), PLAIN(count), AS(slices, LIST(&slice)), PLAIN(all_partitions));
+RECORD(producers, T, PLAIN(stretches), AS(slices, LIST(&slice)), PLAIN(all_partitions));
 #undef T
 
 #define T sk_cte_counts
@@ -88,7 +88,8 @@ RECORD(manifest, T, PLAIN(query), PLAIN(version), AS(entries, LIST(&manifest_ent
 
 #define T sk_task_report
 RECORD(report, T, PLAIN(rows_in), PLAIN(rows_out), PLAIN(bytes_out), PLAIN(bytes_fetched),
-       PLAIN(bytes_spilled), PLAIN(wait_microseconds), PLAIN(run_microseconds), PLAIN(partition_rows),
+       PLAIN(bytes_spilled), PLAIN(wait_microseconds), PLAIN(run_microseconds), PLAIN(condensed),
+       PLAIN(listed_partitions), PLAIN(partition_rows),
        PLAIN(partition_bytes), PLAIN(nulls), AS(sketches, LIST(&bytes)), AS(written, &optional_text));
 #undef T
 

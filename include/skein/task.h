@@ -46,11 +46,9 @@ typedef struct {
     sk_slices slices;
 } sk_excerpt;
 
-/* The same slices of the outputs of `count` tasks: task + i, which ran on worker + i of the roster. */
+/* The same slices of the outputs of many tasks. */
 typedef struct {
-    uint32_t task;
-    uint32_t worker;
-    uint32_t count;
+    sk_bytes stretches; /* which tasks, and where they ran: see skein/compact.h */
     sk_slices slices;
     uint32_t all_partitions; /* if not 0, there are so many, and all are read instead of the slices */
 } sk_producers;
@@ -166,7 +164,11 @@ typedef struct {
     uint64_t bytes_spilled;
     uint64_t wait_microseconds; /* from arrival to taking a slot */
     uint64_t run_microseconds;
-    sk_counts partition_rows; /* exchange and CTE outputs: one for each partition */
+    /* Exchange and CTE outputs: one for each partition, or if it is condensed (skein/compact.h) for each
+     * listed. */
+    bool condensed;
+    sk_numbers listed_partitions;
+    sk_counts partition_rows;
     sk_counts partition_bytes;
     sk_counts nulls;            /* one for each column */
     SK_LIST(sk_bytes) sketches; /* none, or one for each route; see skein/sketch.h */

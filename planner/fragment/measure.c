@@ -1,5 +1,6 @@
 /* Adds up what finished tasks report. */
 #include "planner/fragment/passes.h"
+#include "skein/compact.h"
 #include "skein/sketch.h"
 
 #define SURPRISING_FACTOR 10.0
@@ -8,8 +9,7 @@ static bool is_well_formed(const sk_stage *stage, const sk_task_report *report) 
     const sk_physical_stage *physical = stage->plan->physical;
     if (stage->plan->is_result)
         return true;
-    size_t partitions = sk_stage_partitions(physical);
-    return report->partition_rows.count == partitions && report->partition_bytes.count == partitions &&
+    return sk_report_fits(report, stage->partitions) &&
            report->nulls.count == physical->root->operation->outputs.count &&
            (report->sketches.count == 0 || report->sketches.count == physical->keys.count);
 }
@@ -77,13 +77,16 @@ void sk_plan_finish(sk_plan *plan, const sk_stage *stage, sk_measurements measur
     if (stage->plan->is_result)
         return;
     stage->plan->home_bytes = SK_NEW_ARRAY(plan->arena, uint64_t, plan->planner.cluster->workers.count);
+    uint64_t in_each_partition = 0;
     SK_EACH (each, measurements) {
         physical->output.rows += each->report->rows_out;
         physical->output.bytes += each->report->bytes_out;
         stage->plan->home_bytes[each->home] += each->report->bytes_out;
-        add_counts(physical->partition_bytes, each->report->partition_bytes);
+        in_each_partition += sk_report_add_bytes(each->report, stage->partitions, physical->partition_bytes);
         add_counts(physical->output.nulls, each->report->nulls);
     }
+    for (uint32_t i = 0; i < stage->partitions; i++)
+        physical->partition_bytes[i] += in_each_partition;
     count_distinct(plan, stage->plan);
     note_surprise(plan, stage);
 }

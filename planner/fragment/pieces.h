@@ -5,7 +5,7 @@
 #include "planner/fragment/fragment.h"
 
 sk_pieces sk_all_pieces(const sk_planned_task *task);
-/* The splits that the pieces read of a scan leaf, as rising indexes of the scan's. */
+/* The splits that the pieces read of a scan leaf, as indexes of the scan's. */
 sk_numbers sk_pieces_splits(sk_pieces pieces, const sk_physical *leaf, sk_arena *arena);
 
 #endif

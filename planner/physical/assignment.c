@@ -124,6 +124,31 @@ static void assign_by_affinity(const sk_planner *planner, sk_split_assignment *a
     }
 }
 
+/* The holder that comes next after this worker, going round. */
+static uint32_t stand_in(const sk_split *split, uint32_t worker) {
+    uint32_t nearest = UINT32_MAX;
+    SK_EACH (holder, split->workers)
+        nearest = SK_MIN(nearest, *holder - worker - 1);
+    return nearest;
+}
+
+static int ascending(const void *left, const void *right) {
+    uint64_t a = *(const uint64_t *)left;
+    uint64_t b = *(const uint64_t *)right;
+    return (a > b) - (a < b);
+}
+
+/* Puts together the splits that one other worker holds too, so that they can move to it as one batch. */
+static void group_by_stand_in(const sk_scan *scan, sk_numbers splits, uint32_t worker) {
+    uint64_t *keys = sk_allocate(splits.count * sizeof *keys);
+    for (size_t i = 0; i < splits.count; i++)
+        keys[i] = (uint64_t)stand_in(scan->splits.items[splits.items[i]], worker) << 32U | splits.items[i];
+    qsort(keys, splits.count, sizeof *keys, ascending);
+    for (size_t i = 0; i < splits.count; i++)
+        splits.items[i] = (uint32_t)keys[i];
+    free(keys);
+}
+
 /* A new assignment has no `splits` yet. */
 static sk_split_assignment *find_or_add(sk_physical_plan *plan, const sk_scan *scan,
                                         const sk_scheme *ranges) {
@@ -159,6 +184,9 @@ const sk_split_assignment *sk_assign_to_workers(sk_physical_plan *plan, const sk
                 assign_run(plan->planner, assignment, first, end, loads, room);
         }
     }
+    if (!sk_workers_cover(scan->holders, assignment->readers))
+        for (uint32_t worker = 0; worker < workers; worker++)
+            group_by_stand_in(scan, assignment->splits[worker], worker);
     return assignment;
 }
 

@@ -7,8 +7,8 @@
 typedef struct sk_split_assignment {
     const sk_scan *scan;
     const sk_scheme *ranges; /* NULL if it is by worker */
-    sk_numbers *splits;      /* for each worker or range, as ascending indexes of the scan's */
-    sk_workers readers;      /* by worker: those that have some */
+    sk_numbers *splits; /* for each worker or range, as indexes of the scan's; those of a file are in order */
+    sk_workers readers; /* by worker: those that have some */
 } sk_split_assignment;
 
 /* Balances the splits over the workers that hold them, keeping neighbours together. */

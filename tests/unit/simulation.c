@@ -1,6 +1,7 @@
 #include "tests/unit/simulation.h"
 
 #include "coordinator/scheduler/run/state.h"
+#include "skein/compact.h"
 #include "worker/cte.h"
 
 #include <math.h>
@@ -166,34 +167,51 @@ static sk_cte_party party(const fake_task *task, sk_cte_counts counts) {
     return (sk_cte_party){task->world->run->options.id, task->id, task->pieces.task->fragment->id, counts};
 }
 
+typedef struct {
+    const sk_stage *stage;
+    uint64_t mass;
+    sk_numbers through_manager;
+} reading;
+
+static void read_stretch(world *state, const fake_task *task, bool is_cte, sk_stretch stretch,
+                         reading *read) {
+    for (uint32_t i = 0; i < stretch.count; i++) {
+        const fake_task *writer = state->tasks.items[stretch.task + i];
+        bool through_manager = is_cte && writer->worker == task->worker;
+        if (through_manager)
+            SK_PUSH(state->arena, read->through_manager, writer->id);
+        if (writer->worker != stretch.worker + i || (!writer->kept && !through_manager) ||
+            state->workers.items[writer->worker].dead)
+            broken(state, "task %u is to read task %u, whose output is not there", task->id, writer->id);
+        read->stage = writer->pieces.task->fragment->stage;
+        read->mass += writer->mass;
+    }
+}
+
+/* The portions of a skewed partition each have only some of the writers, so those are not added up. */
 static void read_relation(world *state, fake_task *task, const sk_relation *relation) {
-    sk_cte_source *source = SK_NEW(state->arena, sk_cte_source);
-    *source = (sk_cte_source){party(task, relation->cte), .ready = on_cte_ready, .context = task};
-    const sk_stage *stage = NULL;
-    uint64_t mass = 0;
-    bool sliced = false;
-    SK_EACH (producers, relation->producers)
-        for (uint32_t i = 0; i < producers->count; i++) {
-            const fake_task *writer = state->tasks.items[producers->task + i];
-            bool through_manager = relation->kind == SK_RELATION_CTE && writer->worker == task->worker;
-            if (through_manager)
-                SK_PUSH(state->arena, source->outputs, writer->id);
-            if (writer->worker != producers->worker + i || (!writer->kept && !through_manager) ||
-                state->workers.items[writer->worker].dead)
-                broken(state, "task %u is to read task %u, whose output is not there", task->id, writer->id);
-            stage = writer->pieces.task->fragment->stage;
-            mass += writer->mass;
-            sliced |= producers->slices.count > 0 && producers->slices.items[0].end_row != SK_ALL_ROWS;
-        }
-    bool fits = sliced;
+    sk_arena *arena = sk_arena_create();
+    reading read = {0};
+    SK_EACH (producers, relation->producers) {
+        sk_stretches stretches;
+        if (!sk_stretches_unpack(producers->stretches, arena, &stretches))
+            broken(state, "task %u has malformed producers", task->id);
+        SK_EACH (stretch, stretches)
+            read_stretch(state, task, relation->kind == SK_RELATION_CTE, *stretch, &read);
+    }
+    sk_arena_destroy(arena);
+    bool fits = task->pieces.task->portions.count > 0;
     SK_EACH (input, task->pieces.task->fragment->inputs)
-        if (!stage || input->stage == stage)
-            fits |= mass == planned_mass(state, input->stage,
-                                         input->read == SK_INPUT_HOME ? task->pieces.task->home : UINT32_MAX);
+        if (!read.stage || input->stage == read.stage)
+            fits |= read.mass ==
+                    planned_mass(state, input->stage,
+                                 input->read == SK_INPUT_HOME ? task->pieces.task->home : UINT32_MAX);
     if (!fits)
         broken(state, "task %u is not given each piece of its input exactly once", task->id);
     if (relation->kind != SK_RELATION_CTE)
         return;
+    sk_cte_source *source = SK_NEW(state->arena, sk_cte_source);
+    *source = (sk_cte_source){party(task, relation->cte), read.through_manager, on_cte_ready, task};
     task->awaited++;
     SK_PUSH(state->arena, task->sources, source);
     if (!sk_cte_add_source(state->workers.items[task->worker].ctes, source, &task->error))
@@ -305,6 +323,7 @@ static sk_task_report make_report(const world *state, const fake_task *task, sk_
         SK_PUSH(
             arena, report.sketches,
             (sk_bytes){memset(sk_arena_allocate(arena, registers), SK_MIN(rank, 40), registers), registers});
+    sk_report_condense(&report, arena);
     return report;
 }
 

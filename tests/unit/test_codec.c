@@ -1,4 +1,5 @@
 #include "common/rpc/messages.h"
+#include "skein/compact.h"
 
 #include <msgpack.h>
 #include <setjmp.h>
@@ -24,7 +25,7 @@ static bool decodes(const void *bytes, size_t size) {
 }
 
 static sk_message sample_task(void) {
-    sk_producers producers = {.task = 3, .worker = 1, .count = 2};
+    sk_producers producers = {sk_stretches_pack((sk_stretches){&(sk_stretch){3, 1, 2}, 1}, arena)};
     SK_PUSH(arena, producers.slices,
             (sk_slice){.partition = 300, .first_row = 70000, .end_row = SK_ALL_ROWS});
     sk_relation scan = {.kind = SK_RELATION_SCAN, .table = "it's"};
@@ -121,6 +122,38 @@ static void a_message_that_is_cut_short_is_refused(void **state) {
 
 #define DECODES(...) decodes((const uint8_t[]){0x92, __VA_ARGS__}, 1 + sizeof((const uint8_t[]){__VA_ARGS__}))
 
+static void stretches_come_back_as_they_were_packed(void **state) {
+    sk_stretch sent[] = {
+        {5000, 0, 1000}, {6001, 1, 999}, {3, 900, 1}, {UINT32_MAX, UINT32_MAX, 1}, {0, 0, 0}};
+    sk_bytes packed = sk_stretches_pack((sk_stretches){sent, SK_COUNT(sent)}, arena);
+    sk_stretches got;
+    assert_true(sk_stretches_unpack(packed, arena, &got) && got.count == SK_COUNT(sent));
+    assert_memory_equal(got.items, sent, sizeof sent);
+    packed.size--;
+    assert_false(sk_stretches_unpack(packed, arena, &got));
+}
+
+static void a_condensed_report_keeps_its_skew_and_never_hides_a_row(void **state) {
+    enum {
+        PARTITIONS = 1000
+    };
+    for (uint64_t stray = 0; stray < 2; stray++) {
+        uint64_t rows[PARTITIONS] = {[7] = 50000, [900] = stray};
+        uint64_t totals[PARTITIONS] = {0};
+        sk_task_report report = {.rows_out = 50000 + stray,
+                                 .bytes_out = 50000 + stray,
+                                 .partition_rows = {rows, PARTITIONS},
+                                 .partition_bytes = {rows, PARTITIONS}};
+        sk_report_condense(&report, arena);
+        assert_true(report.partition_rows.count == 1 && sk_report_fits(&report, PARTITIONS) &&
+                    !sk_report_fits(&report, 7));
+        assert_int_equal(sk_report_partition_rows(&report, 7, PARTITIONS), 50000);
+        assert_int_equal(sk_report_partition_rows(&report, 900, PARTITIONS), stray);
+        uint64_t alike = sk_report_add_bytes(&report, PARTITIONS, totals);
+        assert_int_equal(alike + totals[7], 50000);
+    }
+}
+
 static void malformed_messages_are_refused(void **state) {
     assert_true(DECODES(SK_MESSAGE_RELEASE, 0x95, 1, 2, 0x91, 5, 0x90, 0x90));
     assert_false(DECODES(SK_MESSAGE_RELEASE, 0x95, 1, 2, 0x91, 5, 0x90, 0x90, 0)); /* a byte too many */
@@ -146,6 +179,8 @@ int main(void) {
         cmocka_unit_test(an_error_keeps_its_kind_and_a_field_its_sign),
         cmocka_unit_test(every_kind_is_in_the_table_and_is_msgpack),
         cmocka_unit_test(a_message_that_is_cut_short_is_refused),
+        cmocka_unit_test(stretches_come_back_as_they_were_packed),
+        cmocka_unit_test(a_condensed_report_keeps_its_skew_and_never_hides_a_row),
         cmocka_unit_test(malformed_messages_are_refused),
     };
     arena = sk_arena_create();

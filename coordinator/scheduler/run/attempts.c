@@ -14,7 +14,7 @@ static void set_state(sk_run *run, sk_batch *batch, sk_batch_state state) {
     batch->task->fragment->done += (size_t)((state == SK_BATCH_DONE) - (batch->state == SK_BATCH_DONE));
     stage->counts[batch->state]--;
     stage->counts[state]++;
-    stage->has_producers = false;
+    stage->outputs = (sk_bytes){0};
     batch->state = state;
     bool complete = sk_stage_is_complete(stage);
     run->changed |= complete;
@@ -141,6 +141,7 @@ static void keep_report(sk_run *run, sk_attempt *attempt, const sk_task_report *
         stage->arena = sk_arena_create();
     sk_task_report *kept = &attempt->report;
     *kept = *report;
+    kept->listed_partitions = SK_CLONE(stage->arena, report->listed_partitions);
     kept->partition_rows = SK_CLONE(stage->arena, report->partition_rows);
     kept->partition_bytes = SK_CLONE(stage->arena, report->partition_bytes);
     kept->nulls = SK_CLONE(stage->arena, report->nulls);
@@ -173,7 +174,7 @@ void sk_attempt_count(sk_run *run, sk_attempt *attempt, const sk_task_report *re
     set_state(run, batch, SK_BATCH_DONE);
     task->fragment->done_weight += batch->weight;
     task->fragment->done_microseconds += (double)(attempt->ended - attempt->started);
-    run->status.tasks_done += ++task->done == task->count;
+    run->status.tasks_done += ++task->done == task->batches.count;
 }
 
 void sk_batch_forget_output(sk_run *run, sk_batch *batch) {
@@ -182,7 +183,7 @@ void sk_batch_forget_output(sk_run *run, sk_batch *batch) {
 
 void sk_batch_requeue(sk_run *run, sk_batch *batch) {
     if (batch->attempt)
-        run->status.tasks_done -= batch->task->done-- == batch->task->count;
+        run->status.tasks_done -= batch->task->done-- == batch->task->batches.count;
     sk_manifests_leave(run, batch);
     batch->attempt = NULL;
     sk_manifests_enter(run, batch);

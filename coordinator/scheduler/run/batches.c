@@ -59,22 +59,61 @@ static size_t count_rounds(const sk_run *run, const sk_fragment *fragment) {
     return rounds;
 }
 
+/* A queued batch, whose pieces the caller sets. */
+static sk_batch *add_batch(sk_run *run, sk_task_run *task) {
+    sk_stage_run *stage = task->fragment->stage;
+    sk_batch *batch = SK_NEW(run->arena, sk_batch);
+    batch->task = task;
+    SK_PUSH(run->arena, task->batches, batch);
+    SK_PUSH(run->arena, stage->batches, batch);
+    task->fragment->batches++;
+    stage->counts[SK_BATCH_QUEUED]++;
+    sk_manifests_enter(run, batch);
+    return batch;
+}
+
+static double weight_of(sk_pieces pieces) {
+    double weight = 0;
+    for (uint32_t piece = pieces.first; piece < pieces.end; piece++)
+        weight += sk_piece_weight(pieces.task, piece);
+    return weight;
+}
+
 static void cut_task(sk_run *run, sk_task_run *task, const sk_planned_task *planned, size_t rounds) {
-    double left = 0;
-    for (uint32_t piece = 0; piece < planned->pieces; piece++)
-        left += sk_piece_weight(planned, piece);
-    task->batches = SK_NEW_ARRAY(run->arena, sk_batch, SK_MIN(rounds, planned->pieces));
+    double left = weight_of((sk_pieces){planned, 0, planned->pieces});
     for (uint32_t end = 0; end < planned->pieces;) {
-        sk_batch *batch = &task->batches[task->count++];
-        *batch = (sk_batch){.pieces = {planned, end}, .task = task};
+        sk_batch *batch = add_batch(run, task);
+        uint32_t first = end;
         double wanted = left * (1 - LEFT_BY_EACH_BATCH);
         do
             batch->weight += sk_piece_weight(planned, end++);
         while (end < planned->pieces &&
-               (task->count == rounds || batch->weight + sk_piece_weight(planned, end) / 2 < wanted));
-        batch->pieces.end = end;
+               (task->batches.count == rounds || batch->weight + sk_piece_weight(planned, end) / 2 < wanted));
+        batch->pieces = (sk_pieces){planned, first, end};
         left -= batch->weight;
     }
+}
+
+bool sk_batch_divide(sk_run *run, sk_batch *batch) {
+    const sk_numbers *holders = sk_batch_may_move(batch) ? sk_pieces_holders(batch->pieces) : NULL;
+    sk_pieces all = batch->pieces;
+    uint32_t end = all.first;
+    for (size_t i = 0; holders && i < holders->count; i++) {
+        sk_batch piece = {{all.task, all.first, all.first + 1}, batch->task};
+        while (piece.pieces.first < all.end && sk_batch_can_run_on(run, &piece, holders->items[i]))
+            piece.pieces.first = piece.pieces.end++;
+        end = SK_MAX(end, piece.pieces.first);
+    }
+    if (end == all.first || end == all.end)
+        return false;
+    sk_batch *rest = add_batch(run, batch->task);
+    rest->pieces = (sk_pieces){all.task, end, all.end};
+    rest->weight = weight_of(rest->pieces);
+    rest->home_id = UINT32_MAX;
+    rest->home_id_spent = true;
+    batch->pieces.end = end;
+    batch->weight -= rest->weight;
+    return true;
 }
 
 static void adopt_fragment(sk_run *run, sk_fragment_run *fragment) {
@@ -94,15 +133,12 @@ static void adopt_fragment(sk_run *run, sk_fragment_run *fragment) {
         sk_task_run *task = &fragment->tasks[i];
         *task = (sk_task_run){fragment, planned->tasks.items[i].home};
         cut_task(run, task, &planned->tasks.items[i], rounds);
-        for (size_t round = 0; round < task->count; round++) {
-            sk_batch *batch = &task->batches[round];
+        for (size_t round = 0; round < task->batches.count; round++) {
+            sk_batch *batch = task->batches.items[round];
             batch->home_id = (uint32_t)(first_id + round * tasks + i);
-            SK_PUSH(run->arena, stage->batches, batch);
             if (round > 0 && sk_batch_may_move(batch))
                 SK_PUSH(run->arena, stage->stealable, batch);
-            sk_manifests_enter(run, batch);
         }
-        fragment->batches += task->count;
     }
     run->status.tasks += tasks;
 }
@@ -119,6 +155,5 @@ void sk_run_adopt_stages(sk_run *run) {
             SK_PUSH(run->arena, stage->fragments, (sk_fragment_run){*fragment, stage});
         SK_EACH (fragment, stage->fragments)
             adopt_fragment(run, fragment);
-        stage->counts[SK_BATCH_QUEUED] = stage->batches.count;
     }
 }

@@ -62,8 +62,8 @@ static uint32_t least_busy(const sk_run *run, const sk_batch *batch) {
 }
 
 static bool runs_on(const sk_task_run *task, uint32_t worker) {
-    for (const sk_batch *batch = task->batches; batch < task->batches + task->count; batch++)
-        if (batch->state == SK_BATCH_RUNNING && batch->attempt->worker == worker)
+    SK_EACH (batch, task->batches)
+        if ((*batch)->state == SK_BATCH_RUNNING && (*batch)->attempt->worker == worker)
             return true;
     return false;
 }
@@ -97,6 +97,8 @@ static void start_batch(sk_run *run, sk_batch *batch) {
     const sk_run_worker *wanted = &run->workers.items[worker];
     if (!wanted->member.up || (is_slow(run, worker) && sk_batch_may_move(batch))) {
         uint32_t other = least_busy(run, batch);
+        if (other == NO_WORKER && sk_batch_divide(run, batch))
+            other = least_busy(run, batch);
         if (other == NO_WORKER) {
             sk_error error;
             sk_fail_as(&error, SK_ERROR_LOST, SK_STATE_CONNECTION, "%s", wanted->loss);
@@ -151,8 +153,9 @@ static void continue_task(sk_run *run, sk_task_run *task) {
         return;
     bool early = !sk_stage_inputs_complete(run, stage);
     bool restless = run->options.settings.scheduling == SK_SCHEDULING_RESTLESS && !early;
-    for (sk_batch *batch = task->batches; batch < task->batches + task->count && !sk_run_has_failed(run);
-         batch++) {
+    /* Starting a batch may divide it, which adds to the list. */
+    for (size_t i = 0; i < task->batches.count && !sk_run_has_failed(run); i++) {
+        sk_batch *batch = task->batches.items[i];
         if (batch->state != SK_BATCH_QUEUED)
             continue;
         if (early)

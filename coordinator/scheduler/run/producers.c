@@ -15,94 +15,96 @@ static int by_id(const void *left, const void *right) {
     return (a > b) - (a < b);
 }
 
-sk_producer_list sk_producers_of(sk_attempts attempts, sk_arena *arena) {
+sk_stretches sk_stretches_of(sk_attempts attempts, sk_arena *arena) {
     if (attempts.count > 1)
-        qsort(attempts.items, attempts.count, sizeof *attempts.items, by_id);
-    sk_producer_list list = {0};
+        qsort(attempts.items, attempts.count, sizeof(sk_attempt *), by_id);
+    sk_stretches list = {0};
     SK_EACH (attempt, attempts) {
-        sk_producers *last = list.count == 0 ? NULL : &list.items[list.count - 1];
+        sk_stretch *last = list.count == 0 ? NULL : &list.items[list.count - 1];
         if (last && last->task + last->count == (*attempt)->id &&
             last->worker + last->count == (*attempt)->worker)
             last->count++;
         else
-            SK_PUSH(arena, list, (sk_producers){(*attempt)->id, (*attempt)->worker, 1});
+            SK_PUSH(arena, list, (sk_stretch){(*attempt)->id, (*attempt)->worker, 1});
     }
     return list;
 }
 
-sk_slices sk_whole_partitions(sk_numbers partitions, sk_arena *arena) {
-    sk_slices slices = {0};
-    SK_EACH (partition, partitions)
-        SK_PUSH(arena, slices, (sk_slice){*partition, 0, SK_ALL_ROWS});
-    return slices;
+sk_producers sk_producers_of(sk_run *run, const sk_stage_run *stage, sk_bytes packed,
+                             const sk_numbers *partitions) {
+    sk_producers producers = {packed, .all_partitions = partitions ? 0 : stage->planned->partitions};
+    for (size_t i = 0; partitions && i < partitions->count; i++)
+        SK_PUSH(run->scratch, producers.slices, (sk_slice){partitions->items[i], 0, SK_ALL_ROWS});
+    return producers;
 }
 
-/* With no slices, the reader takes all of the output. */
-static bool has_rows_for(const sk_attempt *attempt, sk_slices slices) {
-    SK_EACH (slice, slices)
-        if (attempt->report.partition_rows.items[slice->partition] > 0)
+static uint64_t rows_in(const sk_batch *batch, uint32_t partition) {
+    return sk_report_partition_rows(&batch->attempt->report, partition,
+                                    sk_batch_stage(batch)->planned->partitions);
+}
+
+static bool has_rows_in(const sk_batch *batch, const sk_numbers *partitions) {
+    for (size_t i = 0; partitions && i < partitions->count; i++)
+        if (rows_in(batch, partitions->items[i]) > 0)
             return true;
-    return slices.count == 0 && (attempt->running || attempt->report.rows_out > 0);
+    return !partitions && (batch->attempt->running || batch->attempt->report.rows_out > 0);
 }
 
-static sk_attempts outputs_with_rows(sk_batches batches, sk_slices slices, sk_arena *arena) {
+static sk_stretches outputs_with_rows(sk_batches batches, const sk_numbers *partitions, sk_arena *arena) {
     sk_attempts attempts = {0};
     SK_EACH (batch, batches)
-        if (has_rows_for((*batch)->attempt, slices))
+        if (has_rows_in(*batch, partitions))
             SK_PUSH(arena, attempts, (*batch)->attempt);
-    return attempts;
+    return sk_stretches_of(attempts, arena);
 }
 
-/* One list for all readers. Empty outputs stay in it if leaving them out would break it into many entries. */
-static sk_producer_list all_producers(sk_run *run, sk_stage_run *stage) {
-    if (stage->has_producers)
-        return stage->producers;
-    stage->has_producers = true;
-    stage->producers =
-        sk_producers_of(outputs_with_rows(stage->batches, (sk_slices){0}, run->scratch), stage->arena);
-    if (stage->producers.count <= FEW_OUTPUTS / 4)
-        return stage->producers;
-    sk_attempts all = {0};
+/* One list for all readers. Empty outputs stay in it if leaving them out would make it much longer. */
+static sk_bytes all_outputs(sk_run *run, sk_stage_run *stage) {
+    if (stage->outputs.data)
+        return stage->outputs;
+    sk_attempts attempts = {0};
     SK_EACH (batch, stage->batches)
-        SK_PUSH(run->scratch, all, (*batch)->attempt);
-    return stage->producers = sk_producers_of(all, stage->arena);
+        SK_PUSH(run->scratch, attempts, (*batch)->attempt);
+    sk_stretches all = sk_stretches_of(attempts, run->scratch);
+    sk_stretches some = outputs_with_rows(stage->batches, NULL, run->scratch);
+    stage->outputs = sk_stretches_pack(some.count <= all.count + FEW_OUTPUTS ? some : all, stage->arena);
+    return stage->outputs;
 }
 
-static sk_producer_list read_slices(sk_run *run, sk_stage_run *stage, sk_batches batches, sk_slices slices) {
-    sk_producer_list list;
-    if (batches.count > FEW_OUTPUTS && batches.count == stage->batches.count) {
-        list = all_producers(run, stage);
-        list = SK_CLONE(run->scratch, list);
-    } else {
-        list = sk_producers_of(outputs_with_rows(batches, slices, run->scratch), run->scratch);
-    }
-    SK_EACH (producers, list) {
-        producers->slices = slices;
-        producers->all_partitions = slices.count == 0 ? stage->planned->partitions : 0;
-    }
+static sk_producer_list read_batches(sk_run *run, sk_stage_run *stage, sk_batches batches,
+                                     const sk_numbers *partitions) {
+    sk_bytes packed =
+        batches.count > FEW_OUTPUTS && batches.items == stage->batches.items
+            ? all_outputs(run, stage)
+            : sk_stretches_pack(outputs_with_rows(batches, partitions, run->scratch), run->scratch);
+    sk_producer_list list = {0};
+    SK_PUSH(run->scratch, list, sk_producers_of(run, stage, packed, partitions));
     return list;
 }
 
-/* A portion is a stretch of all the writers' rows laid end to end, so only its two ends are rounded to
- * blocks. */
+/*
+ * A portion is a stretch of all the writers' rows laid end to end, so only its two ends are rounded to
+ * blocks. A writer's rows may be an estimate, so the portion that has its last row takes any that follow too.
+ */
 static void add_portion(sk_run *run, const sk_stage_run *stage, const sk_portion *portion,
                         sk_producer_list *list) {
     uint64_t total = 0;
     SK_EACH (batch, stage->batches)
-        total += (*batch)->attempt->report.partition_rows.items[portion->partition];
+        total += rows_in(*batch, portion->partition);
     uint64_t first = (uint64_t)(portion->from * (double)total);
     uint64_t end = portion->to >= 1 ? total : (uint64_t)(portion->to * (double)total);
     uint64_t before = 0;
     SK_EACH (batch, stage->batches) {
-        const sk_attempt *writer = (*batch)->attempt;
-        uint64_t rows = writer->report.partition_rows.items[portion->partition];
+        uint64_t rows = rows_in(*batch, portion->partition);
         sk_slice slice = {portion->partition, SK_MAX(first, before) - before, SK_MAX(end, before) - before};
-        if (slice.first_row < SK_MIN(slice.end_row, rows))
-            SK_PUSH(
-                run->scratch, *list,
-                (sk_producers){
-                    writer->id, writer->worker, 1, {sk_arena_copy(run->scratch, &slice, sizeof slice), 1}});
         before += rows;
+        if (slice.first_row >= SK_MIN(slice.end_row, rows))
+            continue;
+        slice.end_row = slice.end_row >= rows ? SK_ALL_ROWS : slice.end_row;
+        sk_stretch writer = {(*batch)->attempt->id, (*batch)->attempt->worker, 1};
+        sk_producers producers = {sk_stretches_pack((sk_stretches){&writer, 1}, run->scratch)};
+        SK_PUSH(run->scratch, producers.slices, slice);
+        SK_PUSH(run->scratch, *list, producers);
     }
 }
 
@@ -121,7 +123,7 @@ static sk_producer_list read_partitions(sk_run *run, sk_stage_run *stage, sk_pie
             SK_PUSH(run->scratch, whole, *partition);
     sk_producer_list list = {0};
     if (whole.count > 0)
-        list = read_slices(run, stage, stage->batches, sk_whole_partitions(whole, run->scratch));
+        list = read_batches(run, stage, stage->batches, &whole);
     SK_EACH (partition, partitions) {
         const sk_portion *portion = find_portion(pieces.task, input, *partition);
         if (portion) {
@@ -139,8 +141,8 @@ sk_producer_list sk_producers_for(sk_run *run, const sk_batch *reader, uint32_t 
     sk_producer_list list =
         how->read == SK_INPUT_PARTITIONS ? read_partitions(run, stage, reader->pieces, input)
         : how->read == SK_INPUT_ALL
-            ? read_slices(run, stage, stage->batches, (sk_slices){0})
-            : read_slices(run, stage, sk_batches_of_home(run, stage, reader->task->home), (sk_slices){0});
+            ? read_batches(run, stage, stage->batches, NULL)
+            : read_batches(run, stage, sk_batches_of_home(run, stage, reader->task->home), NULL);
     /* The planted fault, which the gates must catch. */
     if (list.count > 0 && sk_fault("scheduler.doubled_batch"))
         SK_PUSH(run->scratch, list, list.items[0]);

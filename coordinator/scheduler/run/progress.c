@@ -43,8 +43,8 @@ json_t *sk_run_explain(const sk_run *run) {
     SK_EACH (stage, run->stages)
         SK_EACH (fragment, (*stage)->fragments) {
             for (size_t i = 0; i < fragment->planned->tasks.count; i++)
-                for (size_t round = 0; round < fragment->tasks[i].count; round++)
-                    add_batch(run, tasks, &fragment->tasks[i].batches[round], arena);
+                SK_EACH (batch, fragment->tasks[i].batches)
+                    add_batch(run, tasks, *batch, arena);
             for (size_t worker = 0; worker < run->workers.count; worker++) {
                 if (tasks[worker].fragment)
                     SK_PUSH(arena, progress, tasks[worker]);

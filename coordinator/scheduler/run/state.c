@@ -90,8 +90,8 @@ sk_batches sk_batches_of_home(const sk_run *run, const sk_stage_run *stage, uint
     sk_batches found = {0};
     SK_EACH (fragment, stage->fragments) {
         ptrdiff_t task = sk_find_task(fragment->planned, home);
-        for (size_t i = 0; task >= 0 && i < fragment->tasks[task].count; i++)
-            SK_PUSH(run->scratch, found, &fragment->tasks[task].batches[i]);
+        for (size_t i = 0; task >= 0 && i < fragment->tasks[task].batches.count; i++)
+            SK_PUSH(run->scratch, found, fragment->tasks[task].batches.items[i]);
     }
     return found;
 }

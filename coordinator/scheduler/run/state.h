@@ -47,8 +47,7 @@ typedef enum {
 typedef struct {
     struct sk_fragment_run *fragment;
     uint32_t home;
-    sk_batch *batches;
-    size_t count;
+    sk_batches batches;
     size_t done;
 } sk_task_run;
 
@@ -83,7 +82,7 @@ typedef struct sk_fragment_run {
 struct sk_stage_run {
     const sk_stage *planned;
     SK_LIST(sk_fragment_run) fragments;
-    sk_batches batches; /* in the order of fragments, tasks and pieces */
+    sk_batches batches; /* in the order of fragments, tasks and pieces; then any that were split off */
     size_t counts[SK_BATCH_STATES];
     SK_LIST(sk_stage_run *) readers;
 
@@ -95,9 +94,8 @@ struct sk_stage_run {
     sk_batches stealable; /* includes all that are queued and that another worker may be able to read */
     size_t next_stealable;
 
-    sk_arena *arena;            /* for the reports' lists and what follows; NULL once it is released */
-    sk_producer_list producers; /* all of its outputs, once a reader has asked; else no items */
-    bool has_producers;
+    sk_arena *arena;  /* for the reports' lists and what follows; NULL once it is released */
+    sk_bytes outputs; /* all of them, packed, once a reader has asked */
     size_t done_at_prefetch;
     bool *prefetchers; /* NULL, or for each worker whether it was told to fetch some early */
 };
