@@ -23,7 +23,7 @@ ORDERS = """
 QUERY = "select state, count(*) as orders, round(sum(amount)) as amount, max(day) as latest from orders group by state"
 
 
-def measure_file(report: Report, options: Namespace, name: str, rows: int, limit: float | None) -> None:
+def measure_file(report: Report, options: Namespace, name: str, rows: int, **target: float) -> None:
     with tempfile.TemporaryDirectory() as folder:
         path, oracle = Path(folder, name), Oracle(options.workers * options.threads)
         oracle.execute(f"copy ({ORDERS.format(rows=rows)}) to {literal(path)}")
@@ -46,7 +46,7 @@ def measure_file(report: Report, options: Namespace, name: str, rows: int, limit
             cluster.wait_ready()
             cluster.rows("describe orders")
             restart = engine.cpu_seconds()
-    report.add(f"{label}: CPU to the first answer, start-up included", sum(first) / duckdb, "x DuckDB", at_most=limit)
+    report.add(f"{label}: CPU to the first answer, start-up included", sum(first) / duckdb, "x DuckDB", **target)
     report.add(f"{label}: CPU of a later scan", sum(later) / duckdb, "x DuckDB")
     report.add(f"{label}: the busiest worker's part of that scan", 100 * max(later) / sum(later), "%", at_most=65)
     report.add(f"{label}: CPU of a restart", restart / duckdb, "x DuckDB", at_most=0.5)
@@ -54,5 +54,5 @@ def measure_file(report: Report, options: Namespace, name: str, rows: int, limit
 
 def text(report: Report, options: Namespace) -> None:
     """the first and a later answer from one large CSV file and one JSON Lines file, and a restart"""
-    measure_file(report, options, "orders.csv", int(ROWS * options.scale), 3)
-    measure_file(report, options, "orders.jsonl", int(ROWS * options.scale / 4), None)
+    measure_file(report, options, "orders.csv", int(ROWS * options.scale), at_most=3)
+    measure_file(report, options, "orders.jsonl", int(ROWS * options.scale / 4))

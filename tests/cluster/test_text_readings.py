@@ -124,6 +124,7 @@ READ = {
     ),
     "declared_names": ("x,1\ny,NA\n", "k VARCHAR, n TINYINT", ["x|1", "y|"]),
     "given_format": ({"000000_0": "a,b\n1,2\n", "c.txt": "a,b\n3,4\n"}, "a BIGINT, b BIGINT", ["1|2", "3|4"]),
+    "given_null": ({"a.jsonl": '{"a": "NA", "b": "x"}\n{"b": "NA"}'}, "a VARCHAR, b VARCHAR", ["|x", "|"]),
     "given_skip": ("\"Staff\" list\nk,v\nx,y\n", "k VARCHAR, v VARCHAR", ["x|y"]),
 }
 
@@ -151,6 +152,7 @@ REFUSED = {
     "misfit_range": ("id,n\n1,300\n", 'line 2 has "300" in column "n"'),
     "misfit_date": ("id,n\n1,01/02/03\n", 'line 2 has "01/02/03" in column "n"'),
     "misfit_time": ("id,n\n1,2024-01-01 10:00\n", 'line 2 has "2024-01-01 10:00" in column "n"'),
+    "misfit_mark": ('id,n\n1,"1,234.5"\n2,"1,5"\n', 'line 3 has "1,5" in column "n"'),
     "misfit_json": ({"a.jsonl": '{"n": 1}\n{"n": "n/a"}\n'}, 'line 2 has "n/a" in column "n"'),
     "misfit_nested": ({"a.jsonl": '{"n": [1]}\n{"n": ["x"]}\n'}, "line 2 "),
     "undeclared_header": ("a,b\n1,2\n", "none of the columns that _options.json declares"),
@@ -159,12 +161,13 @@ REFUSED = {
 
 MISFITS = {
     "word": "DOUBLE", "fraction": "BIGINT", "range": "TINYINT", "date": "DATE", "time": "DATE", "json": "DOUBLE",
-    "nested": "INT[]",
+    "nested": "INT[]", "mark": "DOUBLE",
 }
 OPTIONS = {
     "declared": {"columns": {"id": "int", "zip": "text", "n": "decimal(8,2)", "day": "date", "later": "uuid"}},
     "declared_names": {"columns": {"k": "VARCHAR", "n": "TINYINT"}, "header": False, "null": "NA"},
     "given_format": {"format": "csv"},
+    "given_null": {"null": "NA"},
     "given_skip": {"skip": 1},
     "undeclared_header": {"columns": {"x": "INT", "y": "INT"}},
     "no_such_type": {"columns": {"n": "INT); DROP"}},

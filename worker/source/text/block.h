@@ -35,10 +35,7 @@ size_t sk_block_fill_verbatim(sk_block *block, size_t rows, size_t size);
 bool sk_block_publish(sk_block *block);
 /* The call that reads the block, with further arguments such as `columns`. The caller frees it. */
 char *sk_block_call(const sk_block *block, const char *arguments);
-/*
- * Starts to read the columns, each {name, type, format}. A column that has
- * `check` gives instead the text of each value that does not fit its type, and otherwise NULL.
- */
+/* Starts to read one or more columns, each as sk_add_field_expression takes it. */
 void sk_block_select(sk_block *block, const json_t *columns);
 bool sk_block_next_chunk(sk_block *block);
 /* A value of the current chunk, whose column must be text. Its `data` is NULL for NULL. */

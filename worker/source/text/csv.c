@@ -100,45 +100,49 @@ static void name_columns(const sk_data_file *file, const sk_layout *layout, size
     json_decref(taken);
 }
 
+/* What the whole file shows to be unclear. */
+static bool check_table(const sk_data_file *file, const csv_table *table, const json_t *part,
+                        sk_error *error) {
+    bool has_typed = false;
+    bool has_declared = false;
+    size_t index;
+    const json_t *column;
+    json_array_foreach (json_object_get(part, "columns"), index, column) {
+        has_typed |= table->profiles[index].fitting > table->profiles[index].strays;
+        has_declared |= sk_declared_type(file->options, sk_member_text(column, "name")) != NULL;
+    }
+    if (table->total_line && !json_object_get(file->options, "footer"))
+        return sk_fail(error, SK_STATE_DATA, "line %" PRIu64 " looks like a row of totals%s",
+                       table->total_line,
+                       SK_SET_OPTION("\"footer\"") " to 1 to leave it out, or to 0 to keep it");
+    if (!has_typed && !json_object_get(file->options, "header") &&
+        json_object_get(json_object_get(part, "detail"), "header"))
+        return sk_fail(error, SK_STATE_DATA, "its first row comes again, and may be a header or a row%s",
+                       SK_SET_OPTION("\"header\""));
+    if (!has_declared && json_object_size(json_object_get(file->options, "columns")))
+        return sk_fail(error, SK_STATE_DATA,
+                       "it has none of the columns that " SK_OPTIONS_FILE
+                       " declares; for a file without a header, "
+                       "set \"header\" to false and declare all %zu in order",
+                       table->width);
+    return true;
+}
+
 static bool survey_rows(const sk_data_file *file, const sk_layout *layout, size_t width, json_t *part,
                         sk_error *error) {
     name_columns(file, layout, width, part);
-    json_t *columns = json_object_get(part, "columns");
     csv_table table = {width, sk_member_text(file->options, "null"),
                        SK_NEW_ARRAY(file->arena, sk_profile, width),
                        SK_NEW_ARRAY(file->arena, sk_field_text, width + 1),
                        SK_NEW_ARRAY(file->arena, sk_field_text, width + 1)};
     if (!sk_survey_blocks(file, part, profile_block, &table, error))
         return false;
-    if (table.total_line && !json_object_get(file->options, "footer"))
-        return sk_fail(error, SK_STATE_DATA,
-                       "line %" PRIu64
-                       " looks like a row of totals; set \"footer\" for the table in " SK_OPTIONS_FILE
-                       " to 1 to leave it out, or to 0 to keep it",
-                       table.total_line);
     /* A delimiter at the end of each line makes no column. */
     while (layout->has_header && width > layout->named &&
            table.profiles[width - 1].fitting + table.profiles[width - 1].strays == 0)
-        json_array_remove(columns, --width);
-    bool has_typed = false;
-    bool has_declared = false;
-    for (size_t i = 0; i < width; i++) {
-        has_typed |= table.profiles[i].fitting > table.profiles[i].strays;
-        has_declared |=
-            sk_declared_type(file->options, sk_member_text(json_array_get(columns, i), "name")) != NULL;
-    }
-    if (!has_typed && !json_object_get(file->options, "header") &&
-        json_object_get(json_object_get(part, "detail"), "header"))
-        return sk_fail(error, SK_STATE_DATA,
-                       "its first row comes again further down, and may be a header or a row; set \"header\" "
-                       "for the table in " SK_OPTIONS_FILE);
-    if (!has_declared && json_object_size(json_object_get(file->options, "columns")))
-        return sk_fail(error, SK_STATE_DATA,
-                       "it has none of the columns that " SK_OPTIONS_FILE
-                       " declares; for a file without a header, "
-                       "set \"header\" to false and declare all %zu in order",
-                       width);
-    return sk_profiles_describe(table.profiles, file->options, part, error);
+        json_array_remove(json_object_get(part, "columns"), --width);
+    return check_table(file, &table, part, error) &&
+           sk_profiles_describe(table.profiles, file->options, part, error);
 }
 
 /* `quoting` is the quote and the escape. */

@@ -111,7 +111,7 @@ static bool take_piece(piece_reader *reader) {
     reader->piece =
         json_array_get(json_object_get(json_object_get(file, "detail"), "pieces"), item(wanted, 1));
     reader->left = item(reader->piece, SK_PIECE_ROWS);
-    return true;
+    return reader->left > 0 || sk_fail(&reader->block.records.error, SK_STATE_IO, "it has no such range");
 }
 
 static void add_indexes(piece_reader *reader, size_t rows) {

@@ -18,18 +18,23 @@ typedef struct {
     SK_LIST(sk_profile) profiles;
 } json_table;
 
-/* DuckDB calls JSON both what is mixed and what is only null or {}. This tells them apart by the values. */
-static const sk_type *refine(sk_arena *arena, const sk_type *type, duckdb_vector vector, size_t count) {
-    if (type->kind == SK_KIND_JSON) {
-        const sk_type *shown = sk_type_plain(SK_KIND_UNKNOWN);
-        duckdb_string_t *values = duckdb_vector_get_data(vector);
-        for (size_t i = 0; i < count && shown != type; i++)
-            if (duckdb_validity_row_is_valid(duckdb_vector_get_validity(vector), i))
-                shown = strncmp(duckdb_string_t_data(&values[i]), "{}", 2) != 0 ? type
-                        : shown->kind == SK_KIND_STRUCT                         ? shown
-                                                        : sk_type_struct((sk_type_children){0});
-        return shown;
+/* DuckDB calls JSON both what is mixed and what is only null or {}. The values tell them apart. */
+static const sk_type *type_shown(duckdb_vector vector, size_t count) {
+    duckdb_string_t *values = duckdb_vector_get_data(vector);
+    bool has_objects = false;
+    for (size_t i = 0; i < count; i++) {
+        if (!duckdb_validity_row_is_valid(duckdb_vector_get_validity(vector), i))
+            continue;
+        if (strncmp(duckdb_string_t_data(&values[i]), "{}", 2) != 0)
+            return sk_type_plain(SK_KIND_JSON);
+        has_objects = true;
     }
+    return has_objects ? sk_type_struct((sk_type_children){0}) : sk_type_plain(SK_KIND_UNKNOWN);
+}
+
+static const sk_type *refine(sk_arena *arena, const sk_type *type, duckdb_vector vector, size_t count) {
+    if (type->kind == SK_KIND_JSON)
+        return type_shown(vector, count);
     if (!sk_type_contains(type, SK_KIND_JSON))
         return type;
     if (type->kind == SK_KIND_LIST)
@@ -42,61 +47,67 @@ static const sk_type *refine(sk_arena *arena, const sk_type *type, duckdb_vector
     return sk_type_struct(fields);
 }
 
-/* A key of `part` that `whole` spells in another case, or that is empty. DuckDB would find no values under
- * it. */
+/* A key of `part` that `whole` spells in another case, or NULL. Only one spelling would be read. */
 static const char *respelled_key(const sk_type *whole, const sk_type *part) {
-    SK_EACH (child, part->children) {
-        const sk_type_child *match = whole->kind != part->kind ? NULL
-                                     : child->name             ? sk_type_field(whole, child->name)
-                                                               : whole->children.items;
-        if (part->kind == SK_KIND_STRUCT &&
-            (!child->name || (match && strcmp(match->name, child->name) != 0)))
-            return child->name ? child->name : "";
-        const char *key = match ? respelled_key(match->type, child->type) : NULL;
+    for (size_t i = 0; whole->kind == part->kind && i < part->children.count; i++) {
+        const sk_type_child *child = &part->children.items[i];
+        const sk_type_child *match =
+            child->name ? sk_type_field(whole, child->name) : &whole->children.items[i];
+        const char *key = child->name && strcmp(match->name, child->name) != 0
+                              ? child->name
+                              : respelled_key(match->type, child->type);
         if (key)
             return key;
     }
     return NULL;
 }
 
-static bool is_string(sk_type_kind kind) {
-    return kind == SK_KIND_VARCHAR || (kind >= SK_KIND_UUID && kind <= SK_KIND_TIMESTAMP_TZ);
+static void profile_column(sk_profile *profile, const sk_block *block, size_t column, sk_type_kind kind) {
+    const char *null = sk_member_text(block->records.detail, "null");
+    for (size_t row = 0; row < block->height; row++) {
+        sk_bytes text = sk_block_text(block, column, row);
+        if (kind == SK_KIND_JSON && text.data && *text.data == '"')
+            text = (sk_bytes){text.data + 1, text.size - 2};
+        if (text.data)
+            sk_profile_add(profile, (const char *)text.data, text.size, null,
+                           sk_block_line(block, block->first + row));
+    }
 }
 
-/* Reads every value, so that none can fail a query later. Returns a key that cannot be a column's name, or
- * NULL. */
+/* This and the next return NULL, or a key that cannot be a column's or a field's name. */
+static const char *add_chunk(json_table *table, const sk_block *block, sk_type_children fields) {
+    sk_type_children refined = SK_CLONE(table->arena, fields);
+    for (size_t i = 0; i < fields.count; i++)
+        refined.items[i].type = refine(table->arena, fields.items[i].type,
+                                       duckdb_data_chunk_get_vector(block->chunk, i), block->height);
+    const sk_type *row = sk_type_struct(refined);
+    table->row = sk_type_merge_json(table->row, row);
+    while (table->profiles.count < table->row->children.count)
+        SK_PUSH(table->arena, table->profiles, (sk_profile){0});
+    for (size_t i = 0; i < fields.count; i++) {
+        sk_type_kind kind = fields.items[i].type->kind;
+        size_t position =
+            (size_t)(sk_type_field(table->row, fields.items[i].name) - table->row->children.items);
+        if (kind == SK_KIND_VARCHAR || kind == SK_KIND_JSON)
+            profile_column(&table->profiles.items[position], block, i, kind);
+    }
+    return respelled_key(table->row, row);
+}
+
+/* It reads every value, so that none can fail a query later. */
 static const char *read_block(json_table *table, sk_block *block, const json_t *columns,
                               sk_type_children fields) {
+    if (sk_type_has_unnamed_struct(sk_type_struct(fields)))
+        return "";
     bool *present = SK_NEW_ARRAY(table->arena, bool, fields.count);
-    sk_type_children refined = SK_CLONE(table->arena, fields);
     for (sk_block_select(block, columns); sk_block_next_chunk(block);) {
+        const char *key = add_chunk(table, block, fields);
+        if (key)
+            return key;
         for (size_t i = 0; i < fields.count; i++) {
-            duckdb_vector vector = duckdb_data_chunk_get_vector(block->chunk, i);
-            refined.items[i].type = refine(table->arena, fields.items[i].type, vector, block->height);
+            uint64_t *validity = duckdb_vector_get_validity(duckdb_data_chunk_get_vector(block->chunk, i));
             for (size_t row = 0; row < block->height && !present[i]; row++)
-                present[i] = duckdb_validity_row_is_valid(duckdb_vector_get_validity(vector), row);
-        }
-        const sk_type *row = sk_type_struct(refined);
-        table->row = sk_type_merge_json(table->row, row);
-        if (respelled_key(table->row, row))
-            return respelled_key(table->row, row);
-        while (table->profiles.count < table->row->children.count)
-            SK_PUSH(table->arena, table->profiles, (sk_profile){0});
-        for (size_t i = 0; i < fields.count; i++) {
-            sk_profile *profile =
-                &table->profiles
-                     .items[sk_type_field(table->row, fields.items[i].name) - table->row->children.items];
-            sk_type_kind kind = fields.items[i].type->kind;
-            for (size_t at = 0; (kind == SK_KIND_VARCHAR || kind == SK_KIND_JSON) && at < block->height;
-                 at++) {
-                sk_bytes text = sk_block_text(block, i, at);
-                if (kind == SK_KIND_JSON && text.data && *text.data == '"')
-                    text = (sk_bytes){text.data + 1, text.size - 2};
-                if (text.data)
-                    sk_profile_add(profile, (const char *)text.data, text.size,
-                                   sk_member_text(block->records.detail, "null"),
-                                   sk_block_line(block, block->first + at));
-            }
+                present[i] = duckdb_validity_row_is_valid(validity, row);
         }
     }
     /* DuckDB renames such a key, and then finds nothing under the new name. */
@@ -118,14 +129,12 @@ static void profile_block(void *context, sk_block *block) {
     json_t *column;
     json_array_foreach (columns, index, column) {
         const sk_type *type = sk_type_parse(sk_member_text(column, "type"), &error);
-        type = !type || is_string(type->kind) ? sk_type_plain(SK_KIND_VARCHAR) : type;
-        json_object_set_new(column, "type", json_string(type->sql));
+        if (!type || (type->kind >= SK_KIND_UUID && type->kind <= SK_KIND_TIMESTAMP_TZ))
+            type = sk_type_plain(SK_KIND_VARCHAR);
+        json_object_update_new(column, json_pack("{ss sb}", "type", type->sql, "as_written", true));
         SK_PUSH(table->arena, fields, (sk_type_child){sk_member_text(column, "name"), type});
     }
-    const char *key = error.kind ? NULL
-                      : sk_type_has_unnamed_struct(sk_type_struct(fields))
-                          ? ""
-                          : read_block(table, block, columns, fields);
+    const char *key = error.kind ? NULL : read_block(table, block, columns, fields);
     if (error.kind)
         sk_block_fail(block, error.message);
     else if (key)

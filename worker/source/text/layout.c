@@ -1,6 +1,7 @@
 /*
- * sniff_csv is not asked, because it always answers: it passes over rows until the rest agree, and takes the
- * delimiter that gives the most columns. Here a row is left out only on evidence, and a tie is an error.
+ * sniff_csv is not asked about this, because it always answers: it passes over rows until the rest agree, and
+ * takes the delimiter that gives the most columns. Here a row is left out only on evidence, and a tie is an
+ * error.
  */
 #include "worker/source/text/layout.h"
 
@@ -21,8 +22,6 @@ enum {
     RANK_RAGGED = RANK_DOUBTFUL + SAMPLE_ROWS, /* this and the next less one for each row of title */
     RANK_EVEN = RANK_RAGGED + SAMPLE_ROWS,
 };
-
-#define SET(option) "; set " option " for the table in " SK_OPTIONS_FILE
 
 static const char delimiters[] = "\t;,|";
 
@@ -235,8 +234,9 @@ static bool choose_delimiter(const sk_data_file *file, json_t *detail, const cha
     json_object_set_new(detail, "delimiter", json_stringn(&best->delimiter, 1));
     if (best->rank == 0 && (best->rows.count == 0 || (fault.kind && *best->rows.items->text != '"')))
         return (*error = best->rows.count ? fault : best->fault).kind == SK_ERROR_NONE;
-    return !rival || sk_fail(error, SK_STATE_DATA, "both %c and %c part its rows evenly" SET("\"delimiter\""),
-                             best->delimiter, rival);
+    return !rival ||
+           sk_fail(error, SK_STATE_DATA, "both %c and %c part its rows evenly" SK_SET_OPTION("\"delimiter\""),
+                   best->delimiter, rival);
 }
 
 bool sk_layout_find(const sk_data_file *file, json_t *detail, const char *top, sk_layout *layout,
@@ -256,9 +256,8 @@ bool sk_layout_find(const sk_data_file *file, json_t *detail, const char *top, s
     const row *first = &best.rows.items[best.title];
     if (best.doubtful)
         return sk_fail(error, SK_STATE_DATA,
-                       "what is above line %" PRIu64 " may be a title, or may be data" SET(
-                           "\"skip\" (to %" PRIu64 " or to 0), or \"delimiter\","),
-                       first->line, skip + best.title);
+                       "what is above line %" PRIu64 " may be a title (skip %" PRIu64 ") or data (skip 0)%s",
+                       first->line, skip + best.title, SK_SET_OPTION("\"skip\" or \"delimiter\""));
     if (first->fields.count > COLUMN_LIMIT)
         return sk_fail(error, SK_STATE_LIMIT, "it has more than %d columns", COLUMN_LIMIT);
     const json_t *header = json_object_get(file->options, "header");
@@ -266,16 +265,16 @@ bool sk_layout_find(const sk_data_file *file, json_t *detail, const char *top, s
         header ? (json_is_true(header) ? FIRST_IS_HEADER : FIRST_IS_ROW) : judge_first(&best, best.title);
     if (kind == FIRST_IS_UNCLEAR)
         return sk_fail(error, SK_STATE_DATA,
-                       "line %" PRIu64 " may be a header or a row" SET("\"header\" to true or false"),
+                       "line %" PRIu64
+                       " may be a header or a row" SK_SET_OPTION("\"header\" to true or false"),
                        first->line);
     *layout = (sk_layout){first->fields, first->used, kind != FIRST_IS_ROW};
 
     bool spaced = layout->has_header && first->used > 1;
     for (size_t i = 1; i < first->used; i++)
         spaced &= *first->fields.items[i] == ' ';
-    json_object_update_new(
-        detail,
-        json_pack("{sI sb}", "skip", (json_int_t)(skip + best.title + layout->has_header), "spaced", spaced));
+    skip += best.title + layout->has_header;
+    json_object_update_new(detail, json_pack("{sI sb}", "skip", (json_int_t)skip, "spaced", spaced));
     return !layout->has_header || json_object_set_new(detail, "header", json_string(first->text)) == 0 ||
            sk_fail(error, SK_STATE_DATA, "its header is not UTF-8");
 }

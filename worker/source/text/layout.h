@@ -4,6 +4,9 @@
 
 #include "worker/source/file/format.h"
 
+/* The end of a message about something that an option settles. */
+#define SK_SET_OPTION(name) "; set " name " for the table in " SK_OPTIONS_FILE
+
 typedef struct {
     sk_texts first; /* the fields of the first record below any title; none if the file is empty */
     size_t named;   /* of those, up to the last that is not blank */

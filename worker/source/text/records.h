@@ -43,19 +43,18 @@ typedef struct {
     uint64_t line;
 } sk_records;
 
-/* At offset 0 it passes over detail.skip. `detail` must outlive it. */
-void sk_records_open(sk_records *records, const char *path, const json_t *detail, uint64_t offset);
-/* Moves to the next record that is neither blank nor a repeat of the header. */
-bool sk_records_next(sk_records *records);
-/*
- * Takes the field at `at` in a copy of a record that ends in \n, and returns the delimiter or \n after it.
- * The text is without its quotes, but still has its escapes.
- */
+/* A field without its quotes, but still with its escapes. */
 typedef struct {
     const char *text;
     size_t size;
     bool quoted;
 } sk_field_text;
+
+/* At offset 0 it passes over detail.skip. `detail` must outlive it. */
+void sk_records_open(sk_records *records, const char *path, const json_t *detail, uint64_t offset);
+/* Moves to the next record that is neither blank nor a repeat of the header. */
+bool sk_records_next(sk_records *records);
+/* Takes the field at `at` in a copy of a record that ends in \n. Returns the delimiter or \n after it. */
 const char *sk_next_field(const sk_records *records, const char *at, sk_field_text *field);
 /* Whether nothing has failed. */
 bool sk_records_close(sk_records *records, sk_error *error);

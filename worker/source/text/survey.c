@@ -28,13 +28,20 @@ static uint64_t rows_to_read(const sk_data_file *file, const json_t *detail) {
     return sk_records_close(&records, &ignored) ? rows - SK_MIN(footer, rows) : UINT64_MAX;
 }
 
+static void add_piece(json_t *part, uint64_t offset, uint64_t size, uint64_t rows, bool verbatim) {
+    json_t *pieces = json_object_get(json_object_get(part, "detail"), "pieces");
+    json_array_append_new(
+        json_object_get(part, "ranges"),
+        json_pack("[IiII]", (json_int_t)json_array_size(pieces), 1, (json_int_t)rows, (json_int_t)size));
+    json_array_append_new(
+        pieces, json_pack("[III]", (json_int_t)offset, (json_int_t)rows, (json_int_t)(verbatim ? size : 0)));
+}
+
 bool sk_survey_blocks(const sk_data_file *file, json_t *part, sk_block_visitor visit, void *context,
                       sk_error *error) {
     json_t *detail = json_object_get(part, "detail");
-    json_t *pieces = json_array();
-    json_t *ranges = json_array();
-    json_object_set_new(detail, "pieces", pieces);
-    json_object_set_new(part, "ranges", ranges);
+    json_object_set_new(detail, "pieces", json_array());
+    json_object_set_new(part, "ranges", json_array());
     uint64_t size = sk_member_count(part, "size");
     uint64_t rows = 0;
     sk_block block = {0};
@@ -42,23 +49,20 @@ bool sk_survey_blocks(const sk_data_file *file, json_t *part, sk_block_visitor v
     sk_block_open(&block, file->path, detail, 0);
     bool is_plain = records->input && sk_input_is_plain(records->input);
     uint64_t start = is_plain ? records->offset : 0;
-    for (uint64_t left = rows_to_read(file, detail), more = true; more; left -= block.rows) {
+    uint64_t left = rows_to_read(file, detail);
+    for (bool more = true; more; left -= block.rows) {
         if (*file->stopping)
             sk_fail(&records->error, SK_STATE_IO, "the worker is stopping");
         sk_block_clear(&block);
-        more = sk_block_fill(&block, left);
+        more = sk_block_fill(&block, left) > 0;
         if (more && !is_utf8(block.text.data, block.text.size))
             sk_fail(&records->error, SK_STATE_DATA, "it is not valid UTF-8");
         else if (more)
             visit(context, &block);
         rows += block.rows;
         if (rows > 0 && (!more || (is_plain && records->offset - start > size / MOST_PIECES))) {
-            json_int_t bytes = (json_int_t)(records->offset - start);
-            json_array_append_new(
-                ranges, json_pack("[IiII]", (json_int_t)json_array_size(pieces), 1, (json_int_t)rows, bytes));
-            json_array_append_new(pieces,
-                                  json_pack("[III]", (json_int_t)start, (json_int_t)rows,
-                                            is_plain && block.verbatim && rows == block.rows ? bytes : 0));
+            add_piece(part, start, records->offset - start, rows,
+                      is_plain && block.verbatim && rows == block.rows);
             start = records->offset;
             rows = 0;
         }
@@ -96,9 +100,11 @@ static bool check_declared(const sk_data_file *file, json_t *part, sk_error *err
     json_t *column;
     json_array_foreach (json_object_get(part, "columns"), index, column) {
         const sk_type *declared = sk_declared_type(file->options, sk_member_text(column, "name"));
-        if (declared && declared->kind != SK_KIND_VARCHAR &&
-            json_array_append_new(checks, column = json_copy(column)) == 0)
-            json_object_set_new(column, "check", json_true());
+        if (!declared || declared->kind == SK_KIND_VARCHAR)
+            continue;
+        json_t *check = json_copy(column);
+        json_object_set_new(check, "check", json_true());
+        json_array_append_new(checks, check);
     }
     bool ok = json_array_size(checks) == 0 || sk_survey_blocks(file, part, check_block, checks, error);
     json_decref(checks);
@@ -117,7 +123,7 @@ static bool is_single_byte(const sk_data_file *file, sk_error *error) {
         while (ascii < records.size && !(records.record[ascii] & 0x80))
             ascii++;
         if (ascii < records.size)
-            is_utf8(records.record, records.size) ? valid++ : invalid++;
+            ++*(is_utf8(records.record, records.size) ? &valid : &invalid);
     }
     sk_records_close(&records, &(sk_error){0});
     json_decref(lines);

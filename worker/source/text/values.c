@@ -72,7 +72,7 @@ const char *sk_folder_value_type(const char *value) {
 
 /* The mark that a column proves, or NULL. 1.200.300 proves none: it may be a version or an address. */
 static const char *mark_shown(const sk_profile *profile) {
-    uint32_t readings = profile->strays ? 0 : readings_of(profile);
+    uint32_t readings = readings_of(profile);
     if (readings & READS_POINTED)
         return readings & SK_READS_COMMA ? NULL : ".";
     return (readings & SK_READS_COMMA) && (profile->had & SK_HAS_COMMA) ? "," : NULL;
@@ -85,8 +85,8 @@ typedef struct {
     const sk_type *declared;
     const json_t *options;
     char delimiter;
-    const char *file_mark; /* the only mark that the file's columns prove, or NULL */
-    bool has_points;
+    bool has_points; /* some column of the file proves that mark */
+    bool has_commas;
 } choice;
 
 static json_t *reading(const choice *column, const char *type, const char *macro) {
@@ -134,8 +134,7 @@ static json_t *either(json_t *first, const char *first_convention, json_t *secon
 
 static json_t *choose_number(const choice *column) {
     const char *given = sk_member_text(column->options, "decimal");
-    const char *shown =
-        mark_shown(&(sk_profile){1, .lacked = column->profile->lacked, .had = column->profile->had});
+    const char *shown = mark_shown(column->profile);
     bool is_dotted = !shown && !(column->readings & READS_POINTED);
     bool is_list =
         shown && *shown == ',' && column->delimiter == ',' && column->has_points; /* "1,2" beside 1.5 */
@@ -145,10 +144,11 @@ static json_t *choose_number(const choice *column) {
         return number_reading(column, ".");
     if (shown || given)
         return with(number_reading(column, shown ? shown : given), "shows", shown ? shown : given);
-    /* Where commas part the fields, 2.500 is as good evidence as a "1,2" in another column. */
+    /* The column fits both marks. Between commas, 2.500 is as good evidence as a "1,2" in another column. */
     bool fits_point = column->readings & SK_READS_POINT;
-    if (column->file_mark && !(fits_point && column->delimiter == ',' && *column->file_mark == ','))
-        return number_reading(column, column->file_mark);
+    if (column->has_points != column->has_commas &&
+        !(column->has_commas && fits_point && column->delimiter == ','))
+        return number_reading(column, column->has_points ? "." : ",");
     const char *assumed = column->delimiter == ';'  ? (fits_point ? NULL : ",")
                           : fits_point || is_dotted ? "."
                                                     : NULL;
@@ -194,43 +194,51 @@ static json_t *choose(const choice *column, sk_error *error) {
                    "");
 }
 
+/* JSON marks its own numbers and booleans, so a string there is text unless it is a date or a time. */
+static uint32_t usable_readings(const choice *column) {
+    uint32_t readings = readings_of(column->profile);
+    if (column->declared)
+        return column->declared->kind == SK_KIND_VARCHAR ? 0 : readings;
+    return column->profile->strays > 0 ||
+                   (!column->delimiter && !(readings & (SK_READS_DATE | SK_READS_TIME)))
+               ? 0
+               : readings;
+}
+
+/* What the table's messages and notices need to know of a column whose type has been chosen. */
+static void add_evidence(const sk_profile *profile, json_t *column, json_t *examples) {
+    const char *type = sk_member_text(column, "type");
+    bool is_text = strcmp(type, "VARCHAR") == 0 || strcmp(type, "JSON") == 0;
+    uint64_t typed = (profile->had & SK_HAS_DIGIT ? profile->fitting : 0) + profile->likenesses;
+    if (is_text && typed > 0 && 2 * typed >= profile->fitting + profile->strays)
+        json_object_set_new(column, "stray", json_true());
+    const char *example = profile->strays ? profile->stray : profile->example;
+    if (*example && (is_text || json_object_get(column, "either") || json_object_get(column, "shows")))
+        with(examples, sk_member_text(column, "name"), example);
+}
+
 bool sk_profiles_describe(const sk_profile *profiles, const json_t *options, json_t *part, sk_error *error) {
     const json_t *columns = json_object_get(part, "columns");
-    const char *delimiter = sk_member_text(json_object_get(part, "detail"), "delimiter");
-    json_t *examples = json_object();
-    json_object_set_new(json_object_get(part, "detail"), "examples", examples);
-    bool marks[2] = {false, false};
-    for (size_t i = 0; delimiter && i < json_array_size(columns); i++)
-        if (mark_shown(&profiles[i]))
-            marks[*mark_shown(&profiles[i]) == ','] = true;
+    json_t *detail = json_object_get(part, "detail");
+    const char *delimiter = sk_member_text(detail, "delimiter");
+    choice own = {.options = options, .delimiter = *(delimiter ? delimiter : "")};
+    for (size_t i = 0; delimiter && i < json_array_size(columns); i++) {
+        const char *mark = profiles[i].strays ? NULL : mark_shown(&profiles[i]);
+        own.has_points |= mark && *mark == '.';
+        own.has_commas |= mark && *mark == ',';
+    }
+    json_object_set_new(detail, "examples", json_object());
     size_t index;
     json_t *column;
     json_array_foreach (columns, index, column) {
-        const sk_profile *profile = &profiles[index];
-        const char *name = sk_member_text(column, "name");
-        choice own = {
-            profile, readings_of(profile),          sk_declared_type(options, name),
-            options, delimiter ? *delimiter : '\0', marks[0] == marks[1] ? NULL : marks[0] ? "." : ",",
-            marks[0]};
-        uint64_t typed = (profile->had & SK_HAS_DIGIT ? profile->fitting : 0) + profile->likenesses;
-        /* JSON marks its own numbers and booleans, so a string is text unless it is a date or a time. */
-        if (own.declared
-                ? own.declared->kind == SK_KIND_VARCHAR
-                : profile->strays > 0 || (!delimiter && !(own.readings & (SK_READS_DATE | SK_READS_TIME))))
-            own.readings = 0;
-        json_t *chosen =
-            own.declared || !json_object_get(column, "type") ? choose(&own, error) : json_object();
-        if (!chosen)
+        own.profile = &profiles[index];
+        own.declared = sk_declared_type(options, sk_member_text(column, "name"));
+        own.readings = usable_readings(&own);
+        if ((own.declared || !json_object_get(column, "type")) &&
+            json_object_update_new(column, choose(&own, error)) != 0)
             return false;
-        json_object_update_new(column, chosen);
         json_object_set_new(column, "loose", json_true());
-        const char *type = sk_member_text(column, "type");
-        bool is_text = !own.declared && (strcmp(type, "VARCHAR") == 0 || strcmp(type, "JSON") == 0);
-        if (is_text && typed > 0 && 2 * typed >= profile->fitting + profile->strays)
-            json_object_set_new(column, "stray", json_true());
-        const char *example = profile->strays ? profile->stray : profile->example;
-        if (*example && (is_text || json_object_get(column, "either") || json_object_get(column, "shows")))
-            with(examples, name, example);
+        add_evidence(own.profile, column, json_object_get(detail, "examples"));
     }
     return true;
 }

@@ -1,0 +1,88 @@
+#include "worker/source/text/expression.h"
+
+#include "skein/report.h"
+#include "skein/type.h"
+
+#include <string.h>
+
+#define GAPS " ''\xc2\xa0\xe2\x80\xaf"
+
+const char sk_respelling_macros[] =
+    "CREATE MACRO padded(x) AS nullif(trim(x, ' \t'), '');"
+    "CREATE MACRO grouped(x) AS translate(x, '," GAPS "', '');"
+    "CREATE MACRO decimal_comma(x) AS translate(x, ',." GAPS "', '.');"
+    "CREATE MACRO full_year(x) AS regexp_replace("
+    "    regexp_replace(x, '^(\\d\\d?/\\d+/)(69|[7-9]\\d)\\b', '\\119\\2'),"
+    "    '^(\\d\\d?/\\d+/)(\\d\\d)\\b', '\\120\\2');"
+    "CREATE MACRO dmy(x) AS regexp_replace(x, '^(\\d\\d?)\\D(\\d\\d?)\\D(\\d{4})', '\\3-\\2-\\1');"
+    "CREATE MACRO mdy(x) AS regexp_replace(x, '^(\\d\\d?)\\D(\\d\\d?)\\D(\\d{4})', '\\3-\\1-\\2');"
+    "CREATE MACRO named_month(x) AS try_strptime("
+    "    regexp_replace(x, '^(\\w+)\\W+(\\w+)\\W+(\\d{4}).*', '\\1 \\2 \\3'),"
+    "    ['%d %b %Y', '%d %B %Y', '%b %d %Y', '%B %d %Y'])::DATE || regexp_extract(x, '\\d{4}(.*)', 1);"
+    "CREATE MACRO twelve_hour(x) AS regexp_replace(x, '(?i)\\d+(:[\\d:.]+) ?[ap]m$',"
+    "    (('0' || regexp_extract(x, '(\\d\\d?):', 1))::INTEGER % 12 + if(x ILIKE '%pm', 12, 0)) || '\\1');"
+    "CREATE MACRO odd_zone(x) AS regexp_replace(regexp_replace(x, ' ([-+][\\d:]+)$', '\\1'),"
+    "    '([ T]\\d+:\\d+)([-+Z ])', '\\1:00\\2');";
+
+/*
+ * A cast that succeeds is not enough. It would round a number, drop the time of a date, and take 01/02/03 for
+ * a day in the year 1; and the macros would make 15 of a stray 1,5.
+ */
+static void add_misfit(sk_buffer *sql, const char *text, const char *value, const sk_type *type,
+                       const char *format) {
+    sk_buffer_format(sql, "CASE WHEN padded(%s) NOT NULL AND (TRY_CAST(%s AS %s) IS NULL", text, value,
+                     type->sql);
+    if (sk_kind_is_integer(type->kind) || type->kind == SK_KIND_DECIMAL)
+        sk_buffer_format(sql, " OR regexp_matches(%s, '\\.\\d{%u}\\d*[1-9]0*$')", value, type->scale);
+    if (type->kind == SK_KIND_DATE)
+        sk_buffer_format(sql, " OR regexp_matches(%s, '[ T][0:.]*[1-9]')", value);
+    if (type->kind == SK_KIND_DATE ||
+        (type->kind >= SK_KIND_TIMESTAMP_S && type->kind <= SK_KIND_TIMESTAMP_TZ))
+        sk_buffer_format(sql, " OR regexp_matches(%s, '^\\d{1,3}\\D')", value);
+    const char *marks = strstr(format, "grouped") ? ",." : strstr(format, "decimal_comma") ? ".," : NULL;
+    if (marks)
+        sk_buffer_format(sql,
+                         " OR NOT regexp_full_match(padded(%s), '[-+]?(\\d*|\\d{1,3}([%c" GAPS
+                         "]\\d{3})+)([%c]\\d*)?([eE].*)?')",
+                         text, marks[0], marks[1]);
+    sk_buffer_format(sql, ") THEN %s END", text);
+}
+
+/* The field without the spaces after its delimiter, and NULL if it is the text that stands for that. */
+static const char *field_text(sk_arena *arena, const json_t *detail, const char *field) {
+    if (sk_member_flag(detail, "spaced"))
+        field = sk_arena_format(arena, "nullif(ltrim(%s, ' '), '')", field);
+    if (!sk_member_text(detail, "null"))
+        return field;
+    sk_buffer null = {0};
+    sk_buffer_add_literal(&null, sk_member_text(detail, "null"));
+    return sk_arena_format(arena, "if(trim(%s) = %s, NULL, %s)", field, sk_buffer_finish(&null, arena),
+                           field);
+}
+
+const char *sk_add_field_expression(sk_buffer *sql, const json_t *detail, const json_t *column) {
+    sk_arena *arena = sk_arena_create();
+    const sk_type *type = sk_type_parse(sk_member_text(column, "type"), &(sk_error){0});
+    const char *format = sk_member_text(column, "format");
+    sk_buffer name = {0};
+    sk_buffer_add_identifier(&name, sk_member_text(column, "name"));
+    const char *field = sk_buffer_finish(&name, arena);
+    bool has_structure = !json_object_get(detail, "delimiter") &&
+                         (sk_kind_is_nested(type->kind) || type->kind == SK_KIND_JSON);
+    const char *text =
+        has_structure || sk_member_flag(column, "as_written") ? field : field_text(arena, detail, field);
+
+    const char *value = text;
+    char *rest = sk_arena_text(arena, format);
+    for (char *macro; rest && (macro = strtok_r(rest, " ", &rest)) != NULL;) {
+        sk_buffer_add_identifier(&name, macro);
+        value = sk_arena_format(arena, "%s(%s)", sk_buffer_finish(&name, arena), value);
+    }
+    if (format && sk_member_flag(column, "check"))
+        add_misfit(sql, text, value, type, format);
+    else
+        sk_buffer_format(sql, "CAST(%s AS %s)", value, type->sql);
+    bool is_as_read = value == field;
+    sk_arena_destroy(arena);
+    return is_as_read ? type->sql : "VARCHAR";
+}
