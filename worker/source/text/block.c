@@ -91,7 +91,7 @@ size_t sk_block_fill_verbatim(sk_block *block, size_t rows, size_t size) {
 bool sk_block_publish(sk_block *block) {
     if (!block->connection && (block->connection = sk_block_connect()) != NULL) {
         block->descriptor = memfd_create("text", MFD_CLOEXEC);
-        snprintf(block->path, sizeof block->path, "/proc/block/fd/%d", block->descriptor);
+        snprintf(block->path, sizeof block->path, "/proc/self/fd/%d", block->descriptor);
     }
     ssize_t size = (ssize_t)block->text.size;
     return (block->connection && pwrite(block->descriptor, block->text.data, block->text.size, 0) == size &&
