@@ -9,7 +9,7 @@ from harness.object_tool import ObjectError, ObjectTool
 from harness.store import ACCESS_KEY, SECRET_KEY, Minio
 from harness.store_proxy import Reply, refusal
 
-pytestmark = [pytest.mark.full, pytest.mark.sanitize]
+pytestmark = pytest.mark.full
 
 # There is no backslash, which SeaweedFS stores as a slash.
 ODD_NAMES = ["a b", "a+b", "a%20b", "100%", "k=v/x", "a&b<c>", "q?x#y", "it's \"so\"", "é/日本語/🙂", "a*[b]", "~(!),;:@$",
@@ -83,6 +83,7 @@ def test_a_large_upload(place, large):
     assert tool.read(f"{folder}/large") == large.read_bytes()
 
 
+@pytest.mark.sanitize
 def test_an_upload_survives_faults_or_leaves_nothing(minio, proxy, large):
     bucket = minio.bucket()
     with ObjectTool(proxy.environment, AWS_MAX_ATTEMPTS=3) as tool:
@@ -124,6 +125,7 @@ def edit(pattern, replacement):
      "cannot list"),
     (edit(b"<Key>t/", b"<Key>u/"), "not asked for"), (edit(b"<Size>", b"<Size>-"), "no size"),
 ])
+@pytest.mark.sanitize
 def test_a_listing_that_fails_is_never_a_shorter_one(minio, proxy, fault, message):
     bucket = minio.bucket()
     minio.put(f"{bucket}/t/a", "a")

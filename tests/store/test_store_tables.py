@@ -1,5 +1,6 @@
 """Tables under --store, on workers with no data of their own."""
 import gzip
+import itertools
 import os
 import random
 import re
@@ -16,8 +17,9 @@ from harness.conda import conda_environment
 from harness.oracle import literal
 from harness.store import ACCESS_KEY, SECRET_KEY
 from harness.store_cluster import store_cluster
+from harness.tpc import Suite
 
-pytestmark = [pytest.mark.full, pytest.mark.sanitize]
+pytestmark = pytest.mark.full
 
 WIDE = "select i, hash(i) as a, hash(i, 1) as b, md5(i::varchar) as c, i % 7 as k from range(300000) r(i)"
 
@@ -41,7 +43,8 @@ def wide(minio, tmp_path_factory):
     return url, oracle, folder / "t.parquet"
 
 
-@pytest.mark.parametrize("workers", [1, 3])
+@pytest.mark.parametrize("store, workers", [
+    pytest.param("minio", 3, marks=pytest.mark.sanitize), ("seaweedfs", 1)], indirect=["store"])
 def test_tables_follow_the_rules_of_a_folder(store, tmp_path, workers):
     url = f"{store.bucket()}/my lake"
     files = {
@@ -121,6 +124,7 @@ def test_chunks_are_fetched_ahead_and_side_by_side(proxy, wide):
         assert len(asked) >= together.parties and not together.broken
 
 
+@pytest.mark.sanitize
 def test_a_cache_smaller_than_the_table(minio, wide, tmp_path):
     url, oracle, file = minio.bucket(), Oracle(), wide[2]
     for name in "abc":
@@ -156,6 +160,7 @@ def test_objects_come_change_and_go(minio, tmp_path):
         wait_until(lambda: cluster.rows("select name from skein.tables") == [("t",)], "the table to go")
 
 
+@pytest.mark.sanitize
 def test_an_object_replaced_in_mid_read_is_never_mixed_with_the_old(minio, proxy, tmp_path):
     url = minio.bucket()
     old, new = (parquet(tmp_path, f"select hash(i) as pad, i + {step} as x from range(200000) r(i)",
@@ -164,8 +169,33 @@ def test_an_object_replaced_in_mid_read_is_never_mixed_with_the_old(minio, proxy
     minio.put(f"{url}/t.parquet", old)
     with store_cluster(url, proxy.environment) as cluster:
         assert cluster.value("select count(x) from t where x < 30000 and x % 2 = 0") == 15000
-        minio.put(f"{url}/t.parquet", new)
+        requests = itertools.count()
+        proxy.fault = lambda request: (
+            minio.put(f"{url}/t.parquet", new) if is_data(request) and next(requests) == 2 else None)
         assert cluster.value("select sum(x) from t") == sum(range(1_000_000, 1_200_000))
+        assert "was replaced while it was being read" in cluster.coordinator.log()
+
+
+def test_objects_that_could_not_be_described_are_tried_again(minio, proxy, tmp_path):
+    url = minio.bucket()
+    minio.put(f"{url}/p/a.parquet", parquet(tmp_path, "select 1 as x"))
+    for name in "abc":
+        minio.put(f"{url}/text/{name}.csv", "x\n1\n")
+    proxy.fault = lambda request: "error" if is_data(request) else None
+    with store_cluster(url, {**proxy.environment, "AWS_MAX_ATTEMPTS": "2"}) as cluster:
+        for table in ("p", "text"):
+            with pytest.raises(psycopg.Error, match=f"{url}/{table}/a.*500 InternalError"):
+                cluster.rows(f"from {table}")
+        proxy.fault = lambda _: None
+        assert cluster.value("select (select sum(x) from p) + sum(x) from text") == 4
+
+
+def test_tpch(minio):
+    suite, url = Suite("tpch", 1), minio.bucket()
+    minio.upload(suite.directory / "data", url)
+    with store_cluster(url, minio.environment, suite.oracle()) as cluster:
+        for sql in suite.queries().values():
+            cluster.check(sql)
 
 
 def test_a_failing_listing_fails_the_table_until_it_mends(minio, proxy):
@@ -191,6 +221,7 @@ def test_a_failing_listing_fails_the_table_until_it_mends(minio, proxy):
             wait_until(lambda: count("t") == 2, "the table to return")
 
 
+@pytest.mark.sanitize
 def test_under_random_faults_every_answer_is_right_or_an_error(proxy, wide):
     url, oracle, _ = wide
     chance, lock = random.Random(15), threading.Lock()
@@ -226,6 +257,7 @@ def answers(cluster, sql):
         return False
 
 
+@pytest.mark.sanitize
 def test_a_stalled_store_holds_up_neither_a_cancel_nor_a_shutdown(proxy, wide):
     url, oracle, _ = wide
     with store_cluster(url, {**proxy.environment, "SKEIN_HTTP_TIMEOUT": "600"}, oracle) as cluster:

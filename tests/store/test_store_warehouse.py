@@ -8,7 +8,7 @@ import pytest
 from harness import BINARY, Oracle, wait_until
 from harness.store_cluster import store_cluster
 
-pytestmark = [pytest.mark.full, pytest.mark.sanitize]
+pytestmark = pytest.mark.full
 
 ROWS = "select i, md5(i::varchar) as s, i::hugeint << 70 as h, {'a': [i]} as n from range(20000) r(i)"
 
@@ -52,6 +52,7 @@ def test_a_large_file_goes_up_in_parts(minio, proxy):
         cluster.check("select count(*), sum(a), sum(b), sum(c) from t")
 
 
+@pytest.mark.sanitize
 def test_a_failed_write_changes_nothing_and_leaves_nothing(minio, proxy):
     url = minio.bucket()
     with warehouse(url, {**proxy.environment, "AWS_MAX_ATTEMPTS": "2"}) as cluster:
@@ -67,15 +68,10 @@ def test_a_failed_write_changes_nothing_and_leaves_nothing(minio, proxy):
         wait_until(lambda: minio.urls(url) == kept, "the failed write's file to go")
 
         minio.remove(kept[0])
-        for worker in cluster.workers:
-            worker.restart()
-        cluster.wait_for("the loss to be reported", lambda: "does not exist" in failure_of(cluster, "from t"))
-
-
-def failure_of(cluster, sql):
-    with pytest.raises(psycopg.Error) as failure:
-        cluster.rows(sql)
-    return str(failure.value)
+        for cached in cluster.directory.rglob("*.blocks1"):
+            cached.unlink()
+        with pytest.raises(psycopg.Error, match=f"{kept[0]}: it does not exist"):
+            cluster.rows("from t")
 
 
 def test_an_old_state_removes_nothing(minio, tmp_path):
