@@ -16,6 +16,7 @@ common_sources = files(
   'report.c',
   'table.c',
   'units.c',
+  'workarounds.c',
 )
 
 subdir('block')

@@ -14,6 +14,9 @@ const sk_rule sk_rules[SK_RULE_COUNT] = {
     [SK_RULE_VALUE_COUNTS] = {"value_counts", .rewrite = sk_count_values_first},
     [SK_RULE_APPROXIMATE_DISTINCT] = {"approximate_distinct", .rewrite = sk_divide_approximate_counts},
     [SK_RULE_DISTINCT_VALUES] = {"distinct_values", .rewrite = sk_spread_distinct_values},
+    [SK_RULE_TOP_BOUND] = {"top_bound", .rewrite = sk_bound_top_rows},
+    [SK_RULE_FILE_STATISTICS] = {"file_statistics", .rewrite = sk_use_file_statistics},
+    [SK_RULE_RECURSION_ROUNDS] = {"recursion_rounds", .rewrite = sk_start_rounds, .adapt = sk_unroll_round},
     [SK_RULE_ALIGNED_SCANS] = {"aligned_scans", .rewrite = sk_align_scans},
 
     [SK_RULE_EMPTY_INPUT] = {"empty_input", .adapt = sk_skip_empty_input},

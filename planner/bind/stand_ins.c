@@ -4,6 +4,7 @@
  * database.
  */
 #include "planner/bind/binding.h"
+#include "skein/type.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -48,16 +49,40 @@ static known_type find_type(sk_stand_ins *stand_ins, const char *sql) {
     return found;
 }
 
+/* SQL cannot spell a struct without field names, which is how DuckDB reads a UNION back from Parquet. */
+static void add_example(sk_buffer *sql, const char *type_sql) {
+    const sk_type *type = sk_type_parse(type_sql, &(sk_error){0});
+    if (type == NULL || !sk_type_has_unnamed_struct(type) ||
+        (type->kind != SK_KIND_STRUCT && type->kind != SK_KIND_LIST)) {
+        sk_buffer_format(sql, "CAST(NULL AS %s)", type_sql);
+        return;
+    }
+    const char *first = type->children.items[0].name;
+    bool named = type->kind == SK_KIND_STRUCT && first != NULL && first[0] != '\0';
+    sk_buffer_add_text(sql, type->kind == SK_KIND_LIST ? "list_value(" : named ? "struct_pack(" : "row(");
+    SK_EACH (child, type->children) {
+        sk_buffer_add_text(sql, child > type->children.items ? ", " : "");
+        if (named) {
+            sk_buffer_add_identifier(sql, child->name);
+            sk_buffer_add_text(sql, " := ");
+        }
+        add_example(sql, child->type->sql);
+    }
+    sk_buffer_add_text(sql, ")");
+}
+
 static void learn_type(sk_stand_ins *stand_ins, const char *sql) {
     if (find_type(stand_ins, sql).sql != NULL)
         return;
-    char *query = sk_format("SELECT CAST(NULL AS %s)", sql);
+    sk_buffer query = {0};
+    sk_buffer_add_text(&query, "SELECT ");
+    add_example(&query, sql);
     duckdb_prepared_statement statement;
     duckdb_logical_type type = NULL;
-    if (duckdb_prepare(stand_ins->connection, query, &statement) == DuckDBSuccess)
+    if (duckdb_prepare(stand_ins->connection, sk_buffer_text(&query), &statement) == DuckDBSuccess)
         type = duckdb_prepared_statement_column_logical_type(statement, 0);
     duckdb_destroy_prepare(&statement);
-    free(query);
+    sk_buffer_free(&query);
     pthread_mutex_lock(&stand_ins->types_lock);
     SK_PUSH(stand_ins->arena, stand_ins->types, (known_type){sk_arena_text(stand_ins->arena, sql), type});
     pthread_mutex_unlock(&stand_ins->types_lock);

@@ -146,12 +146,23 @@ static bool describe(sk_arena *arena, sk_statement *statement, duckdb_prepared_s
     return true;
 }
 
+static bool names_bit_type(sk_arena *arena, const char *sql) {
+    static const char *const WORDS[] = {"bit", "bitstring", "bignum", "varint"};
+    for (sk_tokens tokens = sk_tokenize(arena, sql); !sk_at_end(&tokens); tokens.next++)
+        for (size_t i = 0; i < SK_COUNT(WORDS); i++)
+            if (sk_peek(tokens, WORDS[i]))
+                return true;
+    return false;
+}
+
 /* The statement has bound, so a failure here is no fault of its own: the fallback can still run it. */
 static void import_plan(sk_binding *binding, sk_arena *arena, sk_statement *statement, sk_lifts lifts) {
     json_t *export = sk_binding_json(binding->export, statement->sql);
     sk_error reason;
     statement->plan = sk_import(arena, binding->sightings.cluster, export, lifts, &reason);
-    if (statement->plan == NULL)
+    if (export == NULL && names_bit_type(arena, statement->sql))
+        statement->unsupported = "DuckDB cannot export a plan that has a BIT or BIGNUM constant";
+    else if (statement->plan == NULL)
         statement->unsupported = sk_arena_text(arena, reason.message);
     else if (statement->plan->root->outputs.count != statement->columns.count) {
         statement->unsupported = "the plan and the statement differ in their columns";

@@ -113,9 +113,18 @@ static sk_physical *distribute_set(sk_physical_plan *plan, sk_node *logical) {
     return node;
 }
 
+/* It stands in for a recursion that will be unrolled, and never runs: the seed has yet to be measured. */
+static sk_physical *distribute_seed(sk_physical_plan *plan, sk_node *logical) {
+    sk_node *renamed = sk_tree_rename(plan->planner, SK_CHILD(logical, 0), logical->outputs);
+    describe_half(plan->planner, renamed);
+    return sk_distribute_node(plan, renamed);
+}
+
 /* The working table is local to one task, so all that reads it runs there; the rest is distributed as usual.
  */
 static sk_physical *distribute_recursion(sk_physical_plan *plan, sk_node *logical) {
+    if (logical->round > 0)
+        return distribute_seed(plan, logical);
     sk_physicals inputs = {0};
     SK_EACH (child, logical->children)
         SK_PUSH(plan->arena, inputs,

@@ -26,7 +26,7 @@ sk_physical *sk_distribute_scan(sk_physical_plan *plan, sk_node *logical) {
     sk_physical *leaf = sk_apply(plan, logical, NULL);
     leaf->locus = sk_locus_whole(scan->holders);
     bool spread = sk_workers_count(scan->holders) == 0 ||
-                  (scan->splits.count > 1 && !sk_is_small(plan->planner, logical));
+                  (scan->splits.count > 1 && !logical->undivided && !sk_is_small(plan->planner, logical));
     if (!spread || read_by_ranges(plan, leaf))
         return leaf;
     const sk_split_assignment *assignment = sk_assign_to_workers(plan, scan);

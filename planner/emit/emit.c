@@ -1,6 +1,7 @@
 #include "planner/emit/emit.h"
 
 #include "planner/emit/select.h"
+#include "skein/workarounds.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -143,21 +144,17 @@ static bool pads_probe_side(const sk_node *node) {
     return node->kind == SK_NODE_JOIN && (node->join == SK_JOIN_RIGHT || node->join == SK_JOIN_FULL);
 }
 
-/*
- * DuckDB 1.5 filters a scan by the first key of a top-N, even below a join that pads the scan's side. The
- * partners of the dropped rows come back with NULLs, which may sort first. A computed key is not pushed down.
- */
 static sk_sort_keys guarded_order(sk_emitter *emitter, const sk_node *sort) {
-    if (!pads_probe_side(sort))
-        return sort->order;
     sk_sort_keys order = {0};
     SK_EACH (key, sort->order) {
         if (key->expression->kind == SK_EXPRESSION_CONSTANT)
             continue;
-        if (order.count == 0 && key->nulls_first && !key->expression->is_volatile)
+        const char *guard = order.count > 0 || key->expression->is_volatile
+                                ? NULL
+                                : sk_workaround_first_key(pads_probe_side(sort), key->nulls_first);
+        if (guard != NULL)
             SK_PUSH(emitter->arena, order,
-                    (sk_sort_key){sk_call(emitter->arena, "is not null", "BOOLEAN", "(? IS NOT NULL)",
-                                          key->expression, NULL)});
+                    (sk_sort_key){sk_call(emitter->arena, "guard", "BOOLEAN", guard, key->expression, NULL)});
         SK_PUSH(emitter->arena, order, *key);
     }
     return order;
@@ -246,15 +243,14 @@ static const char *aggregate_sql(sk_emitter *emitter, sk_select_items input, con
     return sk_buffer_finish(&sql, emitter->arena);
 }
 
-/* DuckDB answers max() of a bare column from a file's statistics, whose greatest float may be a NaN that no
- * row has. */
 static sk_aggregate guarded_extreme(sk_arena *arena, const sk_node *node, sk_aggregate call) {
-    if (node->groups.count > 0 || !sk_word_among(call.name, "min max") ||
-        !sk_word_among(call.arguments.items[0]->type, "FLOAT DOUBLE"))
-        return call;
-    call.arguments = SK_CLONE(arena, call.arguments);
-    call.arguments.items[0] =
-        sk_call(arena, "*", call.arguments.items[0]->type, "(? * 1)", call.arguments.items[0], NULL);
+    const sk_expression *argument =
+        node->groups.count == 0 && call.arguments.count > 0 ? call.arguments.items[0] : NULL;
+    const char *guard = argument != NULL ? sk_workaround_extreme(call.name, argument->type) : NULL;
+    if (guard != NULL) {
+        call.arguments = SK_CLONE(arena, call.arguments);
+        call.arguments.items[0] = sk_call(arena, "guard", argument->type, guard, argument, NULL);
+    }
     return call;
 }
 

@@ -4,6 +4,7 @@
  */
 #include "planner/emit/select.h"
 #include "planner/logical/algebra.h"
+#include "skein/workarounds.h"
 
 #include <string.h>
 
@@ -98,16 +99,10 @@ static sk_select emit_side(sk_emitter *emitter, const sk_node *child, bool lifts
     return lifts && !side.where_is_volatile ? sk_select_open(emitter, side) : sk_select_bare(emitter, side);
 }
 
-/*
- * DuckDB 1.5 runs an ASOF join with a predicate as a nested loop, whose planning crashes on a side that is a
- * bare scan unless the join order optimiser has run. An OFFSET is an operator that it does not remove.
- */
 static sk_select emit_asof_side(sk_emitter *emitter, const sk_node *join, size_t index) {
     sk_select side = emit_side(emitter, SK_CHILD(join, index), false);
-    if (join->predicate == NULL)
-        return side;
-    side.limit = "OFFSET 0";
-    return sk_select_nest(emitter, &side);
+    side.limit = sk_workaround_asof_side(join->predicate != NULL);
+    return side.limit == NULL ? side : sk_select_nest(emitter, &side);
 }
 
 static sk_select emit_plain(sk_emitter *emitter, const sk_node *node) {

@@ -1,7 +1,7 @@
 #include "planner/import/importer.h"
 
-#include <math.h>
-#include <stdlib.h>
+#include "skein/workarounds.h"
+
 #include <string.h>
 
 /* ---- Writing calls ---- */
@@ -102,26 +102,16 @@ const char *sk_import_comparison(sk_importer *importer, const char *type) {
     return "=";
 }
 
-/*
- * DuckDB's Parquet reader looks a constant up in a row group's Bloom filter by its bits, or by a BLOB's
- * escaped text. It would skip a group that holds -0.0 but not 0.0, so the answer would depend on how the rows
- * are divided.
- */
-static bool misleads_bloom_filters(const sk_expression *operand) {
-    if (operand->kind != SK_EXPRESSION_CONSTANT)
-        return false;
-    if (strcmp(operand->type, "FLOAT") != 0 && strcmp(operand->type, "DOUBLE") != 0)
-        return strcmp(operand->type, "BLOB") == 0;
-    return operand->literal == NULL || !isnormal(strtod(operand->literal, NULL));
-}
-
 static const sk_expression *compare(sk_arena *arena, const sk_expression *left, const char *operation,
                                     const sk_expression *right) {
-    if (strcmp(operation, "=") != 0 || left->is_volatile || right->is_volatile ||
-        !(misleads_bloom_filters(left) || misleads_bloom_filters(right)))
-        return sk_compare(arena, left, operation, right);
-    return sk_call(arena, "case", "BOOLEAN", "(CASE WHEN ? = ? THEN true WHEN ? <> ? THEN false END)", left,
-                   right, left, right, NULL);
+    const char *pattern = NULL;
+    const sk_expression *operands[] = {left, right};
+    for (size_t i = 0; i < SK_COUNT(operands) && pattern == NULL; i++)
+        if (strcmp(operation, "=") == 0 && operands[i]->kind == SK_EXPRESSION_CONSTANT &&
+            !operands[!i]->is_volatile)
+            pattern = sk_workaround_equality(operands[i]->type, operands[i]->literal);
+    return pattern == NULL ? sk_compare(arena, left, operation, right)
+                           : sk_call(arena, "case", "BOOLEAN", pattern, left, right, left, right, NULL);
 }
 
 static const sk_expression *import_comparison(sk_importer *importer, sk_expressions input,

@@ -144,6 +144,8 @@ struct sk_node {
     const sk_stored *stored;
     sk_numbers source_columns;
     uint32_t recursion;
+    uint32_t round; /* recursive: 0, or the number of the round that its seed is; see recursion_rounds.c */
+    bool undivided; /* scan: one task should read it, if one can */
     const char *text;
     double rows;      /* values: about how many */
     bool is_volatile; /* values */

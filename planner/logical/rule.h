@@ -19,6 +19,9 @@ typedef enum {
     SK_RULE_VALUE_COUNTS,
     SK_RULE_APPROXIMATE_DISTINCT,
     SK_RULE_DISTINCT_VALUES,
+    SK_RULE_TOP_BOUND,
+    SK_RULE_FILE_STATISTICS,
+    SK_RULE_RECURSION_ROUNDS,
     SK_RULE_ALIGNED_SCANS,
 
     /* Adaptations to what has been measured. Empty inputs go first, since they remove joins; build sides

@@ -75,11 +75,23 @@ static bool parse_date(const char *text, int64_t *days) {
     return true;
 }
 
+/* As the importer writes it, with all six digits of the microseconds. */
+static bool parse_timestamp(const char *text, int64_t *microseconds) {
+    struct tm parts = {0};
+    const char *rest = strptime(text, "%Y-%m-%d %H:%M:%S.", &parts);
+    if (rest == NULL || strlen(rest) != strlen("000000"))
+        return false;
+    *microseconds = timegm(&parts) * INT64_C(1000000) + strtol(rest, NULL, 10);
+    return true;
+}
+
 bool sk_ordinal_parse(const char *type, const char *text, int64_t *ordinal) {
     if (text == NULL)
         return false;
     if (strcmp(type, "DATE") == 0)
         return parse_date(text, ordinal);
+    if (strcmp(type, "TIMESTAMP") == 0)
+        return parse_timestamp(text, ordinal);
     char *end;
     errno = 0;
     *ordinal = strtoll(text, &end, 10);
@@ -89,5 +101,21 @@ bool sk_ordinal_parse(const char *type, const char *text, int64_t *ordinal) {
 const char *sk_ordinal_sql(sk_arena *arena, const char *type, int64_t ordinal) {
     if (strcmp(type, "DATE") == 0)
         return sk_arena_format(arena, "(DATE '1970-01-01' + (%" PRId64 "))", ordinal);
+    if (strcmp(type, "TIMESTAMP") == 0)
+        return sk_arena_format(arena, "make_timestamp(CAST('%" PRId64 "' AS BIGINT))", ordinal);
     return sk_arena_format(arena, "(%" PRId64 ")", ordinal);
+}
+
+const char *sk_ordinal_text(sk_arena *arena, const char *type, int64_t ordinal) {
+    bool is_date = strcmp(type, "DATE") == 0;
+    if (!is_date && strcmp(type, "TIMESTAMP") != 0)
+        return sk_arena_format(arena, "%" PRId64, ordinal);
+    int microseconds = (int)((ordinal % 1000000 + 1000000) % 1000000);
+    time_t seconds = is_date ? ordinal * SECONDS_A_DAY : (ordinal - microseconds) / 1000000;
+    struct tm parts;
+    char text[sizeof "1970-01-01 00:00:00"];
+    if (gmtime_r(&seconds, &parts) == NULL || parts.tm_year + 1900 < 1000 || parts.tm_year + 1900 > 9999 ||
+        strftime(text, sizeof text, is_date ? "%F" : "%F %T", &parts) == 0)
+        return NULL;
+    return is_date ? sk_arena_text(arena, text) : sk_arena_format(arena, "%s.%06d", text, microseconds);
 }

@@ -11,9 +11,12 @@ bool sk_type_is_nested(const char *type);
 /* The digits after the point of a DECIMAL, or -1 for any other type. */
 int sk_type_scale(const char *type);
 
-/* The number that stands for an integer's or a date's text in sk_bounds. False for any other value. */
+/* The number that stands for the text of an integer, a date or a timestamp in sk_bounds. False for any other
+ * value. */
 bool sk_ordinal_parse(const char *type, const char *text, int64_t *ordinal);
 /* The reverse, as SQL. */
 const char *sk_ordinal_sql(sk_arena *arena, const char *type, int64_t ordinal);
+/* The reverse, as text; NULL for a year that has not four digits. */
+const char *sk_ordinal_text(sk_arena *arena, const char *type, int64_t ordinal);
 
 #endif

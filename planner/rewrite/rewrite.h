@@ -15,7 +15,13 @@ bool sk_select_quantiles(sk_planner *planner);
 bool sk_count_values_first(sk_planner *planner);
 bool sk_divide_approximate_counts(sk_planner *planner);
 bool sk_spread_distinct_values(sk_planner *planner);
+bool sk_bound_top_rows(sk_planner *planner);
+bool sk_use_file_statistics(sk_planner *planner);
+bool sk_start_rounds(sk_planner *planner);
 bool sk_align_scans(sk_planner *planner);
+
+/* Goes on from sk_start_rounds, each time that a round has been measured. */
+bool sk_unroll_round(sk_planner *planner, sk_node *node);
 
 /* Not a rule, since it is not optional: no SQL can say what a join with `any_null_counts` does. */
 bool sk_lower_null_counting_marks(sk_planner *planner);

@@ -40,6 +40,8 @@ AGGREGATES = {
         "regr_sxx(f, a), regr_syy(f, a), regr_sxy(f, a), regr_avgx(f, a), regr_avgy(f, a), product(1 + a / 1e4)",
     ],
 }
+CLIMB = """select depth, count(*), sum(id) from (with recursive r as (select id, 0 as depth from t where {}
+           union all select t.id, depth + 1 from t join r on {}) from r) group by all"""
 CASES = [
     *(("window_ranges", f"select id, {calls} from t") for calls in WINDOWS),
     *((rule, sql) for rule, lists in AGGREGATES.items() for calls in lists
@@ -47,6 +49,8 @@ CASES = [
     ("window_ranges", "select count(*) from (select id, lag(id) over (order by g) as before from t) "
                       "having count(distinct before) = count(*) - 1"),
     ("window_totals", "select id, a / sum(a) over (), count(*) over (partition by g), median(n) over () from t"),
+    ("recursion_rounds", CLIMB.format("id = 1", "t.id // 3 = r.id")),
+    ("recursion_rounds", CLIMB.format("id < 2", "t.id = r.id + 70")),
     ("top_per_group", "select * from t qualify row_number() over (partition by g order by f desc, id) <= 3"),
     ("top_per_group", "select id from t qualify 3 > row_number() over (order by s nulls first, id)"),
     ("top_per_group", "select id from t qualify dense_rank() over (partition by g order by a) = 2"),
@@ -82,3 +86,34 @@ def test_a_rule_on_one_row_or_none(cluster, rule, sql):
 @pytest.mark.parametrize("column", ["micros", "n", "small", "(n * 1e12)::decimal(30, 4)", "micros::hugeint * 999999"])
 def test_a_mean_of_exact_values_has_duckdbs_bits(cluster, column):
     cluster.check(f"select id % 300, avg({column}) from t group by all")
+
+
+@pytest.fixture(scope="module")
+def clustered(tmp_path_factory):
+    data = Dataset.create(tmp_path_factory.mktemp("bounds"), workers=2)
+    data.add("t", """select i as id, timestamp '1969-12-31 23:00:00.000001' + to_seconds(i // 2) as ts,
+                     nullif(date '2020-01-01' + (i // 9)::int, '2020-01-02') as day
+                     from range(9000) r(i)""", "clustered")
+    with Cluster(data, settings={"fallback": "error", "small_query_rows": 10}) as cluster:
+        yield cluster
+
+
+def scans(cluster, sql, **settings):
+    fragments = cluster.explain(sql, analyze=True, **settings)["fragments"]
+    return [task for fragment in fragments if fragment["scans"] for task in fragment["tasks"]]
+
+
+@pytest.mark.parametrize("order, skips", [
+    ("id desc limit 5 offset 2", True), ("day desc, id limit 20", True), ("day, id limit 20", True),
+    ("day desc nulls first, id limit 20", False), ("id limit 3000", False),
+])
+def test_a_top_n_reads_only_the_splits_that_can_hold_it(clustered, order, skips):
+    sql = f"select * from t order by {order}"
+    clustered.check(sql)
+    assert (sum(task["rows_in"] for task in scans(clustered, sql)) < 3000) == skips
+
+
+def test_one_task_answers_from_the_statistics_of_files(clustered):
+    sql = "select count(*), min(id), max(day) from t"
+    clustered.check(sql)
+    assert len(scans(clustered, sql)) == 1 < len(scans(clustered, sql, disabled_rules="file_statistics"))

@@ -3,6 +3,7 @@
 #include "skein/buffer.h"
 #include "skein/functions.h"
 #include "skein/log.h"
+#include "skein/workarounds.h"
 #include "worker/execution/bridge.h"
 #include "worker/execution/functions.h"
 
@@ -165,8 +166,6 @@ static bool open_database(sk_engine *engine, sk_error *error) {
         {"disable_database_invalidation", "true"},
         /* A fragment's joins are in the planner's order, which DuckDB, blind to its inputs, would spoil. */
         {"disabled_optimizers", engine->parent == NULL ? "join_order,build_side_probe_side" : ""},
-        /* Without those optimisers, DuckDB 1.5 can crash while it plans an ASOF join as a nested loop. */
-        {"asof_loop_join_threshold", "0"},
     };
     duckdb_config config;
     bool open = duckdb_create_config(&config) == DuckDBSuccess;
@@ -194,6 +193,7 @@ static bool furnish(sk_engine *engine, sk_error *error) {
                                   "SET lock_configuration = true"
                                 : "SET GLOBAL parquet_metadata_cache = true";
     bool ready = registered ? sk_functions_register(connection->handle, !sandbox, error) &&
+                                  sk_connection_run(connection, sk_workaround_settings, error) &&
                                   sk_connection_run(connection, setup, error)
                             : sk_fail(error, SK_STATE_INTERNAL, "cannot add Skein's functions to DuckDB");
     sk_connection_release(connection, ready);

@@ -29,8 +29,8 @@ INEXACT_AGGREGATES = ["avg({})", "avg({})", "avg(distinct {})", "stddev_samp({})
 SET_OPERATORS = ["union all"] * 10 + ["union", "intersect", "except", "intersect all", "except all"]
 PEER_FRAMES = ["", "range between current row and unbounded following", "groups between 1 preceding and 1 following",
                "range between unbounded preceding and current row exclude group"]
-ROW_FRAMES = ["rows between 2 preceding and current row", "rows between 1 following and 3 following", "rows unbounded preceding",
-              "rows between unbounded preceding and unbounded following exclude current row"]
+ROW_FRAMES = ["rows between 2 preceding and current row", "rows between 1 following and 3 following",
+              "rows unbounded preceding", "rows between unbounded preceding and unbounded following exclude current row"]
 
 
 @dataclass
@@ -68,7 +68,7 @@ class Query:
         self._operators: dict[Callable[[int], Relation], float] = {
             self.join: 7, self.aggregate: 3.5, self.set_operation: 4.5, self.filter: 2, self.subquery: 3.5,
             self.window: 2, self.distinct: 1, self.top: 1, self.with_clause: 1, self.unnest: 0.4, self.asof: 0.4,
-            self.lateral: 0.4,
+            self.lateral: 0.4, self.recursion: 0.3,
         }
         depth = self.random.choice([1, 2, 2, 3, 3, 4])
         for _ in range(self.random.choice([0, 0, 1, 1, 2])):
@@ -212,6 +212,13 @@ class Query:
             body = self.select(self.some(inner), rest + " order by all limit 2", 2)
         right = Source(self.random, body, self.name("x"))
         return self.select(self.some(outer) + right.columns, f"from {outer.sql}, lateral {right.sql}", outer.rows * 2)
+
+    def recursion(self, depth: int) -> Relation:
+        seed, step, name = self.source(depth, 20), self.source(0, 300), self.name("r")
+        first = f"select ({seed.of('int')})::hugeint as k, 0 as d from {seed.sql}"
+        again = f"select distinct {step.of('int', 0)}, d + 1 from {name} join {step.sql} on k = {step.of('int', 0)}"
+        body = f"{first} union {self.random.choice(['all', 'all', ''])} ({again} where d < 3)"
+        return Relation(f"select * from (with recursive {name} as ({body}) from {name})", {"k": "int", "d": "int"}, 900)
 
     def subquery(self, depth: int) -> Relation:
         outer, inner = self.source(depth, 1000), self.source(depth, 500)

@@ -1,5 +1,7 @@
 #include "worker/source/parquet/parquet.h"
 
+#include "skein/workarounds.h"
+
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -76,10 +78,9 @@ static size_t position_of(batch *all, const char *path) {
     return (size_t)json_integer_value(position);
 }
 
-/* Statistics leave NaN out, and DuckDB would answer max(x) or x > 5 from them where it reads only one file.
- */
 void sk_parquet_begin_read(const char *files, sk_buffer *sql) {
-    sk_buffer_format(sql, "read_parquet(%s, hive_partitioning = false, can_have_nan = true", files);
+    sk_buffer_format(sql, "read_parquet(%s, hive_partitioning = false, %s", files,
+                     sk_workaround_parquet_options);
 }
 
 static void add_leaves(sk_arena *arena, file_schema *schema, const sk_type *type, uint32_t column) {
