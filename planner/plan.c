@@ -133,6 +133,7 @@ sk_plan *sk_plan_create(const sk_statement *statement, const sk_cluster *cluster
         .options = *options,
         .planner = {.arena = arena,
                     .cluster = cluster,
+                    .turn = options->query,
                     .settings = &plan->options.settings,
                     .usable = sk_workers_none(arena, cluster->workers.count),
                     .adaptive =

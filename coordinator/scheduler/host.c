@@ -1,6 +1,7 @@
 #include "coordinator/scheduler/host.h"
 
 #include "coordinator/catalog/catalog.h"
+#include "skein/fault.h"
 #include "skein/log.h"
 #include "skein/units.h"
 
@@ -121,8 +122,19 @@ static void post(void *context, uint32_t worker, const sk_message *message) {
     sk_host *host = context;
     if (!host->step_arena)
         host->step_arena = sk_arena_create();
+    sk_buffer prepared = sk_link_prepare(message);
+    /* A link would close on it, and so fail every other query on that worker. */
+    if (prepared.size > SK_MESSAGE_LIMIT ||
+        (message->kind == SK_MESSAGE_TASK && sk_fault("scheduler.too_large"))) {
+        sk_error error;
+        sk_fail(&error, SK_STATE_LIMIT, "a task of this query takes %s to send, and the limit is %s",
+                sk_format_size(prepared.size).text, sk_format_size(SK_MESSAGE_LIMIT).text);
+        sk_run_fail(host->run, &error);
+        sk_buffer_free(&prepared);
+        return;
+    }
     bool needs_roster = message->kind == SK_MESSAGE_TASK || message->kind == SK_MESSAGE_PREFETCH;
-    SK_PUSH(host->step_arena, host->outbox, (outgoing){worker, needs_roster, sk_link_prepare(message)});
+    SK_PUSH(host->step_arena, host->outbox, (outgoing){worker, needs_roster, prepared});
 }
 
 static void flush(sk_host *host) {

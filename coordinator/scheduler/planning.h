@@ -2,7 +2,8 @@
 #ifndef SKEIN_COORDINATOR_PLANNING_H
 #define SKEIN_COORDINATOR_PLANNING_H
 
-#include "coordinator/scheduler/query.h"
+#include "coordinator/scheduler/parts.h"
+#include "coordinator/scheduler/request.h"
 #include "coordinator/scheduler/run/run.h"
 
 /* A plan with all that it points into. All zeroes is nothing. */

@@ -1,6 +1,6 @@
 /* The life of one query: queued, planned, run, started again if need be, and finished. */
 #include "coordinator/catalog/catalog.h"
-#include "coordinator/scheduler/scheduler.h"
+#include "coordinator/scheduler/state.h"
 #include "skein/log.h"
 #include "skein/units.h"
 
@@ -12,6 +12,7 @@
 enum {
     RESTART_LIMIT = 4,
     STALL_SECONDS = 5,
+    LEAST_COST_ROWS = 100000,
     UNCROWDED_QUERIES = 2
 };
 
@@ -38,12 +39,40 @@ void sk_query_resume(sk_query *query) {
     sk_query_wake(query);
 }
 
+/* ---- Admission ---- */
+
+static void begin(sk_query *query);
+
+/* The query that has waited longest for its size: small ones overtake large ones, and no one waits for ever.
+ */
+static sk_query *most_deserving(const sk_scheduler *scheduler) {
+    uint64_t now = sk_monotonic_microseconds();
+    sk_query *best = NULL, *query;
+    double best_claim = -1;
+    TAILQ_FOREACH (query, &scheduler->queries, siblings) {
+        double claim = (double)(now - query->record->began) / (double)(query->table_rows + LEAST_COST_ROWS);
+        if (query->queued.arena && query->error.kind == SK_ERROR_NONE && claim > best_claim) {
+            best = query;
+            best_claim = claim;
+        }
+    }
+    return best;
+}
+
+static void admit(sk_scheduler *scheduler) {
+    for (sk_query *query; scheduler->free_places > 0 && (query = most_deserving(scheduler));) {
+        scheduler->free_places--;
+        query->has_place = true;
+        begin(query);
+    }
+}
+
 static void give_up_place(sk_query *query) {
     if (!query->has_place)
         return;
     query->has_place = false;
     query->scheduler->free_places++;
-    sk_scheduler_admit(query->scheduler);
+    admit(query->scheduler);
 }
 
 /* Cursors that nobody reads must not shut out everyone else, their own client included. */
@@ -151,7 +180,7 @@ static void on_planned(void *context, sk_planned planned, const sk_error *error)
         begin_run(query);
 }
 
-void sk_query_begin(sk_query *query) {
+static void begin(sk_query *query) {
     const sk_query_request *request = &query->request;
     query->record->state = SK_RECORD_RUNNING;
     query->avoided = SK_CLONE(query->arena, query->unreachable);
@@ -174,7 +203,7 @@ static void on_refreshed(void *context) {
     if (!query)
         return;
     query->refresh = NULL;
-    sk_query_begin(query);
+    begin(query);
 }
 
 /* If not, the run's failure is reworded for the client. */
@@ -203,7 +232,7 @@ static void restart(sk_query *query, const sk_error *failure) {
         query->refresh->query = query;
         sk_catalog_refresh(query->scheduler->parts.catalog, query->tables, on_refreshed, query->refresh);
     } else {
-        sk_query_begin(query);
+        begin(query);
     }
 }
 
@@ -282,8 +311,8 @@ sk_query *sk_query_start(sk_scheduler *scheduler, sk_bound bound, const sk_query
     if (scheduler->stopped.kind != SK_ERROR_NONE)
         sk_query_cancel(query, &scheduler->stopped);
     else if (request->mode == SK_QUERY_EXPLAIN)
-        sk_query_begin(query);
+        begin(query);
     else
-        sk_scheduler_admit(scheduler);
+        admit(scheduler);
     return query;
 }

@@ -3,7 +3,7 @@
 #define SKEIN_COORDINATOR_QUERY_H
 
 #include "coordinator/scheduler/parts.h"
-#include "skein/planner.h"
+#include "coordinator/scheduler/request.h"
 #include "skein/rpc.h"
 
 struct evbuffer;
@@ -16,28 +16,6 @@ sk_scheduler *sk_scheduler_create(const sk_scheduler_parts *parts);
 void sk_scheduler_stop(sk_scheduler *scheduler);
 /* After it has stopped, and the loop and the pool have run dry. */
 void sk_scheduler_destroy(sk_scheduler *scheduler);
-
-/* A bound statement and what keeps it alive. */
-typedef struct {
-    sk_arena *arena;
-    const sk_cluster *snapshot;
-    const sk_statement *statement;
-} sk_bound;
-
-typedef enum {
-    SK_QUERY_RUN,
-    SK_QUERY_EXPLAIN,
-    SK_QUERY_ANALYZE,
-} sk_query_mode;
-
-typedef struct {
-    sk_query_mode mode;
-    const char *user;
-    sk_settings settings;
-    sk_bytes formats;
-    const char *destination; /* see sk_plan_options */
-    sk_columns destination_columns;
-} sk_query_request;
 
 typedef struct {
     uint64_t rows;
@@ -73,19 +51,6 @@ bool sk_scheduler_cancel(sk_scheduler *scheduler, uint64_t id, const sk_error *r
  */
 json_t *sk_scheduler_queries(const sk_scheduler *scheduler);
 json_t *sk_scheduler_query(const sk_scheduler *scheduler, uint64_t id);
-
-typedef struct {
-    uint64_t queued;
-    uint64_t running;
-    uint64_t finished; /* these and the rest count from the start of the process */
-    uint64_t failed;
-    uint64_t cancelled;
-    uint64_t retries;
-    uint64_t tasks;
-    uint64_t rows;
-    uint64_t bytes_exchanged;
-    uint64_t microseconds;
-} sk_scheduler_totals;
 
 sk_scheduler_totals sk_scheduler_count(const sk_scheduler *scheduler);
 

@@ -1,4 +1,5 @@
-#include "coordinator/scheduler/scheduler.h"
+/* All queries together: the scheduler's life, and the messages and losses that it passes on to them. */
+#include "coordinator/scheduler/state.h"
 
 #include "coordinator/cluster/membership.h"
 #include "skein/units.h"
@@ -6,8 +7,7 @@
 #include <stdlib.h>
 
 enum {
-    DEFAULT_MAX_QUERIES = 32,
-    LEAST_COST_ROWS = 100000
+    DEFAULT_MAX_QUERIES = 32
 };
 
 static bool on_message(void *context, const char *worker, sk_link *link, const sk_message *message,
@@ -67,30 +67,6 @@ void sk_scheduler_destroy(sk_scheduler *scheduler) {
     sk_history_destroy(scheduler->history);
     sk_peers_free(&scheduler->peers);
     free(scheduler);
-}
-
-/* The query that has waited longest for its size: small ones overtake large ones, and no one waits for ever.
- */
-static sk_query *most_deserving(const sk_scheduler *scheduler) {
-    uint64_t now = sk_monotonic_microseconds();
-    sk_query *best = NULL, *query;
-    double best_claim = -1;
-    TAILQ_FOREACH (query, &scheduler->queries, siblings) {
-        double claim = (double)(now - query->record->began) / (double)(query->table_rows + LEAST_COST_ROWS);
-        if (query->queued.arena && query->error.kind == SK_ERROR_NONE && claim > best_claim) {
-            best = query;
-            best_claim = claim;
-        }
-    }
-    return best;
-}
-
-void sk_scheduler_admit(sk_scheduler *scheduler) {
-    for (sk_query *query; scheduler->free_places > 0 && (query = most_deserving(scheduler));) {
-        scheduler->free_places--;
-        query->has_place = true;
-        sk_query_begin(query);
-    }
 }
 
 bool sk_scheduler_cancel(sk_scheduler *scheduler, uint64_t id, const sk_error *reason) {

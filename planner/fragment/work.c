@@ -7,9 +7,15 @@
 
 #include <math.h>
 
-/* A task's own share should be this many times what it repeats, but need not be longer than this. */
-#define WORK_PER_REPEATED 3.0
-#define LONG_TASK_NANOSECONDS 80e6
+/*
+ * A task's own share should be so many times what it repeats, but need not be longer than this. Each worker
+ * that is added saves less time than the last, so past the first several a task must be worth more.
+ */
+static const struct {
+    size_t most_tasks;
+    double work_per_repeated;
+    double long_task_nanoseconds;
+} tiers[] = {{8, 5, 80e6}, {SIZE_MAX, 25, 250e6}};
 
 enum {
     FEW_WORKERS = 3,
@@ -64,7 +70,12 @@ size_t sk_tasks_worth(const sk_planner *planner, const sk_fragment *fragment, si
     if (!sk_rule_enabled(planner, SK_RULE_STAGE_SIZE) || !sk_wants_few_stages(planner) ||
         sk_stage_cost(planner) == 0 || available <= FEW_WORKERS)
         return available;
-    double share =
-        SK_MIN((sk_stage_cost(planner) + fragment->repeated_work) * WORK_PER_REPEATED, LONG_TASK_NANOSECONDS);
-    return (size_t)SK_MIN(SK_MAX(ceil(fragment->divided_work / share), LEAST_TASKS), (double)available);
+    size_t worth = LEAST_TASKS;
+    for (size_t i = 0; i < SK_COUNT(tiers); i++) {
+        double share = SK_MIN((sk_stage_cost(planner) + fragment->repeated_work) * tiers[i].work_per_repeated,
+                              tiers[i].long_task_nanoseconds);
+        double most = (double)SK_MIN(available, tiers[i].most_tasks);
+        worth = SK_MAX(worth, (size_t)SK_MIN(ceil(fragment->divided_work / share), most));
+    }
+    return worth;
 }

@@ -18,6 +18,7 @@ typedef struct {
     const sk_cluster *cluster;
     const sk_settings *settings;
     sk_workers usable;
+    uint64_t turn;      /* differs between queries, which take turns with the workers by it */
     bool adaptive;      /* stages are committed one by one, as their inputs are measured */
     sk_logical logical; /* the part of the query that is not committed yet */
     sk_adaptations adaptations;

@@ -13,12 +13,19 @@
 
 /* A task may read this much more than an even share of a table, where splits straddle its range. */
 #define MOST_OVERREAD 1.5
+/* Past a few workers a smaller table has few splits for each, and may add this much of the largest one's
+ * share. */
+#define MOST_OF_LARGEST 0.3
 
 /* Where splits are plenty, each worker gets a few adjacent ranges, so that the scheduler can move some. */
 enum {
     RANGES_PER_WORKER = 4,
     LEAST_SPLITS_PER_RANGE = 4,
-    MOST_RANGES = 256
+    MOST_RANGES = 256,
+    /* Of a larger cluster, only as many take part as have this many rows each of the largest scan. */
+    ALWAYS_WORKERS = 8,
+    ROWS_PER_WORKER = 2000000,
+    FEW_WORKERS = 3
 };
 
 /* Columns that the query equates form a class: a union-find forest over their ids. */
@@ -32,6 +39,8 @@ typedef struct {
 typedef struct {
     column_class *classes;
     sk_nodes scans;
+    sk_numbers workers; /* that own the ranges */
+    double largest;     /* the rows of the largest scan */
 } alignment;
 
 static column_class *class_of(const alignment *state, sk_column_id column) {
@@ -66,8 +75,7 @@ static void survey(sk_planner *planner, sk_node *node, void *context) {
         for (size_t i = 0; i < node->outputs.count; i++)
             equate(state, node->outputs.items[i].id,
                    sk_output_reference(planner->arena, node->cte->producer, node->source_columns.items[i]));
-    if (node->kind == SK_NODE_SCAN && node->scan->splits.count >= sk_workers_count(planner->usable) &&
-        node->scan->rows >= (double)planner->settings->small_query_rows &&
+    if (node->kind == SK_NODE_SCAN && node->scan->rows >= (double)planner->settings->small_query_rows &&
         sk_workers_cover(node->scan->holders, planner->usable))
         SK_PUSH(planner->arena, state->scans, node);
 }
@@ -84,8 +92,8 @@ static int by_start(const void *left, const void *right) {
 }
 
 /* Ranges with about the same number of rows, each beginning where a split does. */
-static const sk_scheme *even_ranges(sk_planner *planner, const sk_scan *scan, uint32_t column) {
-    sk_numbers workers = sk_workers_list(planner->arena, planner->usable);
+static const sk_scheme *even_ranges(sk_planner *planner, sk_numbers workers, const sk_scan *scan,
+                                    uint32_t column) {
     size_t affordable =
         SK_MIN(scan->splits.count / LEAST_SPLITS_PER_RANGE, (size_t)MOST_RANGES) / workers.count;
     size_t each = SK_MAX(SK_MIN(affordable, (size_t)RANGES_PER_WORKER), 1);
@@ -109,11 +117,14 @@ static const sk_scheme *even_ranges(sk_planner *planner, const sk_scan *scan, ui
     return scheme;
 }
 
-static bool divides_well(sk_planner *planner, const sk_scan *scan, uint32_t column, const sk_scheme *scheme) {
-    size_t workers = sk_workers_count(planner->usable);
+static bool divides_well(sk_planner *planner, const alignment *state, const sk_scan *scan, uint32_t column,
+                         const sk_scheme *scheme) {
+    size_t workers = state->workers.count;
     size_t each = scheme->owners.count / workers;
     double *loads = SK_NEW_ARRAY(planner->arena, double, workers);
     double most = scan->rows / (double)workers * MOST_OVERREAD;
+    if (workers > FEW_WORKERS && scan->rows < state->largest)
+        most = SK_MAX(most, (scan->rows + state->largest * MOST_OF_LARGEST) / (double)workers);
     SK_EACH (split, scan->splits) {
         size_t last = sk_range_of(scheme, (*split)->bounds[column].greatest) / each;
         for (size_t i = sk_range_of(scheme, (*split)->bounds[column].least) / each; i <= last; i++) {
@@ -132,11 +143,11 @@ static column_class *try_output(sk_planner *planner, const alignment *state, con
     column_class *class = class_of(state, node->outputs.items[output].id);
     uint32_t column = node->source_columns.items[output];
     sk_bounds bounds = sk_scan_bounds(planner->arena, node->scan, column);
-    if (!bounds.known || bounds.has_nulls)
+    if (!bounds.known || bounds.has_nulls || node->scan->splits.count < state->workers.count)
         return NULL;
     const sk_scheme *scheme =
-        class->scheme != NULL ? class->scheme : even_ranges(planner, node->scan, column);
-    if (!divides_well(planner, node->scan, column, scheme))
+        class->scheme != NULL ? class->scheme : even_ranges(planner, state->workers, node->scan, column);
+    if (!divides_well(planner, state, node->scan, column, scheme))
         return NULL;
     class->scheme = scheme;
     return class;
@@ -162,6 +173,17 @@ static void align_scan(sk_planner *planner, const alignment *state, sk_node *nod
     }
 }
 
+/* Ranges for every worker of a large cluster would be finer than a small table's splits, and align nothing.
+ */
+static sk_numbers choose_workers(sk_planner *planner, double rows) {
+    sk_numbers all = sk_workers_list(planner->arena, planner->usable);
+    size_t wanted = (size_t)SK_MAX(rows / ROWS_PER_WORKER, (double)ALWAYS_WORKERS);
+    if (wanted >= all.count || !sk_rule_enabled(planner, SK_RULE_STAGE_SIZE) ||
+        planner->settings->small_query_rows == 0)
+        return all;
+    return (sk_numbers){all.items + planner->turn * wanted % (all.count - wanted + 1), wanted};
+}
+
 /* No operator or estimate changes, so this returns false. */
 bool sk_align_scans(sk_planner *planner) {
     const sk_settings *settings = planner->settings;
@@ -175,6 +197,8 @@ bool sk_align_scans(sk_planner *planner) {
     if (state.scans.count == 0)
         return false;
     qsort(state.scans.items, state.scans.count, sizeof(sk_node *), by_rows_descending);
+    state.largest = state.scans.items[0]->scan->rows;
+    state.workers = choose_workers(planner, state.largest);
     SK_EACH (scan, state.scans)
         for (size_t i = 0; i < (*scan)->outputs.count; i++) {
             column_class *class = try_output(planner, &state, *scan, i);

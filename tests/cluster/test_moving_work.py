@@ -98,6 +98,14 @@ def test_a_worker_that_joins_takes_over_from_one_that_is_lost(data):
         cluster.workers[0].kill()
 
 
+def test_a_task_that_is_too_large_to_send_fails_only_its_query(data):
+    with Cluster(data, environment={"SKEIN_FAULTS": "scheduler.too_large=fail@2"}) as cluster:
+        with pytest.raises(psycopg.errors.ProgramLimitExceeded, match="to send, and the limit is 256MB"):
+            cluster.rows(SHARED)
+        cluster.check(SHARED)
+        assert set(cluster.states().values()) == {"up"} and not faults.last_retries(cluster)
+
+
 def test_a_doubled_batch_is_caught(data):
     with Cluster(data, environment={"SKEIN_FAULTS": "scheduler.doubled_batch=fail"}) as cluster:
         with pytest.raises(AssertionError, match="rows"):

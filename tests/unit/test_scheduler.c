@@ -128,6 +128,16 @@ static void a_worker_that_joins_helps(void **state) {
     assert_true(helped.by_joiners > 0 && helped.microseconds < alone.microseconds);
 }
 
+static void a_task_of_very_many_splits_is_sent_in_parts(void **state) {
+    sk_cluster *cluster = shared_tables(2);
+    sk_table *table = cluster->tables.items;
+    while (table->splits.count < 500000)
+        SK_PUSH(planning_arena(), table->splits, table->splits.items[0]);
+    simulation_outcome outcome =
+        must_simulate(cluster, "select a from t", "scheduling=fixed", (simulation_options){0});
+    assert_int_equal(outcome.attempts, 2 * 3);
+}
+
 static simulation_outcome lose_one_at_every_moment(const char *sql, const char *settings) {
     sk_cluster *cluster = shared_tables(4);
     simulation_outcome total = {0};
@@ -161,6 +171,7 @@ int main(void) {
         cmocka_unit_test(pieces_and_counts_hold_on_random_layouts),
         cmocka_unit_test(others_take_a_stragglers_work),
         cmocka_unit_test(a_worker_that_joins_helps),
+        cmocka_unit_test(a_task_of_very_many_splits_is_sent_in_parts),
         cmocka_unit_test(a_lost_cte_is_written_again_without_a_restart),
         cmocka_unit_test(a_volatile_cte_is_never_written_twice_in_one_run),
     };

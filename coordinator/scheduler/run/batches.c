@@ -18,6 +18,7 @@
 enum {
     MOST_BATCHES = 4,
     RESTLESS_BATCHES = 3,
+    MOST_PIECES = 100000, /* in one batch, whatever the settings, so that its splits fit in a message */
     LEAST_SPLITS_PER_THREAD = 2
 };
 
@@ -87,8 +88,8 @@ static void cut_task(sk_run *run, sk_task_run *task, const sk_planned_task *plan
         double wanted = left * (1 - LEFT_BY_EACH_BATCH);
         do
             batch->weight += sk_piece_weight(planned, end++);
-        while (end < planned->pieces &&
-               (task->batches.count == rounds || batch->weight + sk_piece_weight(planned, end) / 2 < wanted));
+        while (end < planned->pieces && end - first < MOST_PIECES &&
+               (task->batches.count >= rounds || batch->weight + sk_piece_weight(planned, end) / 2 < wanted));
         batch->pieces = (sk_pieces){planned, first, end};
         left -= batch->weight;
     }
@@ -135,7 +136,8 @@ static void adopt_fragment(sk_run *run, sk_fragment_run *fragment) {
         cut_task(run, task, &planned->tasks.items[i], rounds);
         for (size_t round = 0; round < task->batches.count; round++) {
             sk_batch *batch = task->batches.items[round];
-            batch->home_id = (uint32_t)(first_id + round * tasks + i);
+            batch->home_id = round < rounds ? (uint32_t)(first_id + round * tasks + i) : UINT32_MAX;
+            batch->home_id_spent = round >= rounds;
             if (round > 0 && sk_batch_may_move(batch))
                 SK_PUSH(run->arena, stage->stealable, batch);
         }

@@ -62,6 +62,8 @@ uint32_t sk_run_worker_of(const sk_run *run, uint32_t attempt);
 /* A message from that worker. Result rows are moved out of `payload`. */
 void sk_run_receive(sk_run *run, const sk_message *message, struct evbuffer *payload, uint64_t now);
 void sk_run_lose_worker(sk_run *run, uint32_t worker, const char *cause);
+/* Keeps the first failure. It may be called from `send`. */
+void sk_run_fail(sk_run *run, const sk_error *error);
 /* A worker that has joined since gets the next index, unless the run has room for no more. */
 bool sk_run_add_worker(sk_run *run, sk_run_member member, bool holds_files);
 const sk_pace *sk_run_pace_of(const sk_run *run, uint32_t worker);

@@ -147,8 +147,6 @@ struct sk_run {
 
 /* Does nothing if the worker is not up. */
 void sk_run_send(sk_run *run, uint32_t worker, sk_message message);
-/* Keeps the first failure. */
-void sk_run_fail(sk_run *run, const sk_error *error);
 bool sk_run_has_failed(const sk_run *run);
 void sk_run_note_retry(sk_run *run, const char *format, ...) SK_PRINTF(2, 3);
 /* Lists a worker among the idle, if it is. */

@@ -108,7 +108,8 @@ static void move_work(sk_run *run, bool crowded) {
     sk_run_dispatch(run);
     if (sk_run_has_failed(run))
         return;
-    sk_run_steal(run);
+    if (settings->scheduling != SK_SCHEDULING_FIXED)
+        sk_run_steal(run);
     if (settings->scheduling != SK_SCHEDULING_FIXED && !crowded)
         sk_run_copy_stragglers(run);
     if (settings->prefetch)

@@ -1,9 +1,10 @@
 /* The scheduler and its queries, as scheduler.c (all queries together) and query.c (the life of one) share
  * them. */
-#ifndef SKEIN_COORDINATOR_SCHEDULER_H
-#define SKEIN_COORDINATOR_SCHEDULER_H
+#ifndef SKEIN_COORDINATOR_SCHEDULER_STATE_H
+#define SKEIN_COORDINATOR_SCHEDULER_STATE_H
 
 #include "coordinator/scheduler/host.h"
+#include "coordinator/scheduler/query.h"
 
 struct sk_scheduler {
     sk_scheduler_parts parts;
@@ -47,11 +48,6 @@ struct sk_query {
     sk_error error;
 };
 
-/* Gives free places to queued queries. */
-void sk_scheduler_admit(sk_scheduler *scheduler);
-
-/* Takes a query out of the queue and starts to plan it. */
-void sk_query_begin(sk_query *query);
 /* Has the query look at its state again, later in this turn of the loop. */
 void sk_query_wake(sk_query *query);
 
