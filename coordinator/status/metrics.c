@@ -1,4 +1,4 @@
-#include "coordinator/status/routes.h"
+#include "coordinator/status/metrics.h"
 
 #include "coordinator/catalog/catalog.h"
 #include "coordinator/scheduler/query.h"

@@ -3,6 +3,7 @@
 #include "coordinator/catalog/catalog.h"
 #include "coordinator/cluster/membership.h"
 #include "coordinator/scheduler/query.h"
+#include "coordinator/status/metrics.h"
 
 #include <ctype.h>
 #include <errno.h>

@@ -23,7 +23,4 @@ const sk_route *sk_route_find(const char *path, uint64_t *query);
 /* Makes the reply {"error": message}. */
 void sk_reply_error(sk_reply *reply, int code, const char *message);
 
-/* Appends every metric, in Prometheus's text format. */
-void sk_metrics_write(const sk_backend *backend, sk_buffer *text);
-
 #endif
