@@ -115,7 +115,7 @@ static bool translate_similar(sk_invocation *call) {
             sk_buffer_add_text(&call->out, separators[quotes++]);
             at += 2;
         } else if (*at == escape[0] && at[1] != '\0') {
-            sk_buffer_format(&call->out, "\\%c", at[1]);
+            copy_escape(&call->out, (char[]){'\\', at[1], '\0'});
             at += 2;
         } else if (*at == '[') {
             at = copy_brackets(&call->out, at, escape[0]);

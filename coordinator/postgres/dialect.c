@@ -91,7 +91,8 @@ bool sk_dialect_rewrite(sk_arena *arena, const sk_dialect_context *context, cons
     const char *key = memo_key(arena, context, sql);
     const char *known = sk_memo_find(arena, key);
     if (known != NULL) {
-        *result = (sk_rewritten){known[0] != '\0' ? known : sql, .remembered = known[0] != '\0'};
+        *result = (sk_rewritten){known[0] != '\0' ? known : sql, .original = known[0] != '\0' ? sql : NULL,
+                                 context, arena};
         return true;
     }
     sk_rewriter rewriter = {*context, .arena = arena, .rules = sk_dialect_rules};
@@ -103,8 +104,16 @@ bool sk_dialect_rewrite(sk_arena *arena, const sk_dialect_context *context, cons
 }
 
 uint32_t sk_rewritten_position(const sk_rewritten *rewritten, uint32_t position) {
-    if (position == 0 || rewritten->remembered || rewritten->tokens.text == NULL)
-        return rewritten->remembered ? 0 : position;
+    if (position > 0 && rewritten->original != NULL) {
+        sk_rewritten again;
+        sk_error error;
+        return sk_dialect_apply(rewritten->arena, rewritten->context, sk_dialect_rules, rewritten->original,
+                                &again, &error)
+                   ? sk_rewritten_position(&again, position)
+                   : 0;
+    }
+    if (position == 0 || rewritten->tokens.text == NULL)
+        return position;
     uint32_t spelled = rewritten->places.count == 0 ? position : 0;
     for (size_t i = 0; i < rewritten->places.count && rewritten->places.items[i] < position; i += 2)
         spelled = rewritten->places.items[i + 1] + 1;

@@ -13,7 +13,10 @@ typedef struct {
     const char *sql;
     sk_tokens tokens;  /* of the query, with its respellings */
     sk_numbers places; /* see sk_printer; empty if the tree was not printed */
-    bool remembered;   /* so nothing is known of its positions */
+    /* If it was remembered, its positions have to be worked out from these. */
+    const char *original;
+    const sk_dialect_context *context;
+    sk_arena *arena;
 } sk_rewritten;
 
 /* Blocks. Parameters ($1) may remain. A query that does not parse is left for the binder to refuse. */
@@ -22,7 +25,7 @@ bool sk_dialect_rewrite(sk_arena *arena, const sk_dialect_context *context, cons
 /* The same with other rules, which end with NULL. Its result is not remembered. */
 bool sk_dialect_apply(sk_arena *arena, const sk_dialect_context *context, const sk_dialect_rule *const *rules,
                       const char *sql, sk_rewritten *result, sk_error *error) SK_CHECKED;
-/* Turns a 1-based byte position in the result into one in the query, or into 0. */
+/* Turns a 1-based byte position in the result into one in the query, or into 0. May block. */
 uint32_t sk_rewritten_position(const sk_rewritten *rewritten, uint32_t position);
 
 #endif

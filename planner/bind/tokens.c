@@ -1,8 +1,10 @@
 /*
- * Just enough of a lexer to find a keyword outside strings, comments and brackets. Nothing is allowed on its
- * word alone: what it finds or makes still goes through DuckDB's parser and the access rules.
+ * Finds keywords outside brackets, where DuckDB gives no parse tree. Nothing is allowed on a token's word
+ * alone: what is found or made here still goes through DuckDB's parser and the access rules.
  */
 #include "planner/bind/binding.h"
+
+#include "skein/lexer.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -13,66 +15,9 @@ typedef struct {
     const char *end;
 } token;
 
-static bool is_word_character(char character) {
-    return isalnum((unsigned char)character) || character == '_' || (unsigned char)character >= 0x80;
-}
-
-static const char *skip_comment(const char *cursor) {
-    size_t depth = 0;
-    do {
-        int change = strncmp(cursor, "/*", 2) == 0 ? 1 : strncmp(cursor, "*/", 2) == 0 ? -1 : 0;
-        depth += change;
-        cursor += change != 0 ? 2 : 1;
-    } while (depth > 0 && *cursor != '\0');
-    return cursor;
-}
-
-static const char *skip_space(const char *cursor) {
-    for (;;) {
-        if (isspace((unsigned char)*cursor))
-            cursor++;
-        else if (strncmp(cursor, "--", 2) == 0)
-            cursor += strcspn(cursor, "\r\n");
-        else if (strncmp(cursor, "/*", 2) == 0)
-            cursor = skip_comment(cursor);
-        else
-            return cursor;
-    }
-}
-
-static const char *skip_quoted(const char *cursor, bool escapes) {
-    char quote = *cursor++;
-    while (*cursor != '\0' && (*cursor != quote || cursor[1] == quote))
-        cursor += (*cursor == quote || (escapes && *cursor == '\\')) && cursor[1] != '\0' ? 2 : 1;
-    return cursor + (*cursor != '\0');
-}
-
-static const char *skip_dollars(const char *cursor) {
-    size_t length = 1;
-    while (is_word_character(cursor[length]))
-        length++;
-    if (cursor[length++] != '$')
-        return cursor + 1;
-    const char *closing = memmem(cursor + length, strlen(cursor + length), cursor, length);
-    return closing != NULL ? closing + length : cursor + strlen(cursor);
-}
-
 static token token_at(const char *cursor) {
-    token found = {.start = skip_space(cursor)};
-    const char *end = found.start;
-    if (*end == '\'' || *end == '"')
-        end = skip_quoted(end, false);
-    else if (tolower((unsigned char)*end) == 'e' && end[1] == '\'')
-        end = skip_quoted(end + 1, true);
-    else if (*end == '$')
-        end = skip_dollars(end);
-    else if (!is_word_character(*end))
-        end += *end != '\0';
-    else
-        while (is_word_character(*end) || *end == '$')
-            end++;
-    found.end = end;
-    return found;
+    sk_token found = sk_token_after(cursor, 0);
+    return (token){cursor + found.start, cursor + found.end};
 }
 
 static bool is_among(token candidate, const char *words) {

@@ -66,3 +66,11 @@ def test_the_time_zone_reaches_the_workers(cluster):
         finally:
             cluster.oracle.execute("set TimeZone = 'UTC'")
     cluster.check(sql)
+
+
+def test_the_dialect_writes_every_shape_back_with_its_meaning(cluster):
+    """A rewritten query is printed from its parse tree, so one call of initcap puts all of it through the printer."""
+    for sql in SHAPES.values():
+        result = cluster.session.execute(f"with unused as (select initcap('a')) select * from ({sql}\n)")
+        plain = f"select * from ({sql}\n)"
+        cluster.session.verify(plain, cluster.oracle.query(plain), result)

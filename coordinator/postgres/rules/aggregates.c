@@ -9,6 +9,9 @@ static const sk_signature signatures[] = {
     {"sum", "interval",
      "to_months(CAST(sum{12 * year($1) + month($1)} AS INTEGER)) + to_days(CAST(sum{day($1)} AS INTEGER)) + "
      "to_microseconds(CAST(sum{hour($1) * 3600000000 + minute($1) * 60000000 + microsecond($1)} AS BIGINT))"},
+    {"corr", "any any", "nullif(corr{$1, $2}, 'NaN')"},
+    {"regr_slope", "any any", "nullif(regr_slope{$1, $2}, 'NaN')"},
+    {"regr_intercept", "any any", "nullif(regr_intercept{$1, $2}, 'NaN')"},
     {"every", "any", "bool_and{$1}", SK_EITHER_DIALECT},
     {0},
 };

@@ -64,7 +64,8 @@ static bool rewrite(sk_rewriter *rewriter, sk_ast *call) {
         return left == SK_IS_NUMERIC && right == SK_IS_NUMERIC && multiply_numerics(rewriter, call);
     if (((left | right) & ~SK_IS_UNTYPED) == SK_IS_INTEGER && left != 0 && right != 0)
         return divide_integers(rewriter, call);
-    return is_nonzero_constant(sk_ast_child(call, 1)) && (left == SK_IS_FLOAT || !sk_ast_calls(call, "/"));
+    return is_nonzero_constant(sk_ast_child(call, 1)) &&
+           (sk_ast_is(sk_ast_child(call, 0), "result_type", "DOUBLE") || !sk_ast_calls(call, "/"));
 }
 
 const sk_dialect_rule sk_arithmetic_dialect_rule = {rewrite, signatures};

@@ -101,7 +101,34 @@ static bool rewrite_scalar(sk_rewriter *rewriter, sk_ast *cast, const char *type
     return false;
 }
 
+static bool rewrite_type_name(sk_rewriter *rewriter, sk_ast *call) {
+    sk_ast *value = sk_ast_child(call, 0);
+    const char *type = sk_is_untyped(value) || sk_category_of(rewriter, value) == 0
+                           ? NULL
+                           : sk_type_text_of(rewriter, value);
+    uint32_t oid = type == NULL ? 0 : sk_is_jsonb(value) ? SK_OID_JSONB : sk_field_of_sql(type).type_oid;
+    const sk_wire_type *known = sk_wire_type_find(oid);
+    const char *name =
+        known == NULL ? "unknown" : sk_sql(rewriter, "%s%s", known->display, known->oid == oid ? "" : "[]");
+    /* The value stays in the query, since it may be the aggregate that makes it one row. */
+    return sk_rewrite(rewriter, call, "CASE WHEN $1 IS NULL THEN $2 ELSE $2 END",
+                      SK_ASTS(value, sk_string_constant(rewriter, name)));
+}
+
+static const sk_signature signatures[] = {
+    {"int2", "any", "CAST($1 AS SMALLINT)"},
+    {"int4", "any", "CAST($1 AS INTEGER)"},
+    {"int8", "any", "CAST($1 AS BIGINT)"},
+    {"float4", "any", "CAST($1 AS FLOAT)"},
+    {"float8", "any", "CAST($1 AS DOUBLE)"},
+    {"bool", "any", "CAST($1 AS BOOLEAN)"},
+    {"text", "to_text", "$1"},
+    {0},
+};
+
 static bool rewrite(sk_rewriter *rewriter, sk_ast *cast) {
+    if (rewriter->postgres && sk_ast_calls(cast, "pg_typeof") && sk_ast_count(cast, "children") == 1)
+        return rewrite_type_name(rewriter, cast);
     if (!sk_ast_is(cast, "class", "CAST") ||
         sk_ast_is(cast, "written", "name oid regclass regtype regproc regnamespace regrole"))
         return false;
@@ -132,4 +159,4 @@ static bool rewrite(sk_rewriter *rewriter, sk_ast *cast) {
     return false;
 }
 
-const sk_dialect_rule sk_casts_dialect_rule = {.expression = rewrite, .query = pad_results};
+const sk_dialect_rule sk_casts_dialect_rule = {rewrite, signatures, .query = pad_results};

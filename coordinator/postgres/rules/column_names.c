@@ -64,8 +64,8 @@ static const char *name_of(sk_rewriter *rewriter, const sk_ast *node, bool *weak
                                                          : name_of(rewriter, sk_ast_child(node, 0), weak);
     if (sk_ast_is(node, "class", "COLLATE"))
         return name_of(rewriter, sk_ast_get(node, "child"), weak);
-    if (sk_ast_is(node, "class", "CAST") && sk_peek(sk_spelling_source(&rewriter->spelling, node), "date ("))
-        return "date";
+    if (sk_ast_is(node, "target", "DATE") && sk_ast_get(node, "written") == NULL)
+        return "date"; /* the parser has made this of date(x) */
     if (sk_ast_is(node, "class", "CAST CASE")) {
         bool cast = sk_ast_is(node, "class", "CAST");
         const char *inner = name_of(rewriter, sk_ast_get(node, cast ? "child" : "else_expr"), weak);

@@ -98,20 +98,12 @@ static bool rewrite_row_test(sk_rewriter *rewriter, sk_ast *test) {
 
 /* Rows that are written out compare field by field, so a NULL makes the result NULL. The engine's structs do
  * not. */
-static bool rewrite_row_comparison(sk_rewriter *rewriter, sk_ast *node) {
-    static const char *const symbols[][2] = {
-        {"COMPARE_EQUAL", "="},       {"COMPARE_NOTEQUAL", "<>"},
-        {"COMPARE_LESSTHAN", "<"},    {"COMPARE_LESSTHANOREQUALTO", "<="},
-        {"COMPARE_GREATERTHAN", ">"}, {"COMPARE_GREATERTHANOREQUALTO", ">="}};
-    const sk_ast *left = sk_ast_get(node, "left");
-    const sk_ast *right = sk_ast_get(node, "right");
+static sk_ast *compare_rows(sk_rewriter *rewriter, const sk_ast *left, const char *symbol,
+                            const sk_ast *right) {
     size_t count = sk_ast_count(left, "children");
-    const char *symbol = NULL;
-    for (size_t i = 0; i < SK_COUNT(symbols); i++)
-        symbol = sk_ast_is(node, "type", symbols[i][0]) ? symbols[i][1] : symbol;
-    if (symbol == NULL || !sk_ast_calls(left, "row") || !sk_ast_calls(right, "row") || count == 0 ||
+    if (!sk_ast_calls(left, "row") || !sk_ast_calls(right, "row") || count == 0 ||
         count != sk_ast_count(right, "children"))
-        return false;
+        return NULL;
     const char *step = symbol[0] == '=' ? "$1 = $2 AND $3"
                        : symbol[1] == '>'
                            ? "$1 <> $2 OR $3"
@@ -120,7 +112,42 @@ static bool rewrite_row_comparison(sk_rewriter *rewriter, sk_ast *node) {
                                  SK_ASTS(sk_ast_child(left, count - 1), sk_ast_child(right, count - 1)));
     for (size_t i = count - 1; i-- > 0;)
         result = sk_template(rewriter, step, SK_ASTS(sk_ast_child(left, i), sk_ast_child(right, i), result));
-    return sk_replace(rewriter, node, result);
+    return result;
+}
+
+static bool rewrite_row_list(sk_rewriter *rewriter, sk_ast *node) {
+    sk_asts tests = {0};
+    sk_buffer text = {0};
+    for (size_t i = 1; i < sk_ast_count(node, "children"); i++) {
+        SK_PUSH(rewriter->arena, tests,
+                compare_rows(rewriter, sk_ast_child(node, 0), "=", sk_ast_child(node, i)));
+        if (tests.items[i - 1] == NULL)
+            return false;
+    }
+    for (size_t i = 1; i <= tests.count; i++)
+        sk_buffer_format(&text, "%s$%zu",
+                         i > 1                                   ? " OR "
+                         : sk_ast_is(node, "type", "COMPARE_IN") ? "("
+                                                                 : "NOT (",
+                         i);
+    sk_buffer_add_text(&text, ")");
+    return sk_rewrite(rewriter, node, sk_buffer_finish(&text, rewriter->arena), tests);
+}
+
+static bool rewrite_row_comparison(sk_rewriter *rewriter, sk_ast *node) {
+    static const char *const symbols[][2] = {
+        {"COMPARE_EQUAL", "="},       {"COMPARE_NOTEQUAL", "<>"},
+        {"COMPARE_LESSTHAN", "<"},    {"COMPARE_LESSTHANOREQUALTO", "<="},
+        {"COMPARE_GREATERTHAN", ">"}, {"COMPARE_GREATERTHANOREQUALTO", ">="}};
+    for (size_t i = 0; i < SK_COUNT(symbols); i++) {
+        sk_ast *result =
+            sk_ast_is(node, "type", symbols[i][0])
+                ? compare_rows(rewriter, sk_ast_get(node, "left"), symbols[i][1], sk_ast_get(node, "right"))
+                : NULL;
+        if (result != NULL)
+            return sk_replace(rewriter, node, result);
+    }
+    return false;
 }
 
 static bool rewrite(sk_rewriter *rewriter, sk_ast *node) {
@@ -130,6 +157,8 @@ static bool rewrite(sk_rewriter *rewriter, sk_ast *node) {
     if (sk_ast_is(node, "class", "COMPARISON"))
         return (rewriter->postgres && rewrite_row_comparison(rewriter, node)) ||
                rewrite_comparison(rewriter, node);
+    if (sk_ast_is(node, "type", "COMPARE_IN COMPARE_NOT_IN"))
+        return rewriter->postgres && rewrite_row_list(rewriter, node);
     if (sk_ast_is(node, "class", "BETWEEN") && sk_ast_calls(node, "symmetric"))
         return sk_rewrite(
             rewriter, node, "$1 BETWEEN $2 AND $3 OR $1 BETWEEN $3 AND $2",

@@ -11,7 +11,7 @@
     "), lambda skein_pair: struct_pack(key := skein_pair[1], value := skein_pair[2]))"
 #define QUOTED(list)                                                                                         \
     "list_transform(" list ", lambda skein_text, skein_place: if(skein_place % 2 = 0, "                      \
-                           "CAST(postgres_json_string(skein_text) AS VARCHAR), skein_text))"
+    "CAST(postgres_json_string(skein_text) AS VARCHAR), skein_text))"
 #define EITHER SK_EITHER_DIALECT
 
 /* The engine has ->, ->>, to_json and some json_ functions of its own, which the duckdb dialect keeps. */

@@ -19,4 +19,6 @@ coordinator_sources += files(
   'session.c',
   'sets.c',
   'strings.c',
+  'system_rows.c',
+  'views.c',
 )

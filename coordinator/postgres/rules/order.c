@@ -11,6 +11,7 @@ const sk_dialect_rule *const sk_dialect_rules[] = {
     &sk_null_order_dialect_rule,
     &sk_common_type_dialect_rule,
 
+    &sk_views_dialect_rule,
     &sk_session_dialect_rule,
     &sk_casts_dialect_rule,
     &sk_comparisons_dialect_rule,
@@ -29,6 +30,8 @@ const sk_dialect_rule *const sk_dialect_rules[] = {
     &sk_catalog_dialect_rule,
     /* A name depends on whether any other rule has replaced the expression. */
     &sk_column_names_dialect_rule,
+    /* It runs parts of the query, which must be finished by then. */
+    &sk_system_rows_dialect_rule,
     NULL,
 };
 /* clang-format on */

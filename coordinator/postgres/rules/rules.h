@@ -28,5 +28,7 @@ SK_DIALECT_RULE(parameters);
 SK_DIALECT_RULE(session);
 SK_DIALECT_RULE(sets);
 SK_DIALECT_RULE(strings);
+SK_DIALECT_RULE(system_rows);
+SK_DIALECT_RULE(views);
 
 #endif

@@ -79,6 +79,7 @@ struct sk_rewriter {
     SK_LIST(sk_scope *) scopes;
     sk_scope *scope; /* of the node in hand */
     unsigned levels;
+    unsigned expansions;  /* of views */
     size_t system_tables; /* how many of each kind have been met so far */
     size_t data_tables;
 

@@ -2,6 +2,7 @@
 
 #include "coordinator/postgres/syntax/values.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -89,7 +90,7 @@ static bool spell_qualified_operator(speller *self, sk_tokens *at) {
 /* DuckDB's parser does not take every type's name after a schema, and its binder finds none there. */
 static bool spell_qualified_type(const speller *self, sk_tokens *at) {
     sk_tokens rest = *at;
-    if (!follows(self, *at, ":") || !sk_accept(&rest, "pg_catalog ."))
+    if (!(follows(self, *at, ":") || follows(self, *at, "as")) || !sk_accept(&rest, "pg_catalog ."))
         return false;
     replace(at, rest.next, "");
     return true;
@@ -140,9 +141,8 @@ static bool spell_record(speller *self, sk_tokens *at) {
 
 /* In PostgreSQL these may name a column without AS. */
 static bool is_bare_label(const speller *self, sk_tokens at, const char *word) {
-    static const char labels[] =
-        "year month day hour minute second week quarter name value key type text data time "
-        "level version position label size source index number comment role share";
+    static const char labels[] = "week quarter name value key type text data time "
+                                 "level version position label size source index number comment role share";
     const sk_token *first = self->spelling->tokens.next;
     sk_tokens after = {at.text, at.next + 1, at.end};
     if (at.next - first < 2 || !sk_is_listed(word, labels) ||
@@ -151,6 +151,26 @@ static bool is_bare_label(const speller *self, sk_tokens at, const char *word) {
     sk_tokens before = {at.text, at.next - 2, at.end};
     bool literal = at.next[-1].kind == SK_TOKEN_NUMBER || at.next[-1].kind == SK_TOKEN_STRING;
     return literal ? !sk_peek(before, "interval") && !sk_peek(before, "-") : follows(self, at, ")");
+}
+
+/* DuckDB reads B'101' and X'1F' as the strings b101 and x1F. */
+static bool spell_bits(const speller *self, sk_tokens *at) {
+    sk_tokens rest = *at;
+    bool hexadecimal = sk_accept(&rest, "x");
+    if (!(hexadecimal || sk_accept(&rest, "b")) || sk_next_kind(&rest) != SK_TOKEN_STRING ||
+        rest.next->start != at->next->end)
+        return false;
+    const char *digits = sk_accept_value(self->spelling->arena, &rest);
+    sk_buffer bits = {0};
+    for (; hexadecimal && isxdigit((unsigned char)*digits); digits++)
+        for (long value = strtol((char[]){*digits, '\0'}, NULL, 16), bit = 8; bit > 0; bit /= 2)
+            sk_buffer_add_text(&bits, value & bit ? "1" : "0");
+    sk_buffer_add_text(&bits, digits);
+    sk_buffer sql = {0};
+    sk_buffer_add_literal(&sql, sk_buffer_finish(&bits, self->spelling->arena));
+    sk_buffer_add_text(&sql, "::BIT");
+    replace(at, rest.next, sk_buffer_finish(&sql, self->spelling->arena));
+    return true;
 }
 
 static bool spell_postgres_word(speller *self, sk_tokens *at) {
@@ -210,7 +230,8 @@ sk_spelling sk_spell(sk_arena *arena, const char *sql, bool postgres) {
         if (at.next->replacement != NULL ||
             !(spell_operator(&self, &at) || spell_qualified_operator(&self, &at) ||
               spell_qualified_type(&self, &at) || spell_quantified_match(&self, &at) ||
-              spell_record(&self, &at) || (postgres && spell_postgres_word(&self, &at))))
+              spell_record(&self, &at) ||
+              (postgres && (spell_bits(&self, &at) || spell_postgres_word(&self, &at)))))
             at.next++;
     }
     for (size_t i = 0; i < count; i++) {

@@ -29,8 +29,13 @@ static bool failed(const sk_rewriter *rewriter) {
 
 /* ---- Expressions ---- */
 
-void sk_apply_rules(sk_rewriter *rewriter, sk_ast *expression) {
+static void apply_rules(sk_rewriter *rewriter, sk_ast *expression) {
     bool call = sk_ast_get(expression, "function_name") != NULL;
+    /* In the duckdb dialect, a user's macro comes before a function of PostgreSQL's. */
+    SK_EACH (macro, rewriter->context.session->cluster->macros)
+        if (!rewriter->postgres && strcasecmp(macro->name, sk_ast_text(expression, "function_name")) == 0 &&
+            !sk_ast_is(expression, "schema", "pg_catalog"))
+            return;
     EACH_RULE(rule, rewriter)
     if (failed(rewriter) || ((*rule)->expression != NULL && (*rule)->expression(rewriter, expression)) ||
         (call && (*rule)->signatures != NULL &&
@@ -88,7 +93,7 @@ static void walk_any(sk_rewriter *rewriter, sk_ast *node) {
     if (!sk_ast_is(node, "class", "CONSTANT"))
         walk_fields(rewriter, node);
     if (sk_ast_get(node, "class") != NULL)
-        sk_apply_rules(rewriter, node);
+        apply_rules(rewriter, node);
 }
 
 /* ---- Tables ---- */

@@ -6,7 +6,5 @@
 
 /* Stops at the rewriter's first error. */
 void sk_walk_query(sk_rewriter *rewriter, sk_ast *query);
-/* For an expression that a rule has made or changed, and wants the other rules to see. */
-void sk_apply_rules(sk_rewriter *rewriter, sk_ast *expression);
 
 #endif
