@@ -76,6 +76,10 @@ static sk_texts coordinator_arguments(const local_cluster *local, int ready_desc
     add_flag(local, &arguments, "--warehouse", options->warehouse);
     add_flag(local, &arguments, "--tls-cert", options->security.certificate);
     add_flag(local, &arguments, "--tls-key", options->security.key);
+    add_flag(local, &arguments, "--transactions", options->transactions);
+    SK_EACH (folder, options->export_folders)
+        add_flag(local, &arguments, "--export-to", *folder);
+    add_number(local, &arguments, "--merge-seconds", options->merge_seconds);
     add_number(local, &arguments, "--max-queries", options->max_queries);
     add_number(local, &arguments, "--max-connections", options->max_connections);
     add_number(local, &arguments, "--ready-fd", (uint64_t)ready_descriptor);

@@ -38,6 +38,9 @@ typedef struct {
     sk_texts placements;
     sk_texts stores;
     const char *warehouse;
+    const char *transactions;
+    sk_texts export_folders;
+    uint32_t merge_seconds;
     uint32_t max_queries;
     uint32_t max_connections;
     uint32_t ready_descriptor;

@@ -22,6 +22,7 @@ const char *sk_destination_encode(sk_arena *arena, const sk_destination *destina
                              (int)destination->buckets, "sort", encode_numbers(destination->sort), "required",
                              encode_numbers(destination->required), "required_names", names, "compression",
                              destination->compression, "iceberg", destination->iceberg);
+    json_object_set_new(json, "copies", json_integer(destination->copies));
     char *dumped = json_dumps(json, JSON_COMPACT);
     const char *text = sk_arena_text(arena, dumped);
     free(dumped);
@@ -51,6 +52,7 @@ bool sk_destination_decode(sk_arena *arena, const char *text, size_t columns, sk
         .folder = copy_string(arena, json_object_get(json, "folder")),
         .purpose = (sk_file_purpose)json_integer_value(json_object_get(json, "purpose")),
         .buckets = (uint32_t)json_integer_value(json_object_get(json, "buckets")),
+        .copies = (uint32_t)json_integer_value(json_object_get(json, "copies")),
         .compression = copy_string(arena, json_object_get(json, "compression")),
         .iceberg = copy_string(arena, json_object_get(json, "iceberg")),
     };

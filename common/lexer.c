@@ -283,6 +283,14 @@ uint32_t sk_original_position(sk_tokens tokens, uint32_t position) {
     return tokens.end->start + 1;
 }
 
+uint32_t sk_count_characters(const char *text, size_t size) {
+    uint32_t count = 0;
+    for (size_t i = 0; i < size && text[i] != '\0'; i++) {
+        count += (text[i] & 0xC0) != 0x80;
+    }
+    return count;
+}
+
 bool sk_is_utf8(const char *text, size_t size) {
     static const uint32_t LEAST[] = {0, 0x80, 0x800, 0x10000};
     const uint8_t *at = (const uint8_t *)text;

@@ -2,12 +2,16 @@
 #include "coordinator/coordinator.h"
 
 #include "coordinator/catalog/catalog.h"
+#include "coordinator/catalog/store/migrate.h"
 #include "coordinator/cluster/membership.h"
 #include "coordinator/scheduler/query.h"
 #include "coordinator/source/object/stores.h"
 #include "coordinator/source/object/warehouse.h"
 #include "coordinator/source/workers.h"
 #include "coordinator/status/status.h"
+#include "coordinator/storage/copies.h"
+#include "coordinator/storage/requests.h"
+#include "coordinator/storage/storage.h"
 #include "coordinator/system/setup.h"
 #include "coordinator/wire/clients.h"
 #include "skein/file.h"
@@ -19,6 +23,7 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/file.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -50,6 +55,31 @@ static void raise_descriptor_limit(void) {
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
 }
 
+/* Programs that were written for the first release may never commit. */
+static bool wants_transactions(const sk_coordinator *self) {
+    if (self->options->transactions)
+        return strcmp(self->options->transactions, "on") == 0;
+    const sk_cluster *snapshot = sk_catalog_snapshot(self->catalog);
+    bool migrated = false;
+    SK_MAP_EACH(sk_catalog_object, object, sk_snapshot_state(snapshot)->objects)
+    migrated |= strcmp(object->kind, SK_OBJECT_ORIGIN) == 0;
+    sk_snapshot_release(snapshot);
+    if (migrated)
+        sk_log(SK_LOG_WARNING, 0,
+               "transactions are off, since release 0.1 made this state: each write takes effect at once, "
+               "even inside "
+               "BEGIN. Once your programs commit their writes, start the coordinator with --transactions on");
+    return !migrated;
+}
+
+static void start_storage(sk_coordinator *self) {
+    sk_backend *backend = &self->backend;
+    backend->transactions = wants_transactions(self);
+    backend->files = sk_file_client_create(self->loop, self->membership);
+    backend->copies = sk_copies_create(backend);
+    backend->storage = sk_storage_create(backend);
+}
+
 /* The catalog listens to membership first, so that a query which starts again finds its lost worker down. */
 static bool build(sk_coordinator *self, sk_error *error) {
     self->binder = sk_binder_create(sk_system_tables_setup, NULL, error);
@@ -69,6 +99,7 @@ static bool build(sk_coordinator *self, sk_error *error) {
         sk_warehouse_start(self->warehouse, self->loop);
     self->backend = (sk_backend){self->options, self->loop,       self->pool,      self->binder,
                                  self->catalog, self->membership, self->scheduler, workers};
+    start_storage(self);
     self->clients = sk_clients_create(&self->backend, error);
     if (!self->clients || !self->options->http)
         return self->clients != NULL;
@@ -103,6 +134,10 @@ static void take_down(sk_coordinator *self) {
         sk_clients_stop(self->clients);
     if (self->status)
         sk_status_stop(self->status);
+    if (self->backend.storage) {
+        sk_storage_stop(self->backend.storage);
+        sk_copies_stop(self->backend.copies);
+    }
     if (self->scheduler)
         sk_scheduler_stop(self->scheduler);
     if (self->membership)
@@ -121,6 +156,11 @@ static void take_down(sk_coordinator *self) {
     self->scheduler = NULL;
     if (self->clients)
         sk_clients_destroy(self->clients);
+    if (self->backend.storage) {
+        sk_storage_destroy(self->backend.storage);
+        sk_copies_destroy(self->backend.copies);
+        sk_file_client_destroy(self->backend.files);
+    }
     if (self->catalog)
         sk_catalog_destroy(self->catalog);
     if (self->membership)

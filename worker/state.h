@@ -8,6 +8,7 @@
 #include "worker/execution/execution.h"
 #include "worker/roster.h"
 #include "worker/scratch.h"
+#include "worker/write/file_server.h"
 
 typedef struct sk_worker_task sk_worker_task;
 
@@ -39,6 +40,7 @@ typedef struct {
     sk_transport transport;
     sk_fetcher *fetcher;
     sk_server *server;
+    sk_file_server *files;
     sk_cte_manager *ctes;
     sk_roster roster;
     sk_link *coordinator;   /* NULL until it has welcomed the worker */

@@ -37,9 +37,9 @@ static void beat(sk_uplink *uplink) {
 }
 
 static void on_closed(void *context, sk_link *link, const sk_error *error) {
-    (void)link;
     sk_uplink *uplink = context;
     sk_worker *worker = uplink->worker;
+    sk_file_server_forget(worker->files, link);
     bool welcomed = worker->coordinator != NULL;
     bool refused = error->kind == SK_ERROR_FINAL && !welcomed;
     if (!refused && !uplink->complained)
@@ -83,6 +83,9 @@ static void on_message(void *context, sk_link *link, const sk_message *message, 
     case SK_MESSAGE_GRANTS:
         SK_EACH (grant, message->grants)
             sk_object_grant(grant);
+        break;
+    case SK_MESSAGE_FILE_REQUEST:
+        sk_file_server_receive(uplink->worker->files, link, message);
         break;
     case SK_MESSAGE_NOTE:
         sk_sources_receive(uplink->worker->executor.sources,
@@ -135,6 +138,7 @@ void sk_uplink_destroy(sk_uplink *uplink) {
     if (uplink == NULL)
         return;
     uplink->worker->coordinator = NULL;
+    sk_file_server_forget(uplink->worker->files, NULL);
     if (uplink->link != NULL)
         sk_link_close(uplink->link);
     event_free(uplink->timer);

@@ -116,6 +116,24 @@ static bool start_sources(sk_worker *worker, sk_error *error) {
            sk_sources_start_writing(executor->sources, error);
 }
 
+static void on_peer_message(void *files, sk_link *link, const sk_message *message, struct evbuffer *payload) {
+    (void)payload;
+    if (message->kind == SK_MESSAGE_FILE_REQUEST && message->file_request.action == SK_FILE_READ)
+        sk_file_server_receive(files, link, message);
+}
+
+static void on_peer_closed(void *files, sk_link *link, const sk_error *error) {
+    (void)error;
+    sk_file_server_forget(files, link);
+}
+
+static void start_file_server(sk_worker *worker) {
+    static const sk_link_handlers HANDLERS = {on_peer_message, on_peer_closed};
+    worker->files =
+        sk_file_server_create(worker->executor.loop, worker->credentials, worker->executor.sources);
+    sk_server_share(worker->server, &HANDLERS, worker->files);
+}
+
 static bool start(sk_worker *worker, sk_error *error) {
     sk_worker_options *options = &worker->options;
     options->threads = options->threads > 0 ? options->threads : sk_machine_threads();
@@ -129,6 +147,7 @@ static bool start(sk_worker *worker, sk_error *error) {
     if (worker->credentials == NULL || !sk_scratch_create(&worker->scratch, options->spill, error) ||
         !start_engine(worker, error) || !start_transport(worker, error) || !start_sources(worker, error))
         return false;
+    start_file_server(worker);
     sk_log(SK_LOG_INFO, 0, "listening on %s with %u %s and %s of memory", sk_server_address(worker->server),
            options->threads, options->threads == 1 ? "thread" : "threads",
            sk_format_size(options->memory).text);
@@ -142,6 +161,7 @@ static void stop(sk_worker *worker) {
     sk_queries_drop(worker);
     sk_http_stop();
     sk_server_destroy(worker->server);
+    sk_file_server_destroy(worker->files);
     sk_runner_destroy(executor->runner);
     sk_pool_destroy(worker->transport.disk);
     sk_loop_drain(executor->loop);

@@ -104,6 +104,16 @@ RECORD(usage, T, PLAIN(tasks), PLAIN(cte_entries), PLAIN(exchange_bytes), PLAIN(
        PLAIN(resident_bytes));
 #undef T
 
+#define T sk_file_request
+RECORD(file_request, T, AS(action, NUMBER(sk_file_action, SK_FILE_CHECK_EMPTY)), PLAIN(name),
+       AS(address, &optional_text), AS(checksum, &optional_text), AS(url, &optional_text), PLAIN(size),
+       PLAIN(offset));
+#undef T
+
+#define T sk_file_reply
+RECORD(file_reply, T, AS(error, &error), AS(stamp, &optional_text), PLAIN(source_failed));
+#undef T
+
 #define T sk_message
 #define MESSAGE(...) SHAPE(SK_SHAPE_RECORD, sizeof(T), MEMBERS(PLAIN(query), PLAIN(id), __VA_ARGS__))
 #define BARE_MESSAGE SHAPE(SK_SHAPE_RECORD, sizeof(T), MEMBERS(PLAIN(query), PLAIN(id)))
@@ -132,6 +142,8 @@ const sk_shape *const sk_message_shapes[SK_MESSAGE_KINDS] = {
     [SK_MESSAGE_BLOCKS]       = MESSAGE(PLAIN(last)),
     [SK_MESSAGE_FETCH_FAILED] = FAILURE_MESSAGE,
     [SK_MESSAGE_GRANTS]       = MESSAGE(AS(grants, LIST(&grant))),
+    [SK_MESSAGE_FILE_REQUEST] = MESSAGE(AS(file_request, &file_request)),
+    [SK_MESSAGE_FILE_REPLY]   = MESSAGE(AS(file_reply, &file_reply)),
 };
 
 /* clang-format on */

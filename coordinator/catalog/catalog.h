@@ -23,6 +23,9 @@ bool sk_catalog_is_durable(const sk_catalog *catalog);
 
 /* A new reference to the newest snapshot. */
 const sk_cluster *sk_catalog_snapshot(sk_catalog *catalog);
+/* The numbers of the commits that made the newest snapshot, and the oldest one that may be in use. */
+uint64_t sk_catalog_published_commit(const sk_catalog *catalog);
+uint64_t sk_catalog_oldest_published(const sk_catalog *catalog);
 /* The same, for a query that starts again: if `old` is a transaction's, its written tables and objects stay.
  */
 const sk_cluster *sk_catalog_renew(sk_catalog *catalog, const sk_cluster *old);

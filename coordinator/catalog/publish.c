@@ -78,6 +78,14 @@ const sk_cluster *sk_catalog_snapshot(sk_catalog *catalog) {
     return sk_snapshot_retain(newest(catalog)->snapshot);
 }
 
+uint64_t sk_catalog_published_commit(const sk_catalog *catalog) {
+    return newest(catalog)->commit;
+}
+
+uint64_t sk_catalog_oldest_published(const sk_catalog *catalog) {
+    return TAILQ_FIRST(&catalog->publications)->commit;
+}
+
 const sk_cluster *sk_catalog_renew(sk_catalog *catalog, const sk_cluster *old) {
     return sk_snapshot_renew(old, newest(catalog)->snapshot);
 }

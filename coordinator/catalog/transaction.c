@@ -92,14 +92,17 @@ const sk_cluster *sk_transaction_snapshot(sk_transaction *transaction) {
     return sk_snapshot_retain(transaction->snapshot);
 }
 
-void sk_transaction_note_read(sk_transaction *transaction, uint64_t table) {
-    const sk_table_version *version =
-        sk_state_table_by_id(sk_snapshot_state(transaction->changes.base), table);
+const sk_catalog_state *sk_transaction_base(const sk_transaction *transaction) {
+    return sk_snapshot_state(transaction->changes.base);
+}
+
+void sk_transaction_note_read(sk_transaction *transaction, uint64_t table, bool strict) {
+    const sk_table_version *version = sk_state_table_by_id(sk_transaction_base(transaction), table);
     SK_EACH (read, transaction->reads)
-        if (read->table == table)
+        if (read->table == table && read->strict >= strict)
             return;
-    if (version)
-        SK_PUSH(transaction->arena, transaction->reads, (sk_table_read){table, version->revision});
+    if (version && strcmp(version->definition->source, SK_SOURCE_WRITTEN) == 0)
+        SK_PUSH(transaction->arena, transaction->reads, (sk_table_read){table, version->revision, strict});
 }
 
 /* Makes the transaction's changes those given, stacked on `base`. */
@@ -143,6 +146,10 @@ const char *sk_transaction_destination(sk_transaction *transaction) {
     return sk_write_folder_path(transaction->folder);
 }
 
+const char *sk_transaction_folder(const sk_transaction *transaction) {
+    return transaction->folder ? sk_write_folder_path(transaction->folder) : NULL;
+}
+
 static bool add_file(sk_transaction *transaction, sk_table_version *version, uint32_t worker,
                      const json_t *part, sk_error *error) {
     const char *name = sk_member_text(part, "name");
@@ -159,22 +166,38 @@ static bool add_file(sk_transaction *transaction, sk_table_version *version, uin
     return true;
 }
 
+static bool fail_malformed(const char *worker, sk_error *error) {
+    return sk_fail(error, SK_STATE_PROTOCOL, "worker %s gave a malformed account of what it wrote", worker);
+}
+
+/* What is written to a folder that stands in for a failed mount would vanish at the remount. */
+static bool check_volume(const sk_worker_record *writer, const json_t *part, sk_error *error) {
+    const char *volume = sk_member_text(part, "volume");
+    if (!volume || (!writer->displaced && (!writer->volume || strcmp(volume, writer->volume) == 0)))
+        return true;
+    sk_fail(error, SK_STATE_IO, "worker %s cannot keep new rows: its data folder is not the one that it had",
+            writer->item.key);
+    return sk_hint(error, "Bring the folder back, or run ACCEPT WORKER %s.", writer->item.key);
+}
+
 bool sk_transaction_add_files(sk_transaction *transaction, sk_table_version *version, const char *worker,
                               const char *written, sk_error *error) {
     /* The worker may have joined since the transaction began. */
     const sk_cluster *newest = sk_catalog_snapshot(transaction->catalog);
     const sk_worker_record *writer = sk_map_get(sk_snapshot_state(newest)->workers, worker);
-    uint32_t id = writer ? writer->id : SK_ANY_WORKER;
-    sk_snapshot_release(newest);
-    if (id == SK_ANY_WORKER)
-        return sk_fail(error, SK_STATE_SERIALIZATION, "worker %s was forgotten while it wrote rows", worker);
     if (transaction->shapes.count == 0)
         transaction->shapes = sk_version_shapes(version);
     json_t *parts = written ? json_loads(written, 0, NULL) : NULL;
-    bool ok = json_is_array(parts);
-    for (size_t i = 0; ok && i < json_array_size(parts); i++)
-        ok = add_file(transaction, version, id, json_array_get(parts, i), error);
+    bool ok = writer ? json_is_array(parts) || fail_malformed(worker, error)
+                     : sk_fail(error, SK_STATE_SERIALIZATION, "worker %s was forgotten while it wrote rows",
+                               worker);
+    for (size_t i = 0; ok && i < json_array_size(parts); i++) {
+        json_t *part = json_array_get(parts, i);
+        ok = check_volume(writer, part, error);
+        json_object_del(part, "volume");
+        ok = ok && (add_file(transaction, version, writer->id, part, error) || fail_malformed(worker, error));
+    }
     json_decref(parts);
-    return ok ||
-           sk_fail(error, SK_STATE_PROTOCOL, "worker %s gave a malformed account of what it wrote", worker);
+    sk_snapshot_release(newest);
+    return ok;
 }

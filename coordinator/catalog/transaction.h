@@ -28,8 +28,11 @@ sk_catalog_state *sk_transaction_state(sk_transaction *transaction);
 bool sk_transaction_has_changes(const sk_transaction *transaction);
 /* A new reference to a snapshot of that state. */
 const sk_cluster *sk_transaction_snapshot(sk_transaction *transaction);
-/* Says that what it writes depends on the table's rows as they are now. */
-void sk_transaction_note_read(sk_transaction *transaction, uint64_t table);
+/* The state that its changes are stacked on. */
+const sk_catalog_state *sk_transaction_base(const sk_transaction *transaction);
+/* Says that what it writes depends on the table's rows as they are now. If `strict`, any change to them
+ * conflicts. */
+void sk_transaction_note_read(sk_transaction *transaction, uint64_t table, bool strict);
 /* Moves the changes onto the newest snapshot. Fails as a commit would, and then changes nothing. */
 bool sk_transaction_rebase(sk_transaction *transaction, sk_error *error) SK_CHECKED;
 
@@ -42,6 +45,8 @@ bool sk_transaction_roll_back_to(sk_transaction *transaction, size_t savepoint, 
  * ends. Then those that no table lists are removed.
  */
 const char *sk_transaction_destination(sk_transaction *transaction);
+/* The same, or NULL if that has never been asked for. */
+const char *sk_transaction_folder(const sk_transaction *transaction);
 /* Adds to a version being edited the files that a worker's task reported as sk_task_report.written. */
 bool sk_transaction_add_files(sk_transaction *transaction, sk_table_version *version, const char *worker,
                               const char *written, sk_error *error) SK_CHECKED;

@@ -16,6 +16,10 @@ typedef struct {
     struct sk_membership *membership;
     struct sk_scheduler *scheduler;
     struct sk_worker_source *workers;
+    struct sk_file_client *files;
+    struct sk_copies *copies;
+    struct sk_storage *storage;
+    bool transactions; /* the default of skein.transactions */
 } sk_backend;
 
 #endif

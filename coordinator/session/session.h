@@ -38,6 +38,7 @@ typedef struct sk_portal sk_portal;
 
 typedef struct sk_session {
     const sk_backend *backend;
+    struct evbuffer *in; /* what the client has sent after the message being handled */
     struct evbuffer *out;
     struct event *wakeup;
     struct event *deadline; /* of the login, of a statement, or of the last words before closing */
@@ -51,7 +52,11 @@ typedef struct sk_session {
     sk_variables reported;
     sk_transaction_status status;
     SLIST_HEAD(, sk_savepoint) savepoints; /* newest first; the oldest is the transaction's start */
-    uint64_t writes;                       /* how many it has made, since ROLLBACK must own up to them */
+    struct sk_transaction *transaction;    /* NULL until a statement needs one; see statement/isolation.h */
+    uint64_t transactions;                 /* how many of those it has begun */
+    bool read_write;                       /* the transaction has said so, whatever the default is */
+    bool has_temporary;                    /* tables, views or macros, perhaps */
+    uint64_t writes; /* how many have taken effect at once, since ROLLBACK must own up to them */
     LIST_HEAD(, sk_prepared) prepared;
     size_t prepared_bytes;
     LIST_HEAD(, sk_portal) portals;
@@ -61,7 +66,9 @@ typedef struct sk_session {
     struct {
         sk_portal *portal; /* closed if the message fails */
         struct sk_bind_job *job;
-        struct sk_pending_change *change; /* while there is one, nothing can interrupt */
+        struct sk_pending_change *change;
+        bool unstoppable;      /* that change must be awaited, whatever interrupts */
+        bool ends_transaction; /* outside BEGIN, the statement is the last of its transaction */
         sk_error interruption;
     } current;
 } sk_session;

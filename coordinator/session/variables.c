@@ -102,6 +102,11 @@ static const char *dialect(sk_variables *variables, const char *value) {
     return variables->postgres ? "postgres" : "duckdb";
 }
 
+static const char *copies(sk_variables *variables, const char *value) {
+    (void)variables;
+    return value[0] >= '1' && value[0] <= '9' && value[1] == '\0' ? value : NULL;
+}
+
 #define IGNORED "Accepted for drivers; has no effect."
 
 /* Without a checker, a variable can only be set to the value that it has. */
@@ -118,7 +123,8 @@ static const struct {
     {"client_min_messages", "notice", any_text, false, IGNORED},
     {"DateStyle", "ISO, MDY", date_style, true, "Always ISO."},
     {"default_table_access_method", "heap", NULL, false, "A guide for tools; tables are files."},
-    {"default_transaction_isolation", "read committed", isolation, false, IGNORED},
+    {"default_transaction_isolation", "read committed", isolation, false,
+     "The level that BEGIN starts with."},
     {"default_transaction_read_only", "off", on_or_off, true, "With on, writes are refused."},
     {"extra_float_digits", "1", any_text, false, IGNORED},
     {"idle_in_transaction_session_timeout", "0", any_text, false, IGNORED},
@@ -137,13 +143,18 @@ static const struct {
     {"server_version_num", "150000", NULL, false, "The same, as a number."},
     {"skein.dialect", "duckdb", dialect, false,
      "Whose meaning SQL has where the two differ: duckdb or postgres."},
+    {"skein.transactions", "on", on_or_off, false,
+     "With off, each write takes effect at once, even inside BEGIN."},
+    {"skein.write_copies", "2", copies, false,
+     "How many copies a written file has, 1 to 9, if there are so many data folders."},
     {"standard_conforming_strings", "on", NULL, true, "Always on."},
     {"statement_timeout", "0", statement_timeout, false,
      "A time such as 500ms, 30s or 5min; 0 for no limit."},
     {"synchronize_seqscans", "off", on_or_off, false, IGNORED},
     {"TimeZone", "UTC", time_zone, true,
      "A name such as Europe/Paris, or an offset in whole hours such as -8."},
-    {"transaction_isolation", "read committed", isolation, false, IGNORED},
+    {"transaction_isolation", "read committed", isolation, false,
+     "Read committed, repeatable read or serializable."},
     {"transaction_read_only", "off", on_or_off, false, "With on, writes are refused."},
 };
 _Static_assert(SK_COUNT(VARIABLES) <= SK_VARIABLE_SLOTS, "sk_variables needs more slots");
@@ -221,13 +232,48 @@ bool sk_variables_reset(sk_variables *variables, const sk_variables *defaults, c
     return ok;
 }
 
-static bool is_on(const sk_variables *variables, const char *name) {
+static const char *value_of(const sk_variables *variables, const char *name) {
     size_t i;
-    return find(name, &i) && strcmp(variables->values[i], "on") == 0;
+    return find(name, &i) ? variables->values[i] : "";
 }
 
-bool sk_variables_read_only(const sk_variables *variables) {
-    return is_on(variables, "transaction_read_only") || is_on(variables, "default_transaction_read_only");
+static bool is_on(const sk_variables *variables, const char *name) {
+    return strcmp(value_of(variables, name), "on") == 0;
+}
+
+bool sk_variables_read_only(const sk_variables *variables, bool read_write) {
+    return is_on(variables, "transaction_read_only") ||
+           (!read_write && is_on(variables, "default_transaction_read_only"));
+}
+
+bool sk_variables_transactional(const sk_variables *variables) {
+    return is_on(variables, "skein.transactions");
+}
+
+void sk_variables_set_transactional(sk_variables *variables, bool on) {
+    size_t i;
+    if (find("skein.transactions", &i)) {
+        store(variables->values[i], on ? "on" : "off");
+    }
+}
+
+uint32_t sk_variables_write_copies(const sk_variables *variables) {
+    return (uint32_t)(value_of(variables, "skein.write_copies")[0] - '0');
+}
+
+sk_isolation sk_variables_isolation(const sk_variables *variables) {
+    const char *level = value_of(variables, "transaction_isolation");
+    return ONE_OF(level, "serializable")      ? SK_SERIALIZABLE
+           : ONE_OF(level, "repeatable read") ? SK_REPEATABLE_READ
+                                              : SK_READ_COMMITTED;
+}
+
+void sk_variables_keep_modes(sk_variables *to, const sk_variables *from) {
+    for (size_t i = 0; i < SK_COUNT(VARIABLES); i++) {
+        if (ONE_OF(VARIABLES[i].name, "transaction_isolation", "transaction_read_only")) {
+            store(to->values[i], from->values[i]);
+        }
+    }
 }
 
 bool sk_variables_client_cuts_text(const sk_variables *variables) {

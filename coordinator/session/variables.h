@@ -9,7 +9,7 @@ struct evbuffer;
 #define SK_SERVER_VERSION "15.0"
 
 enum {
-    SK_VARIABLE_SLOTS = 32,
+    SK_VARIABLE_SLOTS = 40,
     SK_VARIABLE_SIZE = 64
 };
 
@@ -30,7 +30,21 @@ bool sk_variables_reset(sk_variables *variables, const sk_variables *defaults, c
 /* Returns NULL for an unknown name. */
 const char *sk_variables_show(const sk_variables *variables, sk_arena *arena, const char *name,
                               sk_error *error);
-bool sk_variables_read_only(const sk_variables *variables);
+/* `read_write`: the transaction has said so, which overrides the default. */
+bool sk_variables_read_only(const sk_variables *variables, bool read_write);
+bool sk_variables_transactional(const sk_variables *variables);
+void sk_variables_set_transactional(sk_variables *variables, bool on);
+uint32_t sk_variables_write_copies(const sk_variables *variables);
+
+typedef enum {
+    SK_READ_COMMITTED,
+    SK_REPEATABLE_READ,
+    SK_SERIALIZABLE,
+} sk_isolation;
+
+sk_isolation sk_variables_isolation(const sk_variables *variables);
+/* Gives `to` the modes of the transaction that `from` is in. */
+void sk_variables_keep_modes(sk_variables *to, const sk_variables *from);
 /* Whether the client has named itself as a program that takes a zero byte for the end of a text value. */
 bool sk_variables_client_cuts_text(const sk_variables *variables);
 

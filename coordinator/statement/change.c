@@ -8,7 +8,7 @@ struct sk_pending_change {
     sk_error error;
 };
 
-void sk_pending_finish(void *context, const char *notice, const sk_error *error) {
+void sk_pending_finish(void *context, const sk_error *error) {
     sk_pending_change *change = context;
     if (change->session == NULL) {
         free(change);
@@ -17,17 +17,21 @@ void sk_pending_finish(void *context, const char *notice, const sk_error *error)
     change->finished = true;
     if (error != NULL) {
         change->error = *error;
-    } else if (notice != NULL) {
-        sk_session_notice(change->session, "NOTICE", "00000", notice);
     }
-    change->session->writes += error == NULL;
     sk_session_wake(change->session);
 }
 
-sk_pending_change *sk_pending_begin(sk_session *session) {
+sk_pending_change *sk_pending_begin_detachable(sk_session *session) {
+    session->current.unstoppable = false;
     session->current.change = sk_allocate(sizeof(sk_pending_change));
     session->current.change->session = session;
     return session->current.change;
+}
+
+sk_pending_change *sk_pending_begin(sk_session *session) {
+    sk_pending_change *change = sk_pending_begin_detachable(session);
+    session->current.unstoppable = true;
+    return change;
 }
 
 void sk_pending_release(sk_pending_change **change) {
@@ -47,9 +51,4 @@ sk_progress sk_pending_await(sk_session *session, sk_error *error) {
     error->position = 0;
     sk_pending_release(&session->current.change);
     return sk_done_if(error->kind == SK_ERROR_NONE);
-}
-
-bool sk_session_may_write(const sk_session *session, sk_error *error) {
-    return !sk_variables_read_only(&session->variables) ||
-           sk_fail(error, "25006", "tables and views cannot be changed in a read-only transaction");
 }

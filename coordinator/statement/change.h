@@ -6,10 +6,12 @@
 
 typedef struct sk_pending_change sk_pending_change;
 
-bool sk_session_may_write(const sk_session *session, sk_error *error) SK_CHECKED;
 /* Becomes the session's current change. Give it to the catalog as the context of sk_pending_finish. */
 sk_pending_change *sk_pending_begin(sk_session *session);
-void sk_pending_finish(void *context, const char *notice, const sk_error *error);
+/* The same for one that the session may stop waiting for, since its outcome is not the statement's to report.
+ */
+sk_pending_change *sk_pending_begin_detachable(sk_session *session);
+void sk_pending_finish(void *context, const sk_error *error);
 sk_progress sk_pending_await(sk_session *session, sk_error *error);
 /* Lets a change finish with nobody to tell, and clears the pointer. Takes NULL. */
 void sk_pending_release(sk_pending_change **change);

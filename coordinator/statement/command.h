@@ -4,7 +4,7 @@
 
 #include "coordinator/session/session.h"
 #include "coordinator/statement/copy_format.h"
-#include "coordinator/statement/saved.h"
+#include "coordinator/write/syntax.h"
 
 /* What code outside a statement's own file must tell apart. */
 typedef enum {
@@ -39,7 +39,7 @@ typedef struct {
     const char *tag;   /* for CommandComplete */
     const char *name;  /* of the setting, cursor, table and so on; NULL for ALL */
     sk_tokens query;   /* `text` is NULL if there is none */
-    sk_texts columns;  /* CREATE, INSERT and COPY */
+    sk_texts columns;  /* COPY */
     const char *value; /* SET; NULL to reset. BEGIN: transaction_read_only, if given */
     bool local;        /* SET LOCAL */
     bool analyze;
@@ -47,12 +47,12 @@ typedef struct {
     sk_copy_options copy;
     bool binary; /* DECLARE */
     bool hold;
-    uint64_t count; /* FETCH and MOVE */
-    sk_save_mode mode;
-    bool no_rows; /* CREATE TABLE without AS: the query only gives the types */
-    bool if_exists;
-    bool defines_view; /* what the query is for; see sk_dialect_context */
-    bool saves_rows;
+    uint64_t count;        /* FETCH and MOVE */
+    const char *isolation; /* BEGIN and SET TRANSACTION, if given */
+    const sk_write_syntax *write;
+    /* NULL, or gives a query that holds all the parameters; and NULL, or a new reference to what that binds
+     * in. */
+    const char *(*compose)(sk_portal *portal, const sk_cluster **snapshot, sk_error *error);
 } sk_command;
 
 /* What it puts in the command lives in the arena, or points into the tokens. */

@@ -32,12 +32,8 @@ static bool parse_copy(sk_parser *parser) {
                                                         : !parse_copied_table(parser)) {
         return false;
     }
-    if (sk_peek(parser->tokens, "from stdin")) {
-        return sk_parse_refuse(parser, SK_STATE_UNSUPPORTED, "COPY FROM STDIN", SK_COPY_HINT);
-    }
-    if (!sk_accept(&parser->tokens, "to stdout")) {
-        return sk_parse_refuse(parser, SK_STATE_FORBIDDEN, "COPY to or from a file or a program",
-                               SK_COPY_HINT);
+    if (!sk_expect(&parser->tokens, "to stdout", parser->error)) {
+        return false;
     }
     sk_tokens options = parser->tokens;
     parser->tokens.next = parser->tokens.end;

@@ -37,6 +37,18 @@ static bool parse_switch(sk_tokens *tokens) {
     return true;
 }
 
+static bool parse_names(sk_arena *arena, sk_tokens *tokens, sk_texts *names, sk_error *error) {
+    bool enclosed = sk_accept(tokens, "(");
+    do {
+        const char *name = sk_accept_name(arena, tokens, false);
+        if (name == NULL) {
+            return sk_fail_syntax(tokens, error);
+        }
+        SK_PUSH(arena, *names, name);
+    } while (sk_accept(tokens, ","));
+    return !enclosed || sk_expect(tokens, ")", error);
+}
+
 static bool parse_option(sk_arena *arena, sk_tokens *tokens, sk_copy_options *options, sk_error *error) {
     if (sk_accept(tokens, "format") || sk_peek(*tokens, "csv") || sk_peek(*tokens, "binary")) {
         return parse_format(arena, tokens, options, error);
@@ -52,13 +64,22 @@ static bool parse_option(sk_arena *arena, sk_tokens *tokens, sk_copy_options *op
         options->null = sk_accept_value(arena, tokens);
         return options->null != NULL || sk_fail_syntax(tokens, error);
     }
+    if (sk_accept(tokens, "force_null") || sk_accept(tokens, "force null")) {
+        return parse_names(arena, tokens, &options->force_null, error);
+    }
+    if (sk_accept(tokens, "force_not_null") || sk_accept(tokens, "force not null")) {
+        return parse_names(arena, tokens, &options->force_not_null, error);
+    }
     if (sk_accept(tokens, "header")) {
         options->header = parse_switch(tokens);
+    } else if (sk_accept(tokens, "freeze")) {
+        parse_switch(tokens);
     } else if (sk_accept(tokens, "force_quote *") || sk_accept(tokens, "force quote *")) {
         options->force_quote = true;
     } else if (!sk_accept(tokens, "encoding 'utf8'") && !sk_accept(tokens, "encoding 'utf-8'")) {
         sk_fail_syntax(tokens, error);
-        return sk_hint(error, "COPY takes FORMAT, HEADER, DELIMITER, NULL, QUOTE, ESCAPE and FORCE_QUOTE *.");
+        return sk_hint(error, "COPY takes FORMAT, HEADER, DELIMITER, NULL, QUOTE, ESCAPE, FORCE_QUOTE *, "
+                              "FORCE_NULL and FORCE_NOT_NULL.");
     }
     return true;
 }

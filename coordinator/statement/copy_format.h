@@ -14,9 +14,11 @@ typedef struct {
     char quote;
     char escape;
     const char *null;
+    sk_texts force_null; /* COPY FROM: names of columns */
+    sk_texts force_not_null;
 } sk_copy_options;
 
-/* Reads all that follows STDOUT, in today's syntax or in the older one without parentheses. */
+/* Reads all that follows STDIN or STDOUT, in today's syntax or in the older one without parentheses. */
 bool sk_copy_parse(sk_arena *arena, sk_tokens tokens, sk_copy_options *options, sk_error *error) SK_CHECKED;
 
 /* CopyOutResponse, and the header line if one is wanted. */

@@ -1,7 +1,6 @@
 #include "coordinator/statement/grammar.h"
 
 #include <string.h>
-#include <strings.h>
 
 bool sk_parse_fail(sk_parser *parser) {
     return sk_fail_syntax(&parser->tokens, parser->error);
@@ -20,12 +19,12 @@ bool sk_parse_refuse(sk_parser *parser, const char *sqlstate, const char *what, 
     return sk_hint(parser->error, "%s", hint);
 }
 
-static const char REWRITE_HINT[] =
-    "Rows cannot be changed in place. Use CREATE OR REPLACE TABLE ... AS SELECT.";
+static const char WRITE_HINT[] = "A statement that changes rows cannot be part of another.";
+static const char EXPORT_HINT[] = "Use COPY ... TO.";
 static const char FILES_HINT[] =
     "SQL can read only the catalog's tables. Put a file in a worker's data folder.";
 static const char ENGINE_HINT[] = "The engine's extensions, settings and storage are not open to clients.";
-static const char OBJECTS_HINT[] = "Skein saves views and tables: CREATE VIEW ... AS, CREATE TABLE ... AS.";
+static const char OBJECTS_HINT[] = "Skein has schemas, tables, views and macros.";
 static const char PREPARE_HINT[] = "Use the driver's own prepared statements.";
 
 static const struct {
@@ -33,15 +32,15 @@ static const struct {
     const char *sqlstate;
     const char *hint;
 } REFUSALS[] = {
-    {"UPDATE", SK_STATE_UNSUPPORTED, REWRITE_HINT},  {"DELETE", SK_STATE_UNSUPPORTED, REWRITE_HINT},
-    {"MERGE", SK_STATE_UNSUPPORTED, REWRITE_HINT},   {"TRUNCATE", SK_STATE_UNSUPPORTED, REWRITE_HINT},
-    {"ALTER", SK_STATE_UNSUPPORTED, REWRITE_HINT},   {"ATTACH", SK_STATE_FORBIDDEN, FILES_HINT},
+    {"UPDATE", SK_STATE_UNSUPPORTED, WRITE_HINT},    {"DELETE", SK_STATE_UNSUPPORTED, WRITE_HINT},
+    {"MERGE", SK_STATE_UNSUPPORTED, WRITE_HINT},     {"TRUNCATE", SK_STATE_UNSUPPORTED, WRITE_HINT},
+    {"ALTER", SK_STATE_UNSUPPORTED, OBJECTS_HINT},   {"ATTACH", SK_STATE_FORBIDDEN, FILES_HINT},
     {"DETACH", SK_STATE_FORBIDDEN, FILES_HINT},      {"USE", SK_STATE_FORBIDDEN, FILES_HINT},
-    {"EXPORT", SK_STATE_FORBIDDEN, SK_COPY_HINT},    {"IMPORT", SK_STATE_FORBIDDEN, FILES_HINT},
+    {"EXPORT", SK_STATE_FORBIDDEN, EXPORT_HINT},     {"IMPORT", SK_STATE_FORBIDDEN, FILES_HINT},
     {"LOAD", SK_STATE_FORBIDDEN, ENGINE_HINT},       {"INSTALL", SK_STATE_FORBIDDEN, ENGINE_HINT},
     {"FORCE", SK_STATE_FORBIDDEN, ENGINE_HINT},      {"PRAGMA", SK_STATE_FORBIDDEN, ENGINE_HINT},
     {"CALL", SK_STATE_FORBIDDEN, ENGINE_HINT},       {"CHECKPOINT", SK_STATE_FORBIDDEN, ENGINE_HINT},
-    {"VACUUM", SK_STATE_UNSUPPORTED, ENGINE_HINT},   {"ANALYZE", SK_STATE_UNSUPPORTED, ENGINE_HINT},
+    {"INSERT", SK_STATE_UNSUPPORTED, WRITE_HINT},    {"ANALYZE", SK_STATE_UNSUPPORTED, ENGINE_HINT},
     {"CREATE", SK_STATE_UNSUPPORTED, OBJECTS_HINT},  {"DROP", SK_STATE_UNSUPPORTED, OBJECTS_HINT},
     {"COMMENT", SK_STATE_UNSUPPORTED, OBJECTS_HINT}, {"GRANT", SK_STATE_UNSUPPORTED, OBJECTS_HINT},
     {"REVOKE", SK_STATE_UNSUPPORTED, OBJECTS_HINT},  {"PREPARE", SK_STATE_UNSUPPORTED, PREPARE_HINT},
@@ -87,20 +86,7 @@ bool sk_parse_name_or_all(sk_parser *parser) {
     return true;
 }
 
-bool sk_parse_table_name(sk_parser *parser) {
-    const char *name = sk_accept_name(parser->arena, &parser->tokens, false);
-    if (name != NULL && sk_accept(&parser->tokens, ".")) {
-        if (strcasecmp(name, "public") != 0 && strcasecmp(name, "main") != 0) {
-            return sk_fail(parser->error, "3F000", "tables and views are in the schema public, not \"%s\"",
-                           name);
-        }
-        name = sk_accept_name(parser->arena, &parser->tokens, false);
-    }
-    parser->command->name = name;
-    return name != NULL || sk_fail_syntax(&parser->tokens, parser->error);
-}
-
-bool sk_parse_add_column(sk_parser *parser, const char *name) {
+static bool add_column(sk_parser *parser, const char *name) {
     enum {
         MOST_COLUMNS = 4096
     };
@@ -119,23 +105,9 @@ bool sk_parse_columns(sk_parser *parser) {
         if (name == NULL) {
             return sk_fail_syntax(&list, parser->error);
         }
-        if (!sk_parse_add_column(parser, name)) {
+        if (!add_column(parser, name)) {
             return false;
         }
     } while (sk_accept(&list, ","));
     return sk_expect_end(&list, parser->error);
-}
-
-bool sk_parse_columns_and_query(sk_parser *parser) {
-    return sk_parse_columns(parser) && sk_expect(&parser->tokens, "as", parser->error) &&
-           sk_parse_query(parser);
-}
-
-bool sk_parse_drop(sk_parser *parser) {
-    parser->command->if_exists = sk_accept(&parser->tokens, "if exists");
-    if (!sk_parse_table_name(parser)) {
-        return false;
-    }
-    (void)(sk_accept(&parser->tokens, "restrict") || sk_accept(&parser->tokens, "cascade"));
-    return true;
 }

@@ -8,14 +8,8 @@
 bool sk_parse_query(sk_parser *parser);
 bool sk_parse_name(sk_parser *parser);
 bool sk_parse_name_or_all(sk_parser *parser);
-bool sk_parse_table_name(sk_parser *parser);
 /* A list of names in parentheses, if there is one. */
 bool sk_parse_columns(sk_parser *parser);
-bool sk_parse_add_column(sk_parser *parser, const char *name);
-/* [(columns)] AS query */
-bool sk_parse_columns_and_query(sk_parser *parser);
-/* [IF EXISTS] name [RESTRICT | CASCADE] */
-bool sk_parse_drop(sk_parser *parser);
 
 /* A parenthesis after EXPLAIN or a table's name opens either a list or the query. */
 bool sk_opens_query(sk_tokens tokens);
@@ -25,9 +19,5 @@ bool sk_accept_any(sk_tokens *tokens, const char *const *phrases);
 /* These return false. */
 bool sk_parse_fail(sk_parser *parser);
 bool sk_parse_refuse(sk_parser *parser, const char *sqlstate, const char *what, const char *hint);
-
-#define SK_COPY_HINT                                                                                         \
-    "Use COPY ... TO STDOUT or psql's \\copy. To add data, put a file in a worker's data folder, or use "    \
-    "INSERT."
 
 #endif

@@ -4,6 +4,7 @@
 #include "coordinator/postgres/dialect.h"
 #include "coordinator/postgres/inference.h"
 #include "coordinator/session/scope.h"
+#include "coordinator/statement/isolation.h"
 #include "coordinator/system/state.h"
 
 #include <event2/event.h>
@@ -25,6 +26,9 @@ struct sk_bind_job {
     sk_arena *arena;
     sk_job_kind kind;
     const char *sql;
+    const char *name;
+    sk_script_queries queries;
+    const sk_cluster *snapshot; /* what the next attempt binds in */
     sk_name_scope scope;
     sk_dialect_context dialect;
     sk_bytes formats;
@@ -166,13 +170,42 @@ static void work_on_query(sk_bind_job *job, sk_binding *binding) {
     if (!sk_dialect_rewrite(arena, &job->dialect, job->sql, &rewritten, &job->error)) {
         return;
     }
-    if (sk_binding_qualify(binding, arena, rewritten.sql, &job->scope, false, &query, &job->error)) {
-        (job->kind == SK_JOB_INFER ? infer_types : bind_statement)(job, binding, query.sql);
+    if (sk_binding_qualify(binding, arena, rewritten.sql, &job->scope, job->dialect.for_view, &query,
+                           &job->error)) {
+        job->result.qualified = query;
+        if (job->kind != SK_JOB_RESOLVE) {
+            (job->kind == SK_JOB_INFER ? infer_types : bind_statement)(job, binding, query.sql);
+        }
         if (job->error.position > 0) {
             job->error.position = sk_qualified_position(&query, job->error.position);
         }
     }
     job->error.position = sk_rewritten_position(&rewritten, job->error.position);
+}
+
+/* Only a query that the engine cannot read as it stands needs the dialect's respellings to be tried. */
+static bool parses(sk_bind_job *job, sk_binding *binding, const char *sql) {
+    sk_rewritten rewritten;
+    if (sk_binding_parses(binding, sql, &job->error)) {
+        return true;
+    }
+    job->dialect.binding = binding;
+    return !sk_dialect_rewrite(job->result.bound.arena, &job->dialect, sql, &rewritten, &(sk_error){0}) ||
+           sk_binding_parses(binding, rewritten.sql, &(sk_error){0});
+}
+
+static void parse_queries(sk_bind_job *job, sk_binding *binding) {
+    SK_EACH (query, job->queries) {
+        if (parses(job, binding, query->sql)) {
+            continue;
+        }
+        if (job->error.position > 0) {
+            job->error.position =
+                query->characters + sk_count_characters(query->sql, job->error.position - 1) + 1;
+        }
+        return;
+    }
+    job->error = (sk_error){0};
 }
 
 static void work(void *context) {
@@ -186,7 +219,13 @@ static void work(void *context) {
     }
     sk_system_use(&job->system, sk_binding_connection(binding));
     set_running(job, binding, false, false);
-    if (job->kind != SK_JOB_CHECK_ZONE) {
+    if (job->kind == SK_JOB_PARSE) {
+        parse_queries(job, binding);
+    } else if (job->kind == SK_JOB_CHECK_MACRO) {
+        if (sk_binding_check_macro(binding, job->name, job->sql, &job->error)) {
+            job->error = (sk_error){0};
+        }
+    } else if (job->kind != SK_JOB_CHECK_ZONE) {
         work_on_query(job, binding);
     }
     set_running(job, NULL, false, false);
@@ -210,13 +249,14 @@ static void clear_result(sk_bind_job *job) {
 
 static void destroy(sk_bind_job *job) {
     clear_result(job);
+    sk_snapshot_release(job->snapshot);
     json_decref(job->system.queries);
     event_free(job->ticker);
     pthread_mutex_destroy(&job->lock);
     sk_arena_destroy(job->arena);
 }
 
-static void submit(void *context);
+static void submit_again(void *context);
 
 /* A file that was saved or mended a moment ago may not have been reported yet, or be in the middle of being
  * read. */
@@ -234,8 +274,8 @@ static bool refresh_if_outdated(sk_bind_job *job) {
     }
     job->refreshed = true;
     job->refreshed_table = broken != NULL ? broken->id : 0;
-    sk_catalog_refresh(job->backend->catalog, (sk_counts){&job->refreshed_table, broken != NULL}, submit,
-                       job);
+    sk_catalog_refresh(job->backend->catalog, (sk_counts){&job->refreshed_table, broken != NULL},
+                       submit_again, job);
     clear_result(job);
     return true;
 }
@@ -246,21 +286,40 @@ static void on_done(void *context) {
     if (job->session == NULL) {
         destroy(job);
     } else if (!refresh_if_outdated(job)) {
+        if (job->result.bound.statement != NULL) {
+            sk_session_note_reads(job->session, job->result.bound.statement, false);
+        }
         job->finished = true;
         sk_session_wake(job->session);
     }
 }
 
-static void submit(void *context) {
+static void submit(sk_bind_job *job) {
+    job->system.cluster = sk_snapshot_retain(job->snapshot);
+    job->result.bound = (sk_bound){sk_arena_create(), job->system.cluster, NULL};
+    evtimer_add(job->ticker, &(struct timeval){.tv_usec = TICK_MICROSECONDS});
+    sk_pool_submit(job->backend->pool, work, on_done, job);
+}
+
+static void submit_again(void *context) {
     sk_bind_job *job = context;
     if (job->session == NULL) {
         destroy(job);
         return;
     }
-    job->system.cluster = sk_catalog_snapshot(job->backend->catalog);
-    job->result.bound = (sk_bound){sk_arena_create(), job->system.cluster, NULL};
-    evtimer_add(job->ticker, &(struct timeval){.tv_usec = TICK_MICROSECONDS});
-    sk_pool_submit(job->backend->pool, work, on_done, job);
+    const sk_cluster *renewed = sk_catalog_renew(job->backend->catalog, job->snapshot);
+    sk_snapshot_release(job->snapshot);
+    job->snapshot = renewed;
+    submit(job);
+}
+
+/* A job that reads no table must not fix what a transaction sees. */
+static const sk_cluster *take_snapshot(sk_session *session, const sk_job_request *request, sk_error *error) {
+    if (request->kind == SK_JOB_CHECK_ZONE || request->kind == SK_JOB_PARSE) {
+        return sk_catalog_snapshot(session->backend->catalog);
+    }
+    return request->snapshot != NULL ? sk_snapshot_retain(request->snapshot)
+                                     : sk_session_snapshot(session, error);
 }
 
 sk_bind_job *sk_job_start(sk_session *session, sk_job_request request) {
@@ -270,6 +329,10 @@ sk_bind_job *sk_job_start(sk_session *session, sk_job_request request) {
     job->arena = arena;
     job->kind = request.kind;
     job->sql = sk_arena_text(arena, request.sql);
+    job->name = sk_arena_text(arena, request.name);
+    SK_EACH (query, request.queries) {
+        SK_PUSH(arena, job->queries, (sk_script_query){sk_arena_text(arena, query->sql), query->characters});
+    }
     job->scope = sk_session_scope(arena, session, request.variables);
     job->formats = request.formats;
     job->formats.data = sk_arena_copy(arena, request.formats.data, request.formats.size);
@@ -284,7 +347,11 @@ sk_bind_job *sk_job_start(sk_session *session, sk_job_request request) {
     job->session = session;
     job->ticker = event_new(sk_loop_base(job->backend->loop), -1, EV_PERSIST, on_tick, job);
     pthread_mutex_init(&job->lock, NULL);
-    submit(job);
+    job->snapshot = take_snapshot(session, &request, &job->error);
+    job->finished = job->snapshot == NULL;
+    if (!job->finished) {
+        submit(job);
+    }
     return job;
 }
 

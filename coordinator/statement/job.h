@@ -11,11 +11,21 @@ typedef enum {
     SK_JOB_CHECK_ZONE,
     SK_JOB_INFER, /* see inference.h */
     SK_JOB_BIND,
-    SK_JOB_RUN, /* bind; and run a statement that needs no worker, unless it turns out large or slow */
+    SK_JOB_RUN,     /* bind; and run a statement that needs no worker, unless it turns out large or slow */
+    SK_JOB_PARSE,   /* only the syntax of `queries` */
+    SK_JOB_RESOLVE, /* only give `qualified` */
+    SK_JOB_CHECK_MACRO, /* see sk_binding_check_macro */
 } sk_job_kind;
 
 typedef struct {
-    sk_bound bound; /* whoever takes it over zeroes this */
+    const char *sql;
+    uint32_t characters; /* how many came before it in the text that the client sent */
+} sk_script_query;
+typedef SK_LIST(sk_script_query) sk_script_queries;
+
+typedef struct {
+    sk_bound bound;         /* whoever takes it over zeroes this */
+    sk_qualified qualified; /* the SQL as it was bound */
     sk_fields fields;
     sk_numbers parameter_types;
     bool ran;
@@ -31,6 +41,9 @@ typedef struct {
     sk_numbers parameter_types; /* SK_JOB_INFER */
     bool for_view;              /* see sk_dialect_context */
     bool for_workers;
+    const sk_cluster *snapshot; /* NULL for the session's */
+    sk_script_queries queries;  /* SK_JOB_PARSE */
+    const char *name;           /* SK_JOB_CHECK_MACRO */
 } sk_job_request;
 
 /* Copies the request, and wakes the session when it has finished. An unknown table is looked for once more.

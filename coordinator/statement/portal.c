@@ -6,14 +6,6 @@ enum {
     MOST_PORTALS = 100
 };
 
-uint32_t sk_count_characters(const char *text, size_t size) {
-    uint32_t count = 0;
-    for (size_t i = 0; i < size && text[i] != '\0'; i++) {
-        count += (text[i] & 0xC0) != 0x80;
-    }
-    return count;
-}
-
 bool sk_portal_locate(const sk_portal *portal, sk_error *error) {
     if (error->position > 0) {
         error->position =
@@ -68,6 +60,9 @@ void sk_portal_close(sk_portal *portal) {
     LIST_REMOVE(portal, link);
     session->portal_count--;
     sk_row_stream_close(&portal->stream);
+    if (portal->release_work != NULL) {
+        portal->release_work(portal->work);
+    }
     sk_arena_destroy(portal->arena);
 }
 

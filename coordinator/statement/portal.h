@@ -19,6 +19,8 @@ struct sk_portal {
 
     sk_row_stream *stream;
     sk_delivery delivery;
+    void *work; /* whatever else its command keeps, with what stops that */
+    sk_callback release_work;
     unsigned step; /* the place of a command that has several */
     bool lazy;     /* it will only be described */
     bool counted;  /* its tag ends with the number of rows */
@@ -46,7 +48,6 @@ void sk_portals_end(sk_session *session, sk_portal_ending ending);
 
 /* Turns a position in the portal's bytes into one in the client's characters. Returns false. */
 bool sk_portal_locate(const sk_portal *portal, sk_error *error);
-uint32_t sk_count_characters(const char *text, size_t size);
 
 /* For the commands. */
 

@@ -1,10 +1,14 @@
 /* SET, RESET, SHOW and DISCARD. */
 #include "coordinator/statement/set.h"
 
+#include "coordinator/session/scope.h"
 #include "coordinator/session/zone.h"
+#include "coordinator/statement/change.h"
+#include "coordinator/statement/isolation.h"
 #include "coordinator/statement/kinds.h"
 #include "coordinator/statement/prepared.h"
 #include "coordinator/statement/select.h"
+#include "coordinator/write/dependents.h"
 
 #include <string.h>
 
@@ -128,6 +132,9 @@ static bool assign(const sk_portal *portal, sk_variables *variables, sk_error *e
     const sk_command *command = &portal->command;
     if (command->name == NULL) {
         *variables = portal->session->defaults;
+        if (portal->session->status != SK_IDLE && variables != &portal->session->lasting) {
+            sk_variables_keep_modes(variables, &portal->session->variables);
+        }
         return true;
     }
     return command->value == NULL
@@ -174,6 +181,17 @@ static sk_progress describe_show(sk_portal *portal, sk_row_stream **stream, sk_e
     return SK_DONE;
 }
 
+static sk_progress run_discard_temporary(sk_portal *portal, sk_error *error) {
+    sk_session *session = portal->session;
+    if (session->has_temporary && session->transaction != NULL) {
+        sk_drop_temporary(sk_transaction_state(session->transaction),
+                          sk_session_scope(portal->arena, session, &session->variables).temporary);
+    } else if (session->has_temporary) {
+        sk_session_drop_temporary(session, sk_pending_finish, sk_pending_begin(session));
+    }
+    return session->current.change != NULL ? sk_pending_await(session, error) : SK_DONE;
+}
+
 static sk_progress run_discard(sk_portal *portal, sk_error *error) {
     sk_session *session = portal->session;
     if (session->status != SK_IDLE) {
@@ -182,7 +200,7 @@ static sk_progress run_discard(sk_portal *portal, sk_error *error) {
     session->variables = session->lasting = session->defaults;
     sk_prepared_close(session, NULL);
     sk_portals_end(session, SK_CLOSE_ALL);
-    return SK_DONE;
+    return run_discard_temporary(portal, error);
 }
 
 const sk_syntax sk_set_syntax[] = {
@@ -192,7 +210,8 @@ const sk_syntax sk_set_syntax[] = {
     {"discard all", "DISCARD ALL", NULL, run_discard},
     {"discard plans", "DISCARD PLANS"},
     {"discard sequences", "DISCARD SEQUENCES"},
-    {"discard temp", "DISCARD TEMP"},
+    {"discard temp", "DISCARD TEMP", NULL, run_discard_temporary},
+    {"discard temporary", "DISCARD TEMP", NULL, run_discard_temporary},
     {"unlisten *", "UNLISTEN"},
     {0},
 };

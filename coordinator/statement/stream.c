@@ -19,9 +19,6 @@ static sk_row_stream *create(sk_session *session) {
 }
 
 static void destroy(sk_row_stream *stream) {
-    if (stream->write != NULL) {
-        sk_saved_abort(stream->write);
-    }
     evbuffer_free(stream->rows);
     sk_arena_destroy(stream->arena);
 }
@@ -47,12 +44,8 @@ void sk_row_stream_add(sk_row_stream *stream, const char *const *values) {
 
 static void start_job(sk_row_stream *stream, sk_job_kind kind) {
     sk_job_release(&stream->job);
-    sk_job_request request = {kind,
-                              &stream->variables,
-                              stream->sql,
-                              stream->request.formats,
-                              .for_view = stream->for_view,
-                              .for_workers = stream->request.mode != SK_QUERY_RUN || stream->is_saved};
+    sk_job_request request = {kind, &stream->variables, stream->sql, stream->request.formats,
+                              .for_workers = stream->request.mode != SK_QUERY_RUN};
     stream->job = sk_job_start(stream->session, request);
     stream->bound = false;
     stream->ran_here = kind == SK_JOB_RUN;
@@ -67,8 +60,6 @@ sk_row_stream *sk_row_stream_open(sk_session *session, const char *sql, const sk
     sk_row_stream *stream = create(session);
     stream->sql = sk_arena_text(stream->arena, sql);
     stream->variables = session->variables;
-    stream->for_view = command->defines_view;
-    stream->is_saved = command->saves_rows;
     stream->request.user = sk_arena_text(stream->arena, session->user);
     stream->request.settings = session->variables.settings;
     if (command->kind == SK_COMMAND_EXPLAIN) {
@@ -119,7 +110,6 @@ sk_progress sk_row_stream_bind(sk_row_stream *stream, sk_error *error) {
     const sk_job_result *result = sk_job_result_of(stream->job);
     const sk_statement *statement = result->bound.statement;
     stream->bound = true;
-    stream->engine_sql = sk_arena_text(stream->arena, statement->sql);
     stream->columns = SK_CLONE(stream->arena, statement->columns);
     SK_EACH (column, stream->columns) {
         *column = (sk_column){sk_arena_text(stream->arena, column->name),
@@ -196,10 +186,6 @@ static void on_finished(void *context, const sk_query_outcome *outcome, const sk
         stream->error.position = 0; /* it would be a place in a task's SQL */
         return;
     }
-    stream->rows_written = outcome->rows;
-    SK_EACH (text, outcome->written) {
-        SK_PUSH(stream->arena, stream->written, sk_arena_text(stream->arena, *text));
-    }
     if (stream->request.mode != SK_QUERY_RUN) {
         add_explanation(stream, outcome->explained);
     }
@@ -213,7 +199,7 @@ static sk_progress start(sk_row_stream *stream, sk_error *error) {
         return progress;
     }
     sk_bound *bound = &sk_job_result_of(stream->job)->bound;
-    bool for_client = stream->request.mode == SK_QUERY_RUN && stream->write == NULL;
+    bool for_client = stream->request.mode == SK_QUERY_RUN;
     if (for_client && !stream->ran_here && (bound->statement->local || bound->statement->constant)) {
         start_job(stream, SK_JOB_RUN);
         return SK_WAITING;
@@ -221,8 +207,7 @@ static sk_progress start(sk_row_stream *stream, sk_error *error) {
     if (bound->statement->local) {
         return sk_done_if(
             sk_fail(error, SK_STATE_UNSUPPORTED,
-                    "a query on the system tables runs on the coordinator alone, and cannot be %s",
-                    stream->write != NULL ? "saved" : "explained"));
+                    "a query on the system tables runs on the coordinator alone, and cannot be explained"));
     }
     stream->query =
         sk_query_start(stream->session->backend->scheduler, *bound, &stream->request, &HANDLERS, stream);
@@ -240,13 +225,6 @@ static sk_progress ending(const sk_row_stream *stream, sk_error *error) {
 sk_progress sk_row_stream_describe(sk_row_stream *stream, sk_error *error) {
     sk_progress progress = stream->described ? SK_DONE : start(stream, error);
     return progress != SK_DONE || stream->described ? progress : ending(stream, error);
-}
-
-void sk_row_stream_write_to(sk_row_stream *stream, sk_write *write) {
-    stream->write = write;
-    stream->catalog = stream->session->backend->catalog;
-    stream->request.destination = write->destination;
-    stream->request.destination_columns = write->columns;
 }
 
 static bool is_binary(sk_bytes formats, size_t column) {

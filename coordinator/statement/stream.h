@@ -11,14 +11,9 @@ typedef struct sk_row_stream {
     sk_arena *arena;
     sk_session *session; /* NULL once closed, while the query winds down */
     const char *sql;
-    const char *engine_sql; /* once bound: as the dialect has rewritten it */
-    bool for_view;
-    bool is_saved;
     sk_variables variables;
     sk_query_request request;
     sk_explain_format explain_format;
-    sk_write *write; /* aborted with the stream, unless its owner takes it and clears this */
-    sk_catalog *catalog;
 
     sk_bind_job *job;
     bool ran_here; /* or tried to */
@@ -33,8 +28,6 @@ typedef struct sk_row_stream {
     bool finished;
     struct evbuffer *rows;
     uint64_t waiting; /* how many rows that holds */
-    uint64_t rows_written;
-    sk_texts written; /* see sk_query_outcome */
     sk_error error;
 } sk_row_stream;
 
@@ -51,8 +44,7 @@ void sk_row_stream_close(sk_row_stream **owner);
 sk_progress sk_row_stream_bind(sk_row_stream *stream, sk_error *error);
 /* After that: done once `fields` are known, which may take running the query. */
 sk_progress sk_row_stream_describe(sk_row_stream *stream, sk_error *error);
-/* Before it has started: has it write a table, or use other formats. */
-void sk_row_stream_write_to(sk_row_stream *stream, sk_write *write);
+/* Before it has started: has it use other formats. */
 bool sk_row_stream_set_formats(sk_row_stream *stream, sk_bytes formats, sk_error *error) SK_CHECKED;
 
 typedef struct {

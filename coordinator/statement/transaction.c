@@ -1,8 +1,9 @@
-/* Transactions and savepoints. Settings and cursors are all that a transaction holds. */
+/* Transactions and savepoints. A transaction holds settings, cursors, and changes to the catalog. */
 #include "coordinator/statement/transaction.h"
 
+#include "coordinator/statement/isolation.h"
 #include "coordinator/statement/kinds.h"
-#include "coordinator/statement/set.h"
+#include "skein/log.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -18,6 +19,8 @@ typedef struct sk_savepoint {
     sk_variables variables;
     sk_variables lasting;
     uint64_t writes;
+    uint64_t transaction; /* 0, or the number of the catalog transaction that has this savepoint: */
+    size_t mark;
 } savepoint;
 
 static void push(sk_session *session, const char *name) {
@@ -27,6 +30,8 @@ static void push(sk_session *session, const char *name) {
     point->variables = session->variables;
     point->lasting = session->lasting;
     point->writes = session->writes;
+    point->transaction = name[0] != '\0' && session->transaction != NULL ? session->transactions : 0;
+    point->mark = point->transaction != 0 ? sk_transaction_savepoint(session->transaction) : 0;
     SLIST_INSERT_HEAD(&session->savepoints, point, link);
 }
 
@@ -34,10 +39,6 @@ static void pop_until(sk_session *session, const savepoint *kept) {
     for (savepoint *point; (point = SLIST_FIRST(&session->savepoints)) != kept; free(point)) {
         SLIST_REMOVE_HEAD(&session->savepoints, link);
     }
-}
-
-void sk_savepoints_clear(sk_session *session) {
-    pop_until(session, NULL);
 }
 
 static savepoint *find(sk_session *session, const char *name, sk_error *error) {
@@ -54,10 +55,9 @@ static savepoint *find(sk_session *session, const char *name, sk_error *error) {
 
 static void return_to(sk_session *session, savepoint *point) {
     if (session->writes != point->writes) {
-        sk_session_notice(
-            session, "WARNING", "01000",
-            "ROLLBACK did not undo the changes to tables and views: each CREATE, INSERT and DROP "
-            "takes effect for good when it completes");
+        sk_session_notice(session, "WARNING", "01000",
+                          "ROLLBACK did not undo the changes to tables and views: with skein.transactions "
+                          "off, each takes effect for good when it completes");
     }
     point->writes = session->writes;
     session->variables = point->variables;
@@ -65,43 +65,119 @@ static void return_to(sk_session *session, savepoint *point) {
     pop_until(session, point);
 }
 
-static sk_progress end_transaction(sk_session *session, sk_portal_ending ending) {
+static void end_transaction(sk_session *session, sk_portal_ending ending) {
     if (session->status == SK_IDLE) {
         sk_session_notice(session, "WARNING", "25P01", "there is no transaction in progress");
     }
     session->status = SK_IDLE;
+    session->read_write = false;
     session->variables = session->lasting;
-    sk_savepoints_clear(session);
+    pop_until(session, NULL);
     sk_portals_end(session, ending);
-    return SK_DONE;
 }
 
+static void roll_back(sk_session *session) {
+    sk_error none;
+    savepoint *start = find(session, "", &none);
+    if (start != NULL) {
+        return_to(session, start);
+    }
+    end_transaction(session, SK_CLOSE_AT_ROLLBACK);
+    sk_session_abort(session);
+}
+
+sk_progress sk_transaction_end_implicit(sk_session *session, sk_error *error) {
+    return session->status == SK_IDLE ? sk_session_commit(session, error) : SK_DONE;
+}
+
+void sk_transaction_fail(sk_session *session) {
+    if (session->status == SK_IDLE) {
+        sk_session_abort(session);
+    } else {
+        session->status = SK_IN_FAILED_TRANSACTION;
+    }
+}
+
+void sk_transaction_abandon(sk_session *session) {
+    if (sk_session_has_changes(session)) {
+        sk_log(SK_LOG_WARNING, 0,
+               "a connection of user %s ended with uncommitted writes, which are rolled back", session->user);
+    }
+    pop_until(session, NULL);
+    sk_session_abort(session);
+    if (session->has_temporary) {
+        sk_session_drop_temporary(session, NULL, NULL);
+    }
+}
+
+/* `prefix` is "default_" for the session's characteristics. */
+static bool set_modes(sk_portal *portal, sk_variables *variables, const char *prefix, sk_error *error) {
+    const sk_command *command = &portal->command;
+    return (command->value == NULL ||
+            sk_variables_set(variables, sk_arena_format(portal->arena, "%stransaction_read_only", prefix),
+                             command->value, error)) &&
+           (command->isolation == NULL ||
+            sk_variables_set(variables, sk_arena_format(portal->arena, "%stransaction_isolation", prefix),
+                             command->isolation, error));
+}
+
+static sk_progress run_set_transaction(sk_portal *portal, sk_error *error) {
+    sk_session *session = portal->session;
+    if (session->status == SK_IDLE) {
+        sk_session_notice(session, "WARNING", "25P01", "outside a transaction, this setting has no effect");
+        return SK_DONE;
+    }
+    if (portal->command.value != NULL) {
+        session->read_write = strcmp(portal->command.value, "off") == 0;
+    }
+    return sk_done_if(set_modes(portal, &session->variables, "", error));
+}
+
+static sk_progress run_set_characteristics(sk_portal *portal, sk_error *error) {
+    sk_session *session = portal->session;
+    return sk_done_if(set_modes(portal, &session->variables, "default_", error) &&
+                      set_modes(portal, &session->lasting, "default_", error));
+}
+
+/* What the query string has written so far becomes part of the transaction. */
 static sk_progress run_begin(sk_portal *portal, sk_error *error) {
     sk_session *session = portal->session;
+    sk_command *command = &portal->command;
     if (session->status != SK_IDLE) {
         sk_session_notice(session, "WARNING", "25001", "there is already a transaction in progress");
         return SK_DONE;
     }
     session->status = SK_IN_TRANSACTION;
     push(session, "");
-    const char *read_only = portal->command.value;
-    return sk_done_if(read_only == NULL ||
-                      sk_variables_set(&session->variables, "transaction_read_only", read_only, error));
+    if (command->isolation == NULL) {
+        command->isolation =
+            sk_variables_show(&session->variables, portal->arena, "default_transaction_isolation", error);
+    }
+    if (command->value == NULL && sk_variables_read_only(&session->variables, false)) {
+        command->value = "on";
+    }
+    return run_set_transaction(portal, error);
 }
 
 static sk_progress run_rollback(sk_portal *portal, sk_error *error) {
-    savepoint *start = find(portal->session, "", error);
-    if (start != NULL) {
-        return_to(portal->session, start);
-    }
+    (void)error;
     portal->command.tag = "ROLLBACK";
-    return end_transaction(portal->session, SK_CLOSE_AT_ROLLBACK);
+    roll_back(portal->session);
+    return SK_DONE;
 }
 
 static sk_progress run_commit(sk_portal *portal, sk_error *error) {
-    return portal->session->status == SK_IN_FAILED_TRANSACTION
-               ? run_rollback(portal, error)
-               : end_transaction(portal->session, SK_CLOSE_AT_COMMIT);
+    sk_session *session = portal->session;
+    if (session->status == SK_IN_FAILED_TRANSACTION) {
+        return run_rollback(portal, error);
+    }
+    sk_progress progress = sk_session_commit(session, error);
+    if (progress == SK_DONE) {
+        end_transaction(session, SK_CLOSE_AT_COMMIT);
+    } else if (progress == SK_FAILED) {
+        roll_back(session);
+    }
+    return progress;
 }
 
 static sk_progress run_savepoint(sk_portal *portal, sk_error *error) {
@@ -112,6 +188,11 @@ static sk_progress run_savepoint(sk_portal *portal, sk_error *error) {
     if (SLIST_FIRST(&session->savepoints)->depth >= MOST_SAVEPOINTS) {
         return sk_done_if(
             sk_fail(error, SK_STATE_LIMIT, "a transaction can have at most %d savepoints", MOST_SAVEPOINTS));
+    }
+    /* Returning to it must not lose the versions that REPEATABLE READ has pinned since. */
+    if (sk_variables_isolation(&session->variables) != SK_READ_COMMITTED &&
+        sk_session_transaction(session, error) == NULL) {
+        return SK_FAILED;
     }
     push(session, portal->command.name);
     return SK_DONE;
@@ -126,12 +207,31 @@ static sk_progress run_release(sk_portal *portal, sk_error *error) {
 }
 
 static sk_progress run_rollback_to(sk_portal *portal, sk_error *error) {
-    savepoint *point = find(portal->session, portal->command.name, error);
-    if (point != NULL) {
-        return_to(portal->session, point);
-        portal->session->status = SK_IN_TRANSACTION;
+    sk_session *session = portal->session;
+    savepoint *point = find(session, portal->command.name, error);
+    if (point == NULL) {
+        return SK_FAILED;
     }
-    return sk_done_if(point != NULL);
+    if (session->transaction == NULL || point->transaction != session->transactions) {
+        sk_session_abort(session);
+    } else if (!sk_transaction_roll_back_to(session->transaction, point->mark, error)) {
+        return SK_FAILED;
+    }
+    return_to(session, point);
+    session->status = SK_IN_TRANSACTION;
+    return SK_DONE;
+}
+
+static bool parse_isolation(sk_parser *parser) {
+    static const char *const LEVELS[] = {"serializable", "repeatable read", "read committed",
+                                         "read uncommitted"};
+    for (size_t i = 0; i < SK_COUNT(LEVELS); i++) {
+        if (sk_accept(&parser->tokens, LEVELS[i])) {
+            parser->command->isolation = LEVELS[i];
+            return true;
+        }
+    }
+    return false;
 }
 
 static bool parse_modes(sk_parser *parser) {
@@ -142,30 +242,11 @@ static bool parse_modes(sk_parser *parser) {
         } else if (sk_accept(tokens, "read write")) {
             parser->command->value = "off";
         } else if (!SK_ACCEPT_ANY(tokens, "deferrable", "not deferrable") &&
-                   !(sk_accept(tokens, "isolation level") &&
-                     SK_ACCEPT_ANY(tokens, "serializable", "repeatable read", "read committed",
-                                   "read uncommitted"))) {
+                   !(sk_accept(tokens, "isolation level") && parse_isolation(parser))) {
             return sk_parse_fail(parser);
         }
     }
     return true;
-}
-
-static bool parse_set_modes(sk_parser *parser, const char *variable, bool local) {
-    sk_command *command = parser->command;
-    command->name = variable;
-    command->local = local;
-    bool ok = parse_modes(parser);
-    command->run = command->value == NULL ? NULL : sk_run_set;
-    return ok;
-}
-
-static bool parse_set_transaction(sk_parser *parser) {
-    return parse_set_modes(parser, "transaction_read_only", true);
-}
-
-static bool parse_set_characteristics(sk_parser *parser) {
-    return parse_set_modes(parser, "default_transaction_read_only", false);
 }
 
 static bool parse_begin(sk_parser *parser) {
@@ -193,7 +274,7 @@ const sk_syntax sk_transaction_syntax[] = {
     {"savepoint", "SAVEPOINT", sk_parse_name, run_savepoint},
     {"release savepoint", "RELEASE", sk_parse_name, run_release},
     {"release", "RELEASE", sk_parse_name, run_release},
-    {"set transaction", "SET", parse_set_transaction},
-    {"set session characteristics as transaction", "SET", parse_set_characteristics},
+    {"set transaction", "SET", parse_modes, run_set_transaction},
+    {"set session characteristics as transaction", "SET", parse_modes, run_set_characteristics},
     {0},
 };

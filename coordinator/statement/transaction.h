@@ -4,6 +4,11 @@
 
 #include "coordinator/session/session.h"
 
-void sk_savepoints_clear(sk_session *session);
+/* At the end of a query string, and at Sync: commits what was written outside BEGIN. */
+sk_progress sk_transaction_end_implicit(sk_session *session, sk_error *error);
+/* After an error, once the statement that failed has been closed. */
+void sk_transaction_fail(sk_session *session);
+/* When the connection ends: rolls back, and drops the session's temporary tables. */
+void sk_transaction_abandon(sk_session *session);
 
 #endif

@@ -3,6 +3,7 @@
 
 #include "coordinator/source/members.h"
 #include "coordinator/statement/change.h"
+#include "coordinator/storage/copies.h"
 
 /* A name such as node-1.example need not be quoted: it is all the tokens that touch each other. */
 static bool parse_worker(sk_parser *parser) {
@@ -22,20 +23,32 @@ static bool parse_worker(sk_parser *parser) {
     return true;
 }
 
-static void on_changed(void *pending, const sk_error *error) {
-    sk_pending_finish(pending, NULL, error);
-}
-
 static sk_progress change_member(sk_portal *portal, sk_member_action action, sk_error *error) {
     sk_session *session = portal->session;
     if (session->current.change == NULL) {
-        sk_member_change(session->backend->workers, portal->command.name, action, on_changed,
+        sk_member_change(session->backend->workers, portal->command.name, action, sk_pending_finish,
                          sk_pending_begin(session));
     }
     return sk_pending_await(session, error);
 }
 
+/* Queries stop using a worker as soon as it drains, so its written files are copied before that. */
 static sk_progress run_drain(sk_portal *portal, sk_error *error) {
+    sk_session *session = portal->session;
+    if (portal->step == 0) {
+        if (session->current.change == NULL) {
+            sk_copies_evacuate(session->backend->copies, portal->command.name, sk_pending_finish,
+                               sk_pending_begin_detachable(session));
+        }
+        sk_progress progress = sk_pending_await(session, error);
+        if (progress == SK_WAITING) {
+            return progress;
+        }
+        if (progress == SK_FAILED) {
+            sk_session_notice(session, "WARNING", "01000", error->message);
+        }
+        portal->step++;
+    }
     return change_member(portal, SK_MEMBER_DRAIN, error);
 }
 

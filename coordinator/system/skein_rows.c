@@ -1,7 +1,11 @@
 /* The tables of the skein schema. */
 #include "coordinator/system/base.h"
 
+#include "coordinator/storage/placement.h"
+#include "coordinator/write/workspace.h"
 #include "skein/wire.h"
+
+#include <string.h>
 
 static void fill_workers(sk_system_state *state, sk_system_rows *rows) {
     SK_EACH (worker, state->workers) {
@@ -83,6 +87,39 @@ static void fill_splits(sk_system_state *state, sk_system_rows *rows) {
     }
 }
 
+static void add_written_file(sk_system_rows *rows, const sk_cluster *cluster, sk_volumes volumes,
+                             const sk_file *file) {
+    int64_t bucket = sk_written_facts_of(rows->arena, file).bucket;
+    sk_numbers workers = {0};
+    uint64_t copies = sk_file_holder(file, SK_ANY_WORKER, NULL) != NULL;
+    for (uint32_t i = 0; i < cluster->workers.count; i++) {
+        const sk_holder *holder = sk_file_holder(file, cluster->workers.items[i].id, NULL);
+        if (holder != NULL && holder->state == SK_HOLDER_PRESENT) {
+            SK_PUSH(rows->arena, workers, i);
+        }
+    }
+    SK_EACH (volume, volumes) {
+        copies += sk_volume_holds(volume, file);
+    }
+    sk_system_add_text(rows, file->item.key);
+    SK_SYSTEM_ADD_COUNTS(rows, sk_file_rows(file), file->copies.items[0].size, copies);
+    sk_system_add_text(rows, bucket >= 0 ? sk_arena_format(rows->arena, "%d", (int)bucket) : NULL);
+    add_workers(rows, cluster, workers);
+}
+
+static void fill_written_files(sk_system_state *state, sk_system_rows *rows) {
+    const sk_catalog_state *catalog = sk_snapshot_state(state->cluster);
+    sk_volumes volumes = sk_list_volumes(rows->arena, catalog);
+    SK_MAP_EACH(sk_table_version, table, catalog->tables) {
+        bool written = strcmp(table->definition->source, SK_SOURCE_WRITTEN) == 0;
+        SK_MAP_EACH(sk_file, file, written ? table->files : (sk_map){0}) {
+            sk_system_add_text(rows, table->definition->schema);
+            sk_system_add_text(rows, table->definition->name);
+            add_written_file(rows, state->cluster, volumes, file);
+        }
+    }
+}
+
 const sk_base_table sk_skein_tables[] = {
     {"skein.workers",
      "name TEXT, address TEXT, state TEXT, threads INT, memory_bytes BIGINT, resident_bytes BIGINT, tasks "
@@ -101,5 +138,9 @@ const sk_base_table sk_skein_tables[] = {
     {"skein.splits",
      "table_name TEXT, source TEXT, first BIGINT, length BIGINT, rows BIGINT, bytes BIGINT, workers TEXT[]",
      fill_splits},
+    {"skein.written_files",
+     "schema_name TEXT, table_name TEXT, file TEXT, rows BIGINT, bytes BIGINT, copies INT, bucket INT, "
+     "workers TEXT[]",
+     fill_written_files},
     {0},
 };

@@ -2,6 +2,7 @@
 
 #include "coordinator/statement/change.h"
 #include "coordinator/statement/portal.h"
+#include "coordinator/statement/transaction.h"
 
 #include <event2/bufferevent.h>
 #include <event2/bufferevent_ssl.h>
@@ -16,6 +17,7 @@ enum {
 /* Reading goes on while a statement runs, since that is how a dropped client is noticed. */
 void sk_connection_attach(sk_connection *connection, struct bufferevent *socket) {
     connection->socket = socket;
+    connection->session.in = bufferevent_get_input(socket);
     connection->session.out = bufferevent_get_output(socket);
     bufferevent_setwatermark(socket, EV_READ, 0, SK_LARGEST_MESSAGE + SK_MESSAGE_HEADER_SIZE);
     bufferevent_setwatermark(socket, EV_WRITE, SK_OUTPUT_LIMIT / 2, 0);
@@ -109,4 +111,5 @@ void sk_connection_close(sk_connection *connection, const sk_error *farewell) {
     sk_pending_release(&session->current.change);
     session->current.portal = NULL;
     sk_portals_end(session, SK_CLOSE_ALL);
+    sk_transaction_abandon(session);
 }

@@ -37,6 +37,11 @@ static sk_progress handle_terminate(sk_connection *connection, sk_reader message
     return sk_done_if(sk_read_end(&message, error));
 }
 
+static sk_progress handle_sync(sk_connection *connection, sk_reader message, sk_error *error) {
+    (void)message;
+    return sk_transaction_end_implicit(&connection->session, error);
+}
+
 static sk_progress handle_function_call(sk_connection *connection, sk_reader message, sk_error *error) {
     (void)connection;
     (void)message;
@@ -55,7 +60,7 @@ static const struct {
     {'D', false, sk_handle_describe},
     {'E', false, sk_handle_execute},
     {'C', false, sk_handle_close},
-    {'S', true, NULL},
+    {'S', true, handle_sync},
     {'H', false, NULL},
     {'X', false, handle_terminate},
     {'F', true, handle_function_call},
@@ -71,12 +76,10 @@ static sk_reader current_message(sk_connection *connection) {
 
 static void report_failure(sk_session *session, const sk_error *error) {
     sk_send_report(session->out, "ERROR", error);
-    if (session->status == SK_IN_TRANSACTION) {
-        session->status = SK_IN_FAILED_TRANSACTION;
-    }
     if (session->current.portal != NULL) {
         sk_portal_abandon(session->current.portal);
     }
+    sk_transaction_fail(session);
 }
 
 /* Fails only for what must end the session. */
@@ -96,7 +99,8 @@ static sk_progress handle_message(sk_connection *connection, sk_error *error) {
     sk_handler *handle = HANDLERS[row].handle;
     sk_progress progress = handle == NULL ? SK_DONE : handle(connection, current_message(connection), error);
     if (progress == SK_WAITING) {
-        if (session->current.interruption.kind == SK_ERROR_NONE || session->current.change != NULL) {
+        if (session->current.interruption.kind == SK_ERROR_NONE ||
+            (session->current.change != NULL && session->current.unstoppable)) {
             return SK_WAITING;
         }
         *error = session->current.interruption;
@@ -223,7 +227,7 @@ void sk_connection_create(sk_connections *all, int descriptor) {
     }
     sk_connection *connection = sk_allocate(sizeof *connection);
     connection->all = all;
-    connection->login = sk_login_create();
+    connection->login = sk_login_create(all->backend);
     sk_session *session = &connection->session;
     session->backend = all->backend;
     session->status = SK_IDLE;
@@ -246,7 +250,7 @@ void sk_connection_destroy(sk_connection *connection) {
     sk_session *session = &connection->session;
     end_message(connection);
     sk_portals_end(session, SK_CLOSE_ALL);
-    sk_savepoints_clear(session);
+    sk_transaction_abandon(session);
     sk_prepared_close(session, NULL);
     sk_prepared_close(session, "");
     sk_login_destroy(connection->login);

@@ -1,10 +1,12 @@
 /* The extended protocol: Parse, Bind, Describe, Execute and Close. */
 #include "coordinator/wire/protocol.h"
 
+#include "coordinator/catalog/snapshot.h"
 #include "coordinator/postgres/parameters.h"
 #include "coordinator/statement/execute.h"
 #include "coordinator/statement/prepared.h"
 
+#include <event2/buffer.h>
 #include <string.h>
 
 static sk_portal *open_portal(sk_session *session, const sk_prepared *prepared, const char *name,
@@ -17,21 +19,31 @@ static sk_portal *open_portal(sk_session *session, const sk_prepared *prepared, 
     return session->current.portal = portal;
 }
 
+static bool has_query(const sk_command *command) {
+    return command->query.text != NULL || command->compose != NULL;
+}
+
 static sk_progress infer_types(sk_prepared *prepared, sk_portal *portal, const sk_fields **fields,
                                sk_error *error) {
     static sk_field plan_field = {"QUERY PLAN", SK_OID_TEXT, -1, -1};
     static const sk_fields PLAN = {&plan_field, 1, 1};
     sk_session *session = portal->session;
     if (session->current.job == NULL) {
-        sk_job_request request = {SK_JOB_INFER, &session->variables, sk_portal_sql(portal, error),
+        sk_job_request request = {SK_JOB_INFER, &session->variables,
                                   .parameter_types = prepared->parameter_types};
+        request.sql = portal->command.compose != NULL
+                          ? portal->command.compose(portal, &request.snapshot, error)
+                          : sk_portal_sql(portal, error);
         if (request.sql == NULL) {
             return SK_FAILED;
         }
         session->current.job = sk_job_start(session, request);
+        sk_snapshot_release(request.snapshot);
     }
     sk_progress progress = sk_job_wait(session->current.job, error);
-    if (progress == SK_FAILED && error->position > 0) {
+    if (progress == SK_FAILED && portal->command.compose != NULL) {
+        error->position = 0;
+    } else if (progress == SK_FAILED && error->position > 0) {
         error->position = sk_original_position(portal->command.query, error->position);
         sk_portal_locate(portal, error);
     }
@@ -81,10 +93,9 @@ static sk_progress type_parameters(sk_session *session, sk_prepared *prepared, s
     }
     const sk_fields *fields;
     sk_error reason;
-    sk_progress progress =
-        sk_numbers_contain(prepared->parameter_types, 0) && portal->command.query.text != NULL
-            ? infer_types(prepared, portal, &fields, &reason)
-            : SK_DONE;
+    sk_progress progress = sk_numbers_contain(prepared->parameter_types, 0) && has_query(&portal->command)
+                               ? infer_types(prepared, portal, &fields, &reason)
+                               : SK_DONE;
     if (progress == SK_WAITING) {
         return SK_WAITING;
     }
@@ -186,7 +197,7 @@ static sk_progress describe_statement(sk_session *session, const char *name, sk_
         return SK_FAILED;
     }
     const sk_fields *fields = NULL;
-    bool infer = prepared->parameter_types.count > 0 && portal->command.query.text != NULL;
+    bool infer = prepared->parameter_types.count > 0 && has_query(&portal->command);
     portal->lazy = true;
     sk_progress progress =
         infer ? infer_types(prepared, portal, &fields, error) : sk_portal_describe(portal, &fields, error);
@@ -247,6 +258,9 @@ sk_progress sk_handle_execute(sk_connection *connection, sk_reader message, sk_e
     sk_session *session = &connection->session;
     const char *name = sk_read_text(&message);
     int64_t limit = sk_read_integer(&message, 4);
+    char next = 0;
+    evbuffer_copyout(session->in, &next, 1);
+    session->current.ends_transaction = next == 'S';
     sk_portal *portal = sk_read_end(&message, error) ? use_portal(session, name, error) : NULL;
     return portal == NULL ? SK_FAILED
                           : sk_portal_execute(portal, limit > 0 ? (uint64_t)limit : UINT64_MAX, error);

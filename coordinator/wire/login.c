@@ -46,11 +46,12 @@ typedef struct sk_login {
     sk_variables variables;
 } sk_login;
 
-sk_login *sk_login_create(void) {
+sk_login *sk_login_create(const sk_backend *backend) {
     sk_arena *arena = sk_arena_create();
     sk_login *login = SK_NEW(arena, sk_login);
     login->arena = arena;
     login->variables = sk_variables_defaults();
+    sk_variables_set_transactional(&login->variables, backend->transactions);
     return login;
 }
 

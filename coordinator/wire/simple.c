@@ -3,6 +3,8 @@
 
 #include "coordinator/postgres/parameters.h"
 #include "coordinator/statement/execute.h"
+#include "coordinator/statement/script.h"
+#include "coordinator/statement/transaction.h"
 
 static sk_progress begin_next_statement(sk_connection *connection, const char *script, bool *found,
                                         sk_error *error) {
@@ -10,11 +12,12 @@ static sk_progress begin_next_statement(sk_connection *connection, const char *s
     uint32_t start = 0;
     uint32_t end = connection->message.offset;
     *found = sk_next_statement(script, &start, &end);
-    if (!*found && connection->message.offset == 0) {
-        sk_send_empty(session->out, 'I');
-    }
     if (!*found) {
-        return SK_DONE;
+        sk_progress progress = sk_transaction_end_implicit(session, error);
+        if (progress == SK_DONE && connection->message.offset == 0) {
+            sk_send_empty(session->out, 'I');
+        }
+        return progress;
     }
     if (!sk_session_has_room(session)) {
         return SK_WAITING;
@@ -25,6 +28,7 @@ static sk_progress begin_next_statement(sk_connection *connection, const char *s
     connection->message.offset = end;
     connection->message.characters = before + sk_count_characters(script + start, end - start);
     connection->message.step = 0;
+    session->current.ends_transaction = !sk_next_statement(script, &(uint32_t){0}, &(uint32_t){end});
     sk_portal *portal = session->current.portal =
         sk_portal_open(session, "", script + start, end - start, before, error);
     sk_session_begin_statement(session);
@@ -60,7 +64,8 @@ sk_progress sk_handle_query(sk_connection *connection, sk_reader message, sk_err
             return SK_FAILED;
         }
     }
-    sk_progress progress = SK_DONE;
+    sk_progress progress =
+        connection->message.offset == 0 ? sk_check_script(&connection->session, script, error) : SK_DONE;
     for (bool more = true; more && progress == SK_DONE;) {
         progress = connection->session.current.portal == NULL
                        ? begin_next_statement(connection, script, &more, error)

@@ -84,6 +84,8 @@ uint32_t sk_qualified_position(const sk_qualified *qualified, uint32_t position)
 bool sk_binding_check_macro(sk_binding *binding, const char *name, const char *definition,
                             sk_error *error) SK_CHECKED;
 
+/* Fails only with a syntax error. It binds nothing. */
+bool sk_binding_parses(sk_binding *binding, const char *sql, sk_error *error) SK_CHECKED;
 /* Refuses all but one query that reads only the catalog's tables. Parameters ($1) may remain. */
 bool sk_binding_check(sk_binding *binding, const char *sql, sk_error *error) SK_CHECKED;
 /* Checks, binds and imports one query that has no parameters. */

@@ -73,6 +73,7 @@ char *sk_render(sk_arena *arena, sk_tokens tokens, size_t limit);
 /* Turns a 1-based byte position in that rendering into one in the original text. */
 uint32_t sk_original_position(sk_tokens tokens, uint32_t position);
 
+uint32_t sk_count_characters(const char *text, size_t size);
 bool sk_is_utf8(const char *text, size_t size);
 
 #endif

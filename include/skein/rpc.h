@@ -36,6 +36,9 @@ typedef enum {
     SK_MESSAGE_FETCH_FAILED,
     /* Coordinator to worker */
     SK_MESSAGE_GRANTS, /* vended credentials, ahead of the tasks that need them and apart from them */
+    /* To a worker, from the coordinator or another worker; and back, with the same id */
+    SK_MESSAGE_FILE_REQUEST,
+    SK_MESSAGE_FILE_REPLY,
     SK_MESSAGE_KINDS
 } sk_message_kind;
 
@@ -50,6 +53,31 @@ typedef struct {
     uint64_t spill_bytes;
     uint64_t resident_bytes;
 } sk_usage;
+
+/* What a worker can be asked to do with a written file. */
+typedef enum {
+    SK_FILE_READ, /* reply with a piece of it from `offset` on, as the payload */
+    SK_FILE_COPY, /* read it from the worker at `address`, and keep it if it has this size and checksum */
+    SK_FILE_REMOVE,
+    SK_FILE_EXPORT,      /* copy it to `url` */
+    SK_FILE_CHECK_EMPTY, /* fail if the folder `url` holds anything */
+} sk_file_action;
+
+typedef struct {
+    sk_file_action action;
+    const char *name;
+    const char *address;
+    const char *checksum; /* NULL if it has none */
+    const char *url;
+    uint64_t size;
+    uint64_t offset;
+} sk_file_request;
+
+typedef struct {
+    sk_error error;     /* SK_ERROR_NONE if it was done */
+    const char *stamp;  /* of a copy */
+    bool source_failed; /* a copy could not be read, or was damaged */
+} sk_file_reply;
 
 typedef struct {
     sk_message_kind kind;
@@ -81,6 +109,8 @@ typedef struct {
         sk_manifest manifest;
         sk_task task;
         uint64_t credit;
+        sk_file_request file_request;
+        sk_file_reply file_reply;
         sk_grants grants;
         struct {
             sk_numbers tasks;

@@ -27,6 +27,9 @@ typedef struct {
     sk_texts placements;
     sk_store_options stores;
     const char *warehouse;    /* NULL, or a URL with no slash at the end */
+    const char *transactions; /* on, off, or NULL to follow the state */
+    sk_texts export_folders;  /* --export-to */
+    uint32_t merge_seconds;   /* 0 for no merging in the background */
     uint32_t max_queries;     /* --max-queries, running at once; 0 for the default */
     uint32_t max_connections; /* --max-connections; 0 for the default */
     sk_security_options security;

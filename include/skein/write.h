@@ -22,7 +22,12 @@ typedef struct {
     sk_texts required_names; /* for messages, as table.column */
     const char *compression; /* NULL for the default */
     const char *iceberg; /* NULL, or the table that the files are for (see skein/lake.h); `folder` is a URL */
+    uint32_t copies;     /* how many each file is to have; its part repeats this */
 } sk_destination;
+
+enum {
+    SK_DEFAULT_COPIES = 2
+};
 
 const char *sk_destination_encode(sk_arena *arena, const sk_destination *destination);
 /* `columns` is how many the output has. */

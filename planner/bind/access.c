@@ -282,6 +282,13 @@ json_t *sk_parse_tree(sk_binding *binding, sk_arena *arena, const char *sql, boo
     return sk_binding_json(binding->parse, pinned);
 }
 
+bool sk_binding_parses(sk_binding *binding, const char *sql, sk_error *error) {
+    json_t *tree = sk_binding_json(binding->parse, sql);
+    bool parses = strcmp(text_of(tree, "error_type"), "parser") != 0 || sk_fail_reported(error, tree);
+    json_decref(tree);
+    return parses;
+}
+
 static bool is_one_query(inspector *self, const json_t *tree) {
     if (tree == NULL)
         return sk_fail(self->error, "54001", "the statement is too complex, or is not valid UTF-8");

@@ -22,7 +22,7 @@ typedef struct {
     const sk_cluster *cluster;
     const sk_name_scope *scope;
     bool definition;
-    bool exact; /* positions in the tree are positions in the text */
+    bool exact; /* all positions in the tree are the text's, and not only those before a PIVOT's columns */
     bool edited;
     sk_qualified *result;
     sk_error *error;
@@ -122,7 +122,7 @@ static bool precedes_relation(sk_tokens at) {
  */
 static bool edit_name(qualifier *self, const json_t *node, written_name name, const char *schema) {
     sk_tokens all = self->result->tokens;
-    sk_token *placed = self->exact ? token_at(all, json_object_get(node, "query_location")) : NULL;
+    sk_token *placed = token_at(all, json_object_get(node, "query_location"));
     if (placed != NULL && spells(self->arena, (sk_tokens){all.text, placed, all.end}, name)) {
         respell(self, placed, name, schema);
         return true;

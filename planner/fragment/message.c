@@ -132,13 +132,13 @@ static void add_sql(sk_plan *plan, sk_pieces pieces, sk_task *message, sk_number
 static void add_fallback(const sk_plan *plan, const sk_fragment *fragment, sk_task *message,
                          sk_numbers *inputs, sk_arena *arena) {
     message->fallback_sql = plan->statement->sql;
-    SK_EACH (view, plan->planner.cluster->views)
-        SK_PUSH(arena, message->views, view->sql);
+    message->views = plan->statement->definitions;
     for (uint32_t i = 0; i < fragment->inputs.count; i++) {
         sk_relation input = stored_relation(fragment->plan->leaves.items[i], arena);
         SK_PUSH(arena, *inputs, i);
-        input.table = plan->statement->tables.items[i]->name;
-        input.columns = plan->statement->tables.items[i]->columns;
+        const sk_table *table = plan->statement->tables.items[i];
+        input.table = sk_name_label(arena, table->schema, table->name);
+        input.columns = table->columns;
         SK_PUSH(arena, message->relations, input);
     }
 }

@@ -43,6 +43,7 @@ SIGNATURES: dict[str, tuple[Any, ...]] = {
     "set_config": (c_int, c_void_p, c_char_p, c_char_p),
     "destroy_config": (None, c_void_p),
     "query": (c_int, c_void_p, c_char_p, POINTER(Result)),
+    "rows_changed": (c_uint64, POINTER(Result)),
     "result_error": (c_char_p, POINTER(Result)),
     "vector_get_data": (c_void_p, c_void_p),
     "vector_get_validity": (c_void_p, c_void_p),

@@ -85,6 +85,11 @@ class Oracle:
         with self._run(sql):
             pass
 
+    def changed_rows(self, sql: str) -> int:
+        """Runs a statement, and gives how many rows it has inserted, updated or deleted."""
+        with self._run(sql) as result:
+            return int(self._api.duckdb_rows_changed(result))
+
     def query(self, sql: str) -> Answer:
         if not self.cache:
             return self._query(sql)

@@ -42,6 +42,8 @@ typedef struct delivery {
 } delivery;
 
 struct sk_server {
+    const sk_link_handlers *guest; /* or NULL */
+    void *guest_context;
     const sk_transport *transport;
     sk_listener *listener;
     sk_find_output find;
@@ -197,8 +199,9 @@ static reader *add_reader(sk_server *server, sk_link *link) {
 }
 
 static void on_message(void *context, sk_link *link, const sk_message *message, struct evbuffer *payload) {
-    (void)payload;
     sk_server *server = context;
+    if (message->kind != SK_MESSAGE_FETCH && server->guest != NULL)
+        server->guest->message(server->guest_context, link, message, payload);
     if (message->kind != SK_MESSAGE_FETCH)
         return;
     reader *to = find_reader(server, link);
@@ -236,8 +239,10 @@ static void on_writable(void *context, sk_link *link) {
 }
 
 static void on_closed(void *context, sk_link *link, const sk_error *error) {
-    (void)error;
-    reader *gone = find_reader(context, link);
+    sk_server *server = context;
+    if (server->guest != NULL)
+        server->guest->closed(server->guest_context, link, error);
+    reader *gone = find_reader(server, link);
     if (gone != NULL)
         forget(gone);
 }
@@ -253,6 +258,11 @@ sk_server *sk_server_create(const sk_transport *transport, const char *address, 
         return server;
     free(server);
     return NULL;
+}
+
+void sk_server_share(sk_server *server, const sk_link_handlers *handlers, void *context) {
+    server->guest = handlers;
+    server->guest_context = context;
 }
 
 const char *sk_server_address(const sk_server *server) {

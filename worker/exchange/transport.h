@@ -43,6 +43,8 @@ typedef sk_store *(*sk_find_output)(void *context, uint64_t query, uint32_t task
 
 sk_server *sk_server_create(const sk_transport *transport, const char *address, sk_find_output find,
                             void *context, sk_error *error);
+/* Passes on the messages that are not about exchanges, and tells of each link that closes. */
+void sk_server_share(sk_server *server, const sk_link_handlers *handlers, void *context);
 const char *sk_server_address(const sk_server *server);
 /* Fails what is still being sent for a query. */
 void sk_server_end_query(sk_server *server, uint64_t query);

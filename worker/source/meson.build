@@ -7,6 +7,7 @@ worker_sources += files(
   'sources.c',
 )
 
+subdir('copy')
 subdir('file')
 subdir('folder')
 subdir('lake')

@@ -4,6 +4,7 @@
  */
 #include "worker/source/sources.h"
 
+#include "skein/write.h"
 #include "worker/source/folder/formats.h"
 #include "worker/source/object/located.h"
 #include "worker/source/parquet/parquet.h"
@@ -55,7 +56,7 @@ static bool find_file(scan_writer *writer, part_scan *part, sk_error *error) {
 }
 
 static bool begin_part(scan_writer *writer, const char *text, sk_error *error) {
-    json_t *locator = json_loads(text, 0, NULL);
+    json_t *locator = json_loads(text, JSON_DISABLE_EOF_CHECK, NULL); /* the rows of a COPY follow theirs */
     json_array_append_new(writer->locators, locator);
     const char *source = sk_member_text(locator, "source");
     if (!source || !sk_member_text(locator, "name") || !sk_member_text(locator, "shape"))
@@ -185,14 +186,31 @@ static const sk_type *type_as_read(sk_arena *arena, const part_scan *part, const
                                                                                                 : type;
 }
 
+/* See SK_COLUMN_FILE. A file with a column that hides DuckDB's own is read alone, and whole if need be. */
+static void add_identity(part_group group, const json_t *own, sk_buffer *sql) {
+    if (strcmp(sk_member_text(own, "identity"), "row") == 0) {
+        sk_buffer_add_text(sql, sk_member_flag(own, "hidden") ? "row_number() OVER () - 1"
+                                                              : "part.file_row_number");
+        return;
+    }
+    for (size_t i = 0; i < group.count; i++)
+        sk_buffer_format(sql, "%s%" PRId64, i ? ", " : "CAST([",
+                         sk_file_key(sk_member_text(group.items[i]->locator, "name")));
+    sk_buffer_format(sql, "] AS BIGINT[])[%s]", group.count > 1 ? "part.file_index::BIGINT + 1" : "1");
+}
+
 static void add_column(scan_writer *writer, part_group group, const sk_column *column, sk_buffer *sql) {
     const json_t *own = own_column(group.items[0], column);
     if (!own) {
         sk_buffer_add_text(sql, qualified(writer->arena, column->name));
     } else if (sk_member_flag(own, "folder")) {
         add_folder_column(group, sk_member_text(own, "name"), column->type, sql);
+    } else if (sk_member_text(own, "identity")) {
+        add_identity(group, own, sql);
     } else if (!has_values(own, column)) {
-        sk_buffer_format(sql, "CAST(NULL AS %s)", column->type);
+        sk_buffer_add_text(sql, "CAST(");
+        add_literal_or_null(sql, sk_member_text(own, "fill"));
+        sk_buffer_format(sql, " AS %s)", column->type);
     } else {
         const sk_type *table = parse_type(column->type);
         const sk_type *type = type_as_read(writer->arena, group.items[0], own, table);
@@ -354,7 +372,9 @@ static bool add_kind_branch(scan_writer *writer, uint64_t query, const part_scan
 /* Files with equal keys can be read by one call. A real column named file_index hides DuckDB's own. */
 static const char *group_key(sk_arena *arena, const part_scan *part) {
     char *differs = json_dumps(json_object_get(part->locator, "differs"), JSON_COMPACT);
-    bool alone = sk_member_flag(json_object_get(part->locator, "detail"), "alone");
+    bool alone = sk_member_flag(json_object_get(part->locator, "detail"), "alone") ||
+                 sk_member_flag(own_column(part, &(sk_column){SK_COLUMN_FILE}), "hidden") ||
+                 sk_member_flag(own_column(part, &(sk_column){SK_COLUMN_ROW}), "hidden");
     const char *key = sk_arena_format(arena, "%s %s %s", part->format->name, differs ? differs : "",
                                       alone ? part->path : "");
     free(differs);

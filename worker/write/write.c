@@ -5,20 +5,19 @@
 #include "skein/fault.h"
 #include "skein/file.h"
 #include "skein/object.h"
+#include "worker/source/folder/part.h"
 #include "worker/source/object/located.h"
 #include "worker/source/sources.h"
 #include "worker/write/bucket.h"
 #include "worker/write/checksum.h"
+#include "worker/write/folders.h"
 #include "worker/write/iceberg.h"
 #include "worker/write/statement.h"
 
 #include <dirent.h>
-#include <errno.h>
 #include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 typedef struct {
     sk_arena *arena;
@@ -33,23 +32,10 @@ typedef struct {
     json_t *iceberg; /* NULL, or what the destination says of that table */
 } task_write;
 
-/* Cuts the last part off a path. */
-static char *parent(char *path) {
-    *strrchr(path, '/') = '\0';
-    return path;
-}
-
-/* Workers that share a data folder each have their own. NULL if the worker has no such root. */
-static const char *incoming_folder(sk_arena *arena, const sk_source_site *site, const char *destination) {
-    const char *name = sk_arena_format(arena, "%.*s/.incoming-%s", (int)strcspn(destination, "/"),
-                                       destination, sk_hash_text(arena, site->worker));
-    return sk_part_path(arena, &site->folders, name);
-}
-
 bool sk_sources_start_writing(sk_sources *sources, sk_error *error) {
     const sk_source_site *site = sk_sources_site(sources);
     sk_arena *arena = sk_arena_create();
-    const char *interrupted = incoming_folder(arena, site, SK_ROOT_DURABLE);
+    const char *interrupted = sk_incoming_folder(arena, site, SK_ROOT_DURABLE);
     if (interrupted != NULL)
         sk_folder_remove(interrupted);
     sk_arena_destroy(arena);
@@ -85,7 +71,7 @@ static bool open_write(task_write *write, sk_sources *sources, const sk_task *ta
         return sk_hint(error, "Give the coordinator a --warehouse, or every worker a --data folder.");
     }
     write->incoming = sk_arena_format(arena, "%s/%016" PRIx64 "-%" PRIu32,
-                                      incoming_folder(arena, write->site, folder), task->query, task->id);
+                                      sk_incoming_folder(arena, write->site, folder), task->query, task->id);
     return true;
 }
 
@@ -173,32 +159,25 @@ static bool secure(task_write *write, const char *path, json_t *part, sk_error *
         return sk_fail(error, SK_STATE_IO, "injected fault before a written file was flushed");
     const char *checksum = sk_file_checksum(write->arena, path, error);
     json_object_set_new(part, "checksum", json_string(checksum));
+    json_object_set_new(part, "copies", json_integer(write->destination.copies));
     return checksum != NULL && check_required(write, path, error) &&
            describe_division(write, path, part, error) && (write->uploads || sk_file_sync(path, error));
 }
 
-/* Removing a table's last file removes its folder, which may happen between the two steps. */
-static bool move_in(task_write *write, const char *path, const char *target, sk_error *error) {
-    for (int attempt = 0; rename(path, target) != 0; attempt++) {
-        if (errno != ENOENT || attempt == 3)
-            return sk_fail_system(error, "cannot move a written file to %s", target);
-        if (!sk_folder_create(write->folder, 0777, error))
-            return false;
-    }
-    return true;
-}
-
 static bool name_file(task_write *write, const char *path, json_t *part, sk_error *error) {
     const char *name = file_name(write, json_array_size(write->parts));
-    const char *target = sk_part_path(write->arena, &write->site->folders, name);
-    struct stat status;
-    if (!move_in(write, path, target, error))
+    uint64_t size;
+    const char *stamp = sk_written_move_in(
+        write->arena, path, sk_part_path(write->arena, &write->site->folders, name), &size, error);
+    if (stamp == NULL)
         return false;
-    if (stat(target, &status) != 0)
-        return sk_fail_system(error, "cannot find %s", target);
+    struct stat data;
+    if (write->destination.purpose == SK_FILES_OF_TABLE &&
+        strncmp(name, SK_ROOT_DURABLE, strlen(SK_ROOT_DURABLE)) == 0 &&
+        stat(write->site->folders.data, &data) == 0)
+        json_object_set_new(part, "volume", json_string(sk_file_identity(write->arena, &data)));
     json_object_update_new(part, json_pack("{ss ss sI ss}", "name", name, "source", sk_parquet_format.name,
-                                           "size", (json_int_t)status.st_size, "stamp",
-                                           sk_file_stamp(write->arena, &status)));
+                                           "size", (json_int_t)size, "stamp", stamp));
     json_array_append(write->parts, part);
     return true;
 }
@@ -264,16 +243,11 @@ static bool take_files(task_write *write, const char *within, sk_error *error) {
     return ok;
 }
 
-/* Each folder that may be new: the write's, the owner's, the root and the one that holds it. */
 static bool sync_folders(task_write *write, sk_error *error) {
     if (write->uploads || write->destination.purpose != SK_FILES_OF_TABLE ||
         json_array_size(write->parts) == 0)
         return true;
-    char *path = sk_arena_text(write->arena, write->folder);
-    bool ok = sk_file_sync(path, error);
-    for (int level = 0; ok && level < 3; level++)
-        ok = sk_file_sync(*parent(path) ? path : "/", error);
-    return ok;
+    return sk_written_sync_folders(write->arena, sk_arena_format(write->arena, "%s/", write->folder), error);
 }
 
 bool sk_sources_finish_write(sk_sources *sources, const sk_task *task, sk_buffer *written, sk_error *error) {

@@ -83,7 +83,10 @@ static sk_schema infer_schema(sk_arena *arena, const sk_table_version *version, 
 static sk_schema declare_schema(sk_arena *arena, const sk_table_definition *definition, first_uses uses) {
     sk_schema schema = {0};
     SK_EACH (column, definition->columns)
-        SK_PUSH(arena, schema.columns, (sk_schema_column){column->name, column->type});
+        SK_PUSH(arena, schema.columns,
+                (sk_schema_column){column->name, column->type,
+                                   .stored_name = column->stored_name ? column->stored_name : column->name,
+                                   .fill = column->fill});
     sk_shape_mapping *mappings = SK_NEW_ARRAY(arena, sk_shape_mapping, uses.count);
     for (size_t i = 0; i < uses.count; i++)
         mappings[i] = sk_schema_map(arena, schema.columns, uses.items[i].shape->shape);

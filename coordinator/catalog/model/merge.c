@@ -92,9 +92,19 @@ static void check_object_name(void *context, const void *before, const void *aft
         check_name(context, object->schema, object->name);
 }
 
+static void check_reads(merger *self) {
+    SK_EACH (read, self->reads) {
+        const sk_table_version *was = sk_state_table_by_id(self->base, read->table);
+        const sk_table_version *is = sk_state_table_by_id(self->target, read->table);
+        if (read->strict && was && (!is || is->revision != read->revision))
+            conflict(self, "table", was->definition->name, "changed");
+    }
+}
+
 bool sk_state_merge(sk_catalog_state *target, const sk_catalog_state *base, const sk_catalog_state *changed,
                     sk_table_reads reads, sk_error *error) {
     merger self = {target, base, reads, error};
+    check_reads(&self);
     sk_map_compare(base->tables, changed->tables, check_table_name, &self);
     sk_map_compare(base->objects, changed->objects, check_object_name, &self);
     sk_map_compare(base->tables, changed->tables, merge_table, &self);

@@ -10,6 +10,7 @@
 typedef struct {
     uint64_t table;
     uint64_t revision;
+    bool strict; /* any change to the table conflicts, whatever the transaction does with it */
 } sk_table_read;
 typedef SK_LIST(sk_table_read) sk_table_reads;
 

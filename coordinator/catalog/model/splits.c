@@ -92,9 +92,11 @@ static const char *make_locator(lister *self, const sk_file *file, sk_shard shar
 static const char *const *find_constants(lister *self, const sk_description *description,
                                          const sk_shape_mapping *mapping) {
     for (size_t i = 0; i < self->version->columns->spelled.count; i++) {
+        const char *key =
+            mapping->sources[i].folder ? mapping->sources[i].folder : mapping->sources[i].partition;
         self->constants[i] = NULL;
-        for (size_t value = 0; mapping->sources[i].folder && value < description->value_count; value++)
-            if (strcmp(description->values[value].column, mapping->sources[i].folder) == 0)
+        for (size_t value = 0; key && value < description->value_count; value++)
+            if (strcmp(description->values[value].column, key) == 0)
                 self->constants[i] = description->values[value].text;
     }
     return description->value_count ? self->constants : NULL;

@@ -84,18 +84,22 @@ sk_table_version *sk_version_create(uint64_t id, const sk_table_definition *mode
     return version;
 }
 
+void sk_version_share_files(sk_table_version *version, const sk_table_version *from) {
+    version->files = sk_map_copy(from->files);
+    version->troubled = sk_map_copy(from->troubled);
+    version->shapes = sk_map_copy(from->shapes);
+    version->rows = from->rows;
+    version->bytes = from->bytes;
+    version->splits = from->splits;
+    version->replicated_files = from->replicated_files;
+}
+
 sk_table_version *sk_version_edit(const sk_table_version *version) {
     sk_table_version *next = allocate_version(version->id);
     next->revision = version->revision;
     next->definition = sk_item_retain(version->definition);
-    next->files = sk_map_copy(version->files);
-    next->troubled = sk_map_copy(version->troubled);
-    next->shapes = sk_map_copy(version->shapes);
-    next->rows = version->rows;
-    next->bytes = version->bytes;
-    next->splits = version->splits;
-    next->replicated_files = version->replicated_files;
     next->columns = sk_item_retain(version->columns);
+    sk_version_share_files(next, version);
     return next;
 }
 

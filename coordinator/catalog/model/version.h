@@ -78,6 +78,8 @@ bool sk_version_is_void(const sk_table_version *version);
 /* A new map of the sk_shared_shape of each of its shapes, for sk_description_parse. */
 sk_map sk_version_shapes(const sk_table_version *version);
 
+/* Gives a version that has no files all those of another. */
+void sk_version_share_files(sk_table_version *version, const sk_table_version *from);
 void sk_version_define(sk_table_version *version, const sk_table_definition *definition);
 /* Adds, replaces or with NULL removes the file of that name. Takes over the reference. */
 void sk_version_set_file(sk_table_version *version, const char *name, const sk_file *file);

@@ -2,9 +2,11 @@
 
 #include "coordinator/catalog/schema/conventions.h"
 #include "skein/report.h"
+#include "skein/write.h"
 
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 typedef SK_LIST(sk_occurrences) column_list;
 
@@ -176,6 +178,24 @@ static const char *settle_type(sk_arena *arena, const char *table, sk_occurrence
 
 /* ---- How each shape maps onto the columns ---- */
 
+static bool has_column(const sk_shape *shape, const char *name) {
+    SK_EACH (column, shape->columns)
+        if (strcasecmp(column->name, name) == 0)
+            return true;
+    return false;
+}
+
+/* What a scan gives for a column that a file lacks. Only a written table's has a stored name. */
+static json_t *describe_absent(const sk_schema_column *column, const sk_shape *shape) {
+    if (column->fill)
+        return json_pack("{ss}", "fill", column->fill);
+    if (column->stored_name && strcmp(column->stored_name, SK_COLUMN_FILE) == 0)
+        return json_pack("{ss sb}", "identity", "file", "hidden", has_column(shape, "file_index"));
+    if (column->stored_name && strcmp(column->stored_name, SK_COLUMN_ROW) == 0)
+        return json_pack("{ss sb}", "identity", "row", "hidden", has_column(shape, "file_row_number"));
+    return json_null();
+}
+
 /* `own` has an occurrence for each column of the table, whose `column` is NULL if the shape lacks it. */
 static sk_shape_mapping map_shape(sk_arena *arena, sk_schema_columns columns, const sk_shape *shape,
                                   const sk_occurrence *own) {
@@ -186,13 +206,14 @@ static sk_shape_mapping map_shape(sk_arena *arena, sk_schema_columns columns, co
         const sk_shape_column *source = own[i].column;
         if (!source) {
             sources[i].position = -1;
-            json_object_set_new(differs, column->name, json_null());
+            json_object_set_new(differs, column->name, describe_absent(column, shape));
             continue;
         }
         sources[i] =
             (sk_column_source){(int)(source - shape->columns.items),
                                sk_kind_is_integer(column->type->kind) || column->type->kind == SK_KIND_DATE,
-                               source->folder ? sk_arena_text(arena, source->name) : NULL};
+                               source->folder ? sk_arena_text(arena, source->name) : NULL,
+                               column->type->kind == SK_KIND_VARCHAR ? column->stored_name : NULL};
         if (source->loose || source->stored != column->type || strcmp(source->name, column->name) != 0)
             json_object_set_new(differs, column->name,
                                 json_pack("{ss ss ss* so*}", "name", source->name, "type",
@@ -212,7 +233,7 @@ sk_shape_mapping sk_schema_map(sk_arena *arena, sk_schema_columns columns, const
     sk_occurrence *own = SK_NEW_ARRAY(scratch, sk_occurrence, columns.count);
     json_t *positions = json_object();
     for (size_t i = 0; i < columns.count; i++)
-        json_object_set_new(positions, sk_fold_name(scratch, columns.items[i].name),
+        json_object_set_new(positions, sk_fold_name(scratch, columns.items[i].stored_name),
                             json_integer((json_int_t)i));
     SK_EACH (column, shape->columns) {
         const json_t *position = json_object_get(positions, sk_fold_name(scratch, column->name));

@@ -1,0 +1,18 @@
+/* The kinds of write statement. Each plan is defined in the file of its name, and write.c picks from them. */
+#ifndef SKEIN_STATEMENT_WRITE_PLANS_H
+#define SKEIN_STATEMENT_WRITE_PLANS_H
+
+#include "coordinator/statement/write_run.h"
+
+extern const sk_write_plan sk_insert_plan;
+extern const sk_write_plan sk_modify_plan; /* UPDATE, DELETE and MERGE */
+extern const sk_write_plan sk_load_plan;   /* COPY FROM STDIN */
+extern const sk_write_plan sk_export_plan;
+extern const sk_write_plan sk_create_table_plan;
+extern const sk_write_plan sk_alter_plan;
+extern const sk_write_plan sk_define_plan;  /* CREATE VIEW and CREATE MACRO */
+extern const sk_write_plan sk_catalog_plan; /* those that need no query */
+extern const sk_write_plan sk_vacuum_plan;
+extern const sk_write_plan sk_rebalance_plan;
+
+#endif

@@ -1,0 +1,18 @@
+coordinator_sources += files(
+  'change_query.c',
+  'copy_batch.c',
+  'dependents.c',
+  'design.c',
+  'edit.c',
+  'insert_query.c',
+  'objects.c',
+  'parse_objects.c',
+  'parse_rows.c',
+  'parse_table.c',
+  'phrases.c',
+  'rename.c',
+  'sql.c',
+  'syntax.c',
+  'tables.c',
+  'workspace.c',
+)

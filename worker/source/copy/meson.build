@@ -1,0 +1,6 @@
+worker_sources += files(
+  'batch.c',
+  'copy.c',
+  'fields.c',
+  'literals.c',
+)
