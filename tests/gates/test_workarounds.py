@@ -60,14 +60,13 @@ for part, value in ("name", b"blocks"), ("bind", bind), ("init", nothing), ("fun
     getattr(api, "duckdb_table_function_set_" + part)(function, value)
 assert not api.duckdb_register_table_function(oracle.connection, function)
 oracle.execute("set disabled_optimizers = 'join_order,build_side_probe_side'")
-oracle.execute("select count(*) from (from blocks() group by k {0}) a asof join (from blocks() {0}) b "
-               "on a.k >= b.k and a.k + b.k > 2")
+oracle.execute("select count(*) from {0} a asof join {0} b on a.k >= b.k and a.k + b.k > 2")
 """
 
 
 def test_duckdb_crashes_on_an_asof_join_of_bare_scans():
-    def status(clause):
-        command = [sys.executable, "-c", ASOF.format(clause)]
+    def status(side):
+        command = [sys.executable, "-c", ASOF.format(side)]
         return subprocess.run(command, cwd=ROOT / "tests", capture_output=True).returncode
 
-    assert status("offset 0") == 0 and status("") != 0
+    assert status("(from blocks() offset 0)") == 0 and status("blocks()") != 0

@@ -30,7 +30,8 @@ SET_OPERATORS = ["union all"] * 10 + ["union", "intersect", "except", "intersect
 PEER_FRAMES = ["", "range between current row and unbounded following", "groups between 1 preceding and 1 following",
                "range between unbounded preceding and current row exclude group"]
 ROW_FRAMES = ["rows between 2 preceding and current row", "rows between 1 following and 3 following",
-              "rows unbounded preceding", "rows between unbounded preceding and unbounded following exclude current row"]
+              "rows unbounded preceding",
+              "rows between unbounded preceding and unbounded following exclude current row"]
 
 
 @dataclass
