@@ -2,6 +2,7 @@
 
 #include "skein/log.h"
 #include "skein/units.h"
+#include "skein/waiting.h"
 
 #include <ctype.h>
 #include <curl/curl.h>
@@ -263,8 +264,7 @@ static uint32_t most_attempts(const sk_http_request *request) {
     return request->nearby ? NEARBY_ATTEMPTS : DEFAULT_ATTEMPTS;
 }
 
-bool sk_http_send(const sk_http_request *request, sk_http_reply *reply, sk_error *error) {
-    pthread_once(&initialised, initialise);
+static bool send_with_retries(const sk_http_request *request, sk_http_reply *reply, sk_error *error) {
     SK_EACH (header, request->headers)
         if (strpbrk(*header, "\r\n"))
             return sk_fail(error, SK_STATE_BAD_VALUE, "the header %.*s has a line break in it",
@@ -288,6 +288,14 @@ bool sk_http_send(const sk_http_request *request, sk_http_reply *reply, sk_error
         back_off(tried, reply);
     }
     return fail_transfer(request, SK_STATE_CANCELLED, "it was cancelled", error);
+}
+
+bool sk_http_send(const sk_http_request *request, sk_http_reply *reply, sk_error *error) {
+    sk_waiting_begin();
+    pthread_once(&initialised, initialise);
+    bool replied = send_with_retries(request, reply, error);
+    sk_waiting_end();
+    return replied;
 }
 
 const char *sk_http_header(const sk_http_reply *reply, const char *name) {

@@ -11,5 +11,6 @@ common_sources += files(
   's3.c',
   'transfer.c',
   'url.c',
+  'waiting.c',
   'xml.c',
 )

@@ -7,6 +7,7 @@ import re
 import subprocess
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import psycopg
 import pytest
@@ -135,6 +136,32 @@ def test_a_cache_smaller_than_the_table(minio, wide, tmp_path):
         for _ in range(2):
             cluster.check("select k, sum(a), sum(b), max(c) from t group by k")
         assert 8 << 20 < sum(cached.stat().st_blocks * 512 for cached in tmp_path.glob("*/*")) <= 16 << 20
+
+
+@pytest.mark.sanitize
+def test_queries_at_once_over_one_object_with_some_cancelled(proxy, wide):
+    url, oracle, _ = wide
+    proxy.delay = 0.01
+    queries = [f"select sum(hash({column})) from t where k <> {k}" for column in "abc" for k in (1, 2)]
+    expected = {sql: oracle.query(sql).rows for sql in queries}
+
+    def client(seed):
+        chance, session = random.Random(seed), cluster.new_session()
+        for sql in chance.sample(queries, len(queries)):
+            timeout = chance.choice([0, 0, chance.randrange(1, 80)])
+            try:
+                session.execute(f"set statement_timeout = {timeout}")
+                assert session.rows(sql) == expected[sql]
+            except psycopg.errors.QueryCanceled:
+                assert timeout
+            for cached in list(cluster.directory.glob("spill-*/*/sources/cache-*/*"))[::2]:
+                cached.unlink(missing_ok=True)
+        session.close()
+
+    with store_cluster(url, proxy.environment, workers=1, worker_flags=["--threads", 2]) as cluster:
+        cluster.rows("from t limit 0")
+        with ThreadPoolExecutor(4) as pool:
+            list(pool.map(client, range(4)))
 
 
 def test_a_large_text_file_is_divided_between_workers(minio, tmp_path):

@@ -1,5 +1,8 @@
-/* The parts of reading a store that need no server: the cache, the footer's layout, and stand-ins. */
+/* The parts of reading a store that need no server: the cache, the footer's layout, stand-ins, and waiting.
+ */
 #include "skein/file.h"
+#include "skein/waiting.h"
+#include "worker/execution/runner.h"
 #include "worker/source/object/footer.h"
 #include "worker/source/object/stand_in.h"
 
@@ -203,12 +206,42 @@ static void the_layout_agrees_with_duckdb(void **state) {
     duckdb_close(&database);
 }
 
+static atomic_int steps_begun;
+static atomic_int steps_met;
+
+/* Waits, for a bounded time, until the other job's step has begun too. */
+static sk_step meet(void *context) {
+    steps_begun++;
+    sk_waiting_begin();
+    for (int round = 0; steps_begun < 2 && round < 20000; round++)
+        usleep(1000);
+    sk_waiting_end();
+    steps_met += steps_begun == 2;
+    return SK_STEP_DONE;
+}
+
+static void ignore(void *context) {
+}
+
+static void a_step_that_waits_lends_its_core(void **state) {
+    sk_loop *loop = sk_loop_create();
+    sk_runner *runner = sk_runner_create(loop, 1, NULL);
+    sk_time_share one_query = {0};
+    sk_job jobs[] = {{meet, ignore, NULL, &one_query}, {meet, ignore, NULL, &one_query}};
+    for (size_t i = 0; i < SK_COUNT(jobs); i++)
+        sk_runner_submit(runner, &jobs[i]);
+    sk_runner_destroy(runner);
+    sk_loop_destroy(loop);
+    assert_int_equal(steps_met, 2);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup_teardown(the_cache_gives_exactly_what_was_put, set_up, tear_down),
         cmocka_unit_test_setup_teardown(damage_is_a_miss, set_up, tear_down),
         cmocka_unit_test_setup_teardown(the_cache_is_bounded_and_outlives_its_process, set_up, tear_down),
         cmocka_unit_test_setup_teardown(the_layout_agrees_with_duckdb, set_up, tear_down),
+        cmocka_unit_test(a_step_that_waits_lends_its_core),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

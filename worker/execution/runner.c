@@ -6,6 +6,7 @@
 #include "worker/execution/runner.h"
 
 #include "skein/units.h"
+#include "skein/waiting.h"
 #include "worker/execution/gate.h"
 
 #include <stdlib.h>
@@ -54,7 +55,7 @@ struct sk_runner {
     pthread_cond_t finished;  /* a job or a helping has */
     sk_turns turns;
     TAILQ_HEAD(, attachment) attachments;
-    struct carriers idle, running, paused;
+    struct carriers idle, running, paused, waiting;
     carrier *newest;
     unsigned carriers, busy_cores, helpers;
     uint64_t progress; /* counts steps and helpings: only they can queue work in DuckDB */
@@ -278,11 +279,23 @@ static void help(carrier *self, attachment *attached) {
     rest(self);
 }
 
+/* A carrier that waits for a server goes on under its shield without a core, and then queues for one. */
+static void on_waiting(void *context, bool is_waiting) {
+    carrier *self = context;
+    enter(self->runner);
+    move(self, is_waiting ? &self->runner->waiting : &self->runner->paused);
+    dispatch(self->runner, NULL);
+    pthread_mutex_unlock(&self->runner->lock);
+    if (!is_waiting)
+        sk_gate_pass();
+}
+
 static void recruit(sk_runner *runner);
 
 static void carry(void *context) {
     carrier *self = context;
     sk_gate_install(&self->gate);
+    sk_watch_waiting(on_waiting, self);
     enter(self->runner);
     if (self->runner->stopping)
         sk_gate_open(&self->gate);
@@ -324,6 +337,7 @@ sk_runner *sk_runner_create(sk_loop *loop, unsigned cores, const sk_allocation_g
     TAILQ_INIT(&runner->idle);
     TAILQ_INIT(&runner->running);
     TAILQ_INIT(&runner->paused);
+    TAILQ_INIT(&runner->waiting);
     for (unsigned i = 0; i <= cores; i++)
         recruit(runner);
     runner->referee = sk_pool_create(loop, 1);

@@ -2,7 +2,8 @@
  * Runs tasks on at most --threads cores, since DuckDB is given no threads of its own. A job advances in
  * steps, and a free core goes to the query that has had the least time. A step that outlasts its turn is
  * paused where it is, and goes on at its query's next turn. A core with no job to step helps with the
- * parallel work that steps have queued in DuckDB.
+ * parallel work that steps have queued in DuckDB. A step that waits for a server (see skein/waiting.h) lends
+ * its core meanwhile.
  */
 #ifndef SKEIN_WORKER_EXECUTION_RUNNER_H
 #define SKEIN_WORKER_EXECUTION_RUNNER_H

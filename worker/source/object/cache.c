@@ -22,6 +22,11 @@
 #include <unistd.h>
 #include <xxhash.h>
 
+/* Where the library offers it, XXH3 then uses the widest vectors that the processor has. */
+#if defined(__x86_64__) && __has_include(<xxh_x86dispatch.h>)
+#include <xxh_x86dispatch.h>
+#endif
+
 /* The number is the format's version. Files of another version are only evicted. */
 #define SUFFIX ".blocks1"
 #define DEFAULT_LIMIT (UINT64_C(10) << 30)

@@ -1,6 +1,7 @@
 #include "worker/source/object/remote.h"
 
 #include "skein/http.h"
+#include "skein/waiting.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -211,7 +212,9 @@ static bool read_through(sk_remote *remote, sk_extent extent, char *into, sk_err
             return true;
         sk_extent fetched = {at, SK_MAX(extent.end, useful_end(remote, at))};
         sk_buffer bytes = {0};
+        sk_waiting_begin();
         bool ok = fetch(remote, &fetched, &bytes, error);
+        sk_waiting_end();
         size_t taken = ok && bytes.size ? SK_MIN(fetched.end, extent.end) - at : 0;
         if (taken)
             memcpy(into + (at - extent.first), bytes.data + (at - fetched.first), taken);
@@ -279,12 +282,16 @@ static bool read_layout(sk_remote *remote, sk_error *error) {
 bool sk_remote_open(sk_remote *remote, sk_error *error) {
     if (remote->open)
         return true;
+    sk_waiting_begin();
     claim mine = {.extent = OPENING};
-    if (!begin_claim(remote, &mine, error))
-        return false;
-    bool ok = remote->open || (pin(remote, error) && (!remote->is_parquet || read_layout(remote, error)));
-    remote->open = ok;
-    return end_claim(remote, &mine, ok, error);
+    bool ok = begin_claim(remote, &mine, error);
+    if (ok) {
+        ok = remote->open || (pin(remote, error) && (!remote->is_parquet || read_layout(remote, error)));
+        remote->open = ok;
+        end_claim(remote, &mine, ok, error);
+    }
+    sk_waiting_end();
+    return ok;
 }
 
 bool sk_remote_read(sk_remote *remote, sk_extent extent, void *into, sk_error *error) {
