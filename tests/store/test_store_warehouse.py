@@ -44,6 +44,38 @@ def test_a_written_table_outlives_every_worker(store):
         cluster.check("select count(*) from t")
 
 
+def test_every_kind_of_change(minio):
+    url = minio.bucket()
+    with warehouse(url, minio.environment, workers=3) as cluster:
+        for sql in [
+            "create table t as select i, i % 3 as k, 'v' || i as s from range(9000) r(i)",
+            "delete from t where i % 5 = 0",
+            "update t set s = upper(s) where k = 1",
+            "merge into t using (select i * 1000 as i from range(12) r(i)) n on t.i = n.i "
+            "when matched then delete when not matched then insert values (n.i, 9, 'new')",
+            "alter table t add column extra int default 7",
+            "begin", "insert into t values (-1, 0, 'undone', 0)", "rollback",
+            "begin", *(f"insert into t values (-{n}, 0, 'small', {n})" for n in range(1, 12)), "commit",
+            "vacuum t",
+        ]:
+            both(cluster, sql)
+            cluster.check("from t")
+        with cluster.connect() as connection, connection.cursor().copy("copy t from stdin") as copy:
+            copy.write_row((-100, 0, "copied", None))
+        cluster.oracle.execute("insert into t values (-100, 0, 'copied', null)")
+
+        for sql in ["drain worker w0", "rebalance"]:
+            cluster.session.execute(sql)
+        cluster.workers[0].stop()
+        cluster.wait_state("w0", "down")
+        cluster.session.execute("forget worker w0")
+        cluster.check("from t")
+        both(cluster, "truncate t")
+        cluster.coordinator.restart()  # so that it lists the file of the insert that was undone
+        cluster.wait_ready()
+        wait_until(lambda: cluster.rows("from t") == [] == minio.urls(url), "every file to go")
+
+
 def test_a_large_file_goes_up_in_parts(minio, proxy):
     with warehouse(minio.bucket(), proxy.environment, workers=1) as cluster:
         left = proxy.fail_next("reset", "throttle", when=lambda request: "partNumber" in request.path)
