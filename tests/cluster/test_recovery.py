@@ -26,7 +26,9 @@ def data(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def shared_cluster(data):
-    with Cluster(data, settings={"fallback": "error", "small_query_rows": 0, "join_strategy": "shuffle"}) as cluster:
+    """Work moves only after a loss, so that each hook is reached. test_moving_work.py has the rest."""
+    settings = {"fallback": "error", "small_query_rows": 0, "join_strategy": "shuffle", "scheduling": "fixed"}
+    with Cluster(data, settings=settings) as cluster:
         yield cluster
 
 

@@ -68,7 +68,7 @@ def test_a_skewed_key_is_split_between_workers(tmp_path, join, grouping, rows):
     sql = f"select count(*), sum(v) from facts {join} keys using (k) {grouping}"
     with Cluster(data) as cluster:
         cluster.check(sql, join_strategy="shuffle")
-        plan = cluster.explain(sql, analyze=True, join_strategy="shuffle")
+        plan = cluster.explain(sql, analyze=True, join_strategy="shuffle", scheduling="fixed")
     joins = {fragment["id"] for fragment in plan["fragments"] if "join" in fragment["operators"]}
     load = Counter()
     for task in (task for fragment in plan["fragments"] if fragment["id"] in joins for task in fragment["tasks"]):

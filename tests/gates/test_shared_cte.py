@@ -54,7 +54,7 @@ def test_counts_are_per_worker(tmp_path, holders, expected):
         settings = [f"--command=set skein.{name} = {value}" for name, value in COLOCATED.items()]
         for prelude in [], settings:
             assert sorted(cluster.psql("-qAt", *prelude, "-c", QUERY).stdout.splitlines()) == rows
-        ran = cluster.explain(QUERY, analyze=True, **COLOCATED)
+        ran = cluster.explain(QUERY, analyze=True, scheduling="fixed", **COLOCATED)
         for plan in probe("--layout", layout), probe("--connect", cluster.conninfo), ran:
             assert sorted(f["scans"] for f in plan["fragments"] if f["output"] == "cte_sink") == [["s"], ["t"]]
             assert counts(plan) == expected

@@ -12,6 +12,9 @@ enum {
     /* On top of the factor, so that the jitter of short tasks is not taken for a straggler. */
     PATIENCE_MICROSECONDS = 30000,
     SUSPECT_PATIENCE_MICROSECONDS = 8000,
+    /* A copy of a sink or a source makes the rows of a CTE cross the network, often from the straggler
+     * itself. */
+    CTE_PATIENCE_MICROSECONDS = 250000,
 };
 
 static bool is_idle(const sk_run *run, uint32_t worker) {
@@ -69,9 +72,11 @@ void sk_run_steal(sk_run *run) {
 static uint64_t late_at(const sk_run *run, const sk_attempt *attempt) {
     const sk_fragment_run *fragment = attempt->batch->task->fragment;
     double expected = fragment->done_microseconds / fragment->done_weight * attempt->batch->weight;
-    bool suspect = sk_pace_is_suspect(sk_run_pace_of(run, attempt->worker));
-    return attempt->started + (uint64_t)SK_MIN(expected * LATE_FACTOR, 1e15) +
-           (suspect ? SUSPECT_PATIENCE_MICROSECONDS : PATIENCE_MICROSECONDS);
+    uint64_t patience = sk_pace_is_suspect(sk_run_pace_of(run, attempt->worker))
+                            ? SUSPECT_PATIENCE_MICROSECONDS
+                        : fragment->presence ? CTE_PATIENCE_MICROSECONDS
+                                             : PATIENCE_MICROSECONDS;
+    return attempt->started + (uint64_t)SK_MIN(expected * LATE_FACTOR, 1e15) + patience;
 }
 
 /* Until most have finished, there is no telling a straggler from the rest. */
