@@ -13,6 +13,8 @@ static bool find_part(sk_invocation *call, sk_json_span *value) {
     sk_texts path = {0};
     if (kind == DUCKDB_TYPE_LIST)
         path = sk_texts_argument(call, 1);
+    else if (kind == DUCKDB_TYPE_BIGINT && !sk_json_is_container(*value))
+        return SK_ARGUMENT(call, 1, int64_t) == 0; /* a jsonb scalar is its own first element */
     else if (*value->start != (kind == DUCKDB_TYPE_VARCHAR ? '{' : '['))
         return false;
     else

@@ -141,26 +141,57 @@ static bool is_number(sk_json_span value) {
     return *value.start == '-' || isdigit((unsigned char)*value.start);
 }
 
-/* Whether `whole` contains `part`, or with `exactly` equals it. The caller looks for an error afterwards. */
-static bool matches(sk_invocation *call, sk_json_span whole, sk_json_span part, bool exactly, int depth) {
-    if (is_number(whole) && is_number(part))
-        return strcmp(plain_number(call, whole), plain_number(call, part)) == 0;
-    if (*whole.start != *part.start)
-        return false;
-    if (!sk_json_is_container(whole))
-        return *whole.start != '"' ||
-               strcmp(sk_json_unquote(call->arena, whole), sk_json_unquote(call->arena, part)) == 0;
+static int sign_of(long double difference) {
+    return (difference > 0) - (difference < 0);
+}
+
+/* Null comes first, then strings, numbers, false, true, arrays and objects. The smaller container comes
+ * first. */
+static int order_of(sk_invocation *call, sk_json_span left, sk_json_span right, int depth) {
+    static const char kinds[] = "n\"0ft[{";
+    if (is_number(left) && is_number(right)) {
+        const char *a = plain_number(call, left);
+        const char *b = plain_number(call, right);
+        int order = sign_of(strtold(a, NULL) - strtold(b, NULL));
+        return order != 0 ? order : *a == '-' ? strcmp(b, a) : strcmp(a, b);
+    }
+    if (*left.start != *right.start)
+        return (int)strcspn(kinds, (char[]){is_number(left) ? '0' : *left.start, '\0'}) -
+               (int)strcspn(kinds, (char[]){is_number(right) ? '0' : *right.start, '\0'});
+    if (*left.start == '"')
+        return strcmp(sk_json_unquote(call->arena, left), sk_json_unquote(call->arena, right));
+    if (depth == DEEPEST)
+        return fail_depth(call);
+    sk_json_members a = canonical_members(call->arena, left);
+    sk_json_members b = canonical_members(call->arena, right);
+    int order = (a.count > b.count) - (a.count < b.count);
+    for (size_t i = 0; order == 0 && i < a.count; i++) {
+        order = a.items[i].key != NULL ? strcmp(a.items[i].key, b.items[i].key) : 0;
+        order = order != 0 ? order : order_of(call, a.items[i].value, b.items[i].value, depth + 1);
+    }
+    return order;
+}
+
+static bool compare(sk_invocation *call) {
+    SK_RESULT(call, int64_t) = order_of(call, sk_json_argument(call, 0), sk_json_argument(call, 1), 0);
+    return call->error.kind == SK_ERROR_NONE;
+}
+
+/* Whether `whole` contains `part`. The caller looks for an error afterwards. */
+static bool matches(sk_invocation *call, sk_json_span whole, sk_json_span part, int depth) {
+    if (!sk_json_is_container(whole) || *whole.start != *part.start)
+        return order_of(call, whole, part, depth) == 0;
     if (depth == DEEPEST)
         return fail_depth(call);
     sk_json_members have = canonical_members(call->arena, whole);
     sk_json_members wanted = canonical_members(call->arena, part);
-    bool found = !exactly || have.count == wanted.count;
+    bool found = true;
     for (size_t i = 0; found && i < wanted.count; i++) {
         const char *key = wanted.items[i].key;
         found = false;
-        for (size_t j = exactly ? i : 0; !found && j < (exactly ? i + 1 : have.count); j++)
+        for (size_t j = 0; !found && j < have.count; j++)
             found = (key == NULL || strcmp(key, have.items[j].key) == 0) &&
-                    matches(call, have.items[j].value, wanted.items[i].value, exactly, depth + 1);
+                    matches(call, have.items[j].value, wanted.items[i].value, depth + 1);
     }
     return found;
 }
@@ -171,12 +202,7 @@ static bool contains(sk_invocation *call) {
     sk_json_span part = sk_json_argument(call, 1);
     if (*whole.start == '[' && !sk_json_is_container(part))
         part = sk_json_span_of(sk_arena_format(call->arena, "[%s]", part.start));
-    SK_RESULT(call, bool) = matches(call, whole, part, false, 0);
-    return call->error.kind == SK_ERROR_NONE;
-}
-
-static bool equals(sk_invocation *call) {
-    SK_RESULT(call, bool) = matches(call, sk_json_argument(call, 0), sk_json_argument(call, 1), true, 0);
+    SK_RESULT(call, bool) = matches(call, whole, part, 0);
     return call->error.kind == SK_ERROR_NONE;
 }
 
@@ -331,7 +357,7 @@ const sk_function sk_jsonb_functions[] = {
     {"postgres_jsonb_pretty", "j:t", pretty, SK_MAY_FAIL},
     {"postgres_json_strip_nulls", "j:j", strip_nulls, SK_MAY_FAIL},
     {"postgres_jsonb_contains", "jj:b", contains, SK_MAY_FAIL},
-    {"postgres_jsonb_equals", "jj:b", equals, SK_MAY_FAIL},
+    {"postgres_jsonb_compare", "jj:i", compare, SK_MAY_FAIL},
     {"postgres_jsonb_has", "jTb:b", has_names},
     {"postgres_jsonb_concat", "jj:j", concatenate, SK_MAY_FAIL},
     {"postgres_jsonb_delete", "jT:j", delete_names, SK_MAY_FAIL},

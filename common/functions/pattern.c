@@ -4,6 +4,22 @@
 #include <ctype.h>
 #include <string.h>
 
+#define WORD "\\p{L}\\p{N}_"
+
+/* RE2's own classes have only ASCII letters. Returns the length of the one at `at`, or 0. */
+static size_t copy_class(sk_buffer *out, const char *at) {
+    static const char *const classes[][2] = {{"[:alpha:]", "\\p{L}"},  {"[:upper:]", "\\p{Lu}"},
+                                             {"[:lower:]", "\\p{Ll}"}, {"[:alnum:]", "\\p{L}\\p{N}"},
+                                             {"[:word:]", WORD},       {"\\w", WORD}};
+    for (size_t i = 0; i < SK_COUNT(classes); i++) {
+        if (strncmp(at, classes[i][0], strlen(classes[i][0])) == 0) {
+            sk_buffer_add_text(out, classes[i][1]);
+            return strlen(classes[i][0]);
+        }
+    }
+    return 0;
+}
+
 /* Copies a bracket expression, and returns what follows it. In SIMILAR TO, `escape` stands for the backslash.
  */
 static const char *copy_brackets(sk_buffer *out, const char *start, char escape) {
@@ -11,6 +27,10 @@ static const char *copy_brackets(sk_buffer *out, const char *start, char escape)
     at += *at == ']';
     sk_buffer_add(out, start, (size_t)(at - start));
     while (*at != '\0' && *at != ']') {
+        size_t class = copy_class(out, at);
+        at += class;
+        if (class > 0)
+            continue;
         const char *close = at[0] == '[' && at[1] == ':' ? strstr(at, ":]") : NULL;
         if (close == NULL && *at == escape && at[1] != '\0') {
             sk_buffer_format(out, "\\%c", at[1]);
@@ -33,8 +53,9 @@ static void add_quoted(sk_buffer *out, char character) {
 
 /* RE2 has one word boundary for both ends of a word, and refuses back-references and lookaround by itself. */
 static const char *copy_escape(sk_buffer *out, const char *at) {
-    static const char *const escapes[128] = {['y'] = "\\b", ['m'] = "\\b",   ['M'] = "\\b",  ['Y'] = "\\B",
-                                             ['Z'] = "\\z", ['b'] = "\\x08", ['B'] = "\\\\", ['e'] = "\\x1b"};
+    static const char *const escapes[128] = {
+        ['w'] = "[" WORD "]", ['W'] = "[^" WORD "]", ['y'] = "\\b",   ['m'] = "\\b",  ['M'] = "\\b",
+        ['Y'] = "\\B",        ['Z'] = "\\z",         ['b'] = "\\x08", ['B'] = "\\\\", ['e'] = "\\x1b"};
     if (at[1] == 'u' && strspn(at + 2, "0123456789abcdefABCDEF") >= 4) {
         sk_buffer_format(out, "\\x{%.4s}", at + 2);
         return at + 6;

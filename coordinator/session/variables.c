@@ -98,6 +98,7 @@ static const char *dialect(sk_variables *variables, const char *value) {
     if (!ONE_OF(value, "duckdb", "postgres")) {
         return NULL;
     }
+    variables->dialect_chosen = true;
     variables->postgres = ONE_OF(value, "postgres");
     return variables->postgres ? "postgres" : "duckdb";
 }
@@ -190,6 +191,29 @@ static bool hint_if_unknown(const char *name, sk_error *error) {
            sk_hint(error, "SHOW ALL lists the settings. The engine's own settings cannot be changed.");
 }
 
+void sk_variables_suggest_dialect(sk_variables *variables, bool postgres) {
+    size_t i;
+    if (!variables->dialect_chosen && find("skein.dialect", &i)) {
+        variables->postgres = postgres;
+        store(variables->values[i], postgres ? "postgres" : "duckdb");
+    }
+}
+
+static bool has_value(const sk_variables *variables, const char *name, const char *value) {
+    size_t i;
+    return find(name, &i) && strcmp(variables->values[i], value) == 0;
+}
+
+/*
+ * postgres_fdw sends PostgreSQL's own SQL, and trusts the rows that come back. It is known by its name or,
+ * where it has been given another, by the settings that it makes when it connects.
+ */
+static bool is_postgres_fdw(const sk_variables *variables) {
+    return has_value(variables, "application_name", "postgres_fdw") ||
+           (has_value(variables, "search_path", "pg_catalog") &&
+            has_value(variables, "extra_float_digits", "3"));
+}
+
 bool sk_variables_set(sk_variables *variables, const char *name, const char *value, sk_error *error) {
     size_t i;
     if (!find(name, &i)) {
@@ -206,6 +230,9 @@ bool sk_variables_set(sk_variables *variables, const char *name, const char *val
         return sk_hint(error, "%s", VARIABLES[i].description);
     }
     store(variables->values[i], checked);
+    if (is_postgres_fdw(variables)) {
+        sk_variables_suggest_dialect(variables, true);
+    }
     return true;
 }
 
@@ -237,17 +264,13 @@ static const char *value_of(const sk_variables *variables, const char *name) {
     return find(name, &i) ? variables->values[i] : "";
 }
 
-static bool is_on(const sk_variables *variables, const char *name) {
-    return strcmp(value_of(variables, name), "on") == 0;
-}
-
 bool sk_variables_read_only(const sk_variables *variables, bool read_write) {
-    return is_on(variables, "transaction_read_only") ||
-           (!read_write && is_on(variables, "default_transaction_read_only"));
+    return has_value(variables, "transaction_read_only", "on") ||
+           (!read_write && has_value(variables, "default_transaction_read_only", "on"));
 }
 
 bool sk_variables_transactional(const sk_variables *variables) {
-    return is_on(variables, "skein.transactions");
+    return has_value(variables, "skein.transactions", "on");
 }
 
 void sk_variables_set_transactional(sk_variables *variables, bool on) {

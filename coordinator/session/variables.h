@@ -18,10 +18,13 @@ typedef struct {
     sk_settings settings;
     uint64_t timeout_milliseconds; /* statement_timeout; 0 for none */
     bool postgres;                 /* skein.dialect */
+    bool dialect_chosen;           /* by this session, rather than for it */
     char values[SK_VARIABLE_SLOTS][SK_VARIABLE_SIZE];
 } sk_variables;
 
 sk_variables sk_variables_defaults(void);
+/* Sets skein.dialect for a session that does not choose one itself. */
+void sk_variables_suggest_dialect(sk_variables *variables, bool postgres);
 /* Checks all but whether a time zone exists, which only the engine knows. */
 bool sk_variables_set(sk_variables *variables, const char *name, const char *value,
                       sk_error *error) SK_CHECKED;

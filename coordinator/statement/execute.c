@@ -1,7 +1,9 @@
 #include "coordinator/statement/execute.h"
 
 #include "coordinator/statement/kinds.h"
+#include "coordinator/statement/prepare.h"
 #include "coordinator/statement/select.h"
+#include "coordinator/statement/set.h"
 #include "coordinator/statement/write.h"
 
 #include <inttypes.h>
@@ -36,7 +38,8 @@ static bool parse(sk_parser *parser) {
 sk_portal *sk_portal_open(sk_session *session, const char *name, const char *sql, size_t length,
                           uint32_t characters, sk_error *error) {
     sk_portal *portal = sk_portal_create(session, name, sql, length, characters, error);
-    if (portal != NULL && !parse(&(sk_parser){portal->arena, portal->tokens, &portal->command, error})) {
+    if (portal != NULL && !(sk_expand_execute(portal, error) &&
+                            parse(&(sk_parser){portal->arena, portal->tokens, &portal->command, error}))) {
         sk_portal_locate(portal, error);
         sk_portal_close(portal);
         return NULL;
@@ -110,7 +113,8 @@ sk_progress sk_portal_execute(sk_portal *portal, uint64_t limit, sk_error *error
     }
     portal->delivery.limit = limit;
     sk_runner *run = portal->command.run;
-    progress = run == NULL ? SK_DONE : run(portal, error);
+    progress = portal->command.kind == SK_COMMAND_QUERY ? sk_apply_set_config(portal, error) : SK_DONE;
+    progress = run == NULL || progress != SK_DONE ? progress : run(portal, error);
     if (progress == SK_DONE) {
         send_ending(portal, fields != NULL);
     }

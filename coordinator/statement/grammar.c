@@ -25,7 +25,6 @@ static const char FILES_HINT[] =
     "SQL can read only the catalog's tables. Put a file in a worker's data folder.";
 static const char ENGINE_HINT[] = "The engine's extensions, settings and storage are not open to clients.";
 static const char OBJECTS_HINT[] = "Skein has schemas, tables, views and macros.";
-static const char PREPARE_HINT[] = "Use the driver's own prepared statements.";
 
 static const struct {
     const char *words;
@@ -43,8 +42,8 @@ static const struct {
     {"INSERT", SK_STATE_UNSUPPORTED, WRITE_HINT},    {"ANALYZE", SK_STATE_UNSUPPORTED, ENGINE_HINT},
     {"CREATE", SK_STATE_UNSUPPORTED, OBJECTS_HINT},  {"DROP", SK_STATE_UNSUPPORTED, OBJECTS_HINT},
     {"COMMENT", SK_STATE_UNSUPPORTED, OBJECTS_HINT}, {"GRANT", SK_STATE_UNSUPPORTED, OBJECTS_HINT},
-    {"REVOKE", SK_STATE_UNSUPPORTED, OBJECTS_HINT},  {"PREPARE", SK_STATE_UNSUPPORTED, PREPARE_HINT},
-    {"EXECUTE", SK_STATE_UNSUPPORTED, PREPARE_HINT},
+    {"REVOKE", SK_STATE_UNSUPPORTED, OBJECTS_HINT},
+
 };
 
 bool sk_parse_query(sk_parser *parser) {

@@ -7,7 +7,9 @@ enum {
 };
 
 bool sk_portal_locate(const sk_portal *portal, sk_error *error) {
-    if (error->position > 0) {
+    if (portal->expanded) {
+        error->position = 0;
+    } else if (error->position > 0) {
         error->position =
             portal->characters + sk_count_characters(portal->tokens.text, error->position - 1) + 1;
     }

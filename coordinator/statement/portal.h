@@ -23,6 +23,7 @@ struct sk_portal {
     sk_callback release_work;
     unsigned step; /* the place of a command that has several */
     bool lazy;     /* it will only be described */
+    bool expanded; /* by EXECUTE, so a place in its text is none in the client's */
     bool counted;  /* its tag ends with the number of rows */
     bool finished;
     bool held;      /* a cursor WITH HOLD ... */

@@ -158,6 +158,53 @@ sk_progress sk_run_set(sk_portal *portal, sk_error *error) {
     return sk_done_if(portal->command.local || assign(portal, &session->lasting, error));
 }
 
+/* Reads one argument that is a constant, under any parentheses and casts, as a parameter's value is. */
+static bool read_constant(sk_arena *arena, sk_tokens *arguments, const char **value) {
+    while (sk_accept(arguments, "(") || sk_accept(arguments, "cast"))
+        continue;
+    bool null = sk_accept(arguments, "null");
+    bool constant = null || sk_next_kind(arguments) == SK_TOKEN_STRING || sk_peek(*arguments, "true") ||
+                    sk_peek(*arguments, "false");
+    *value = null ? NULL : sk_accept_value(arena, arguments);
+    while (sk_accept(arguments, ")") || ((sk_accept(arguments, ": :") || sk_accept(arguments, "as")) &&
+                                         sk_accept_name(arena, arguments, false) != NULL))
+        continue;
+    return constant && (sk_accept(arguments, ",") || sk_at_end(arguments));
+}
+
+static sk_progress set_config(sk_portal *portal, sk_tokens arguments, sk_error *error) {
+    sk_command *command = &portal->command;
+    const char *local;
+    if (!read_constant(portal->arena, &arguments, &command->name) ||
+        !read_constant(portal->arena, &arguments, &command->value) ||
+        !read_constant(portal->arena, &arguments, &local) || command->name == NULL)
+        return sk_done_if(
+            sk_fail(error, SK_STATE_UNSUPPORTED, "the arguments of set_config() must be constants"));
+    command->local = local != NULL && (local[0] == 't' || local[0] == 'T');
+    return command->local && portal->session->status == SK_IDLE ? SK_DONE : sk_run_set(portal, error);
+}
+
+/* With FROM or WHERE, the dialect has made the call fail. */
+sk_progress sk_apply_set_config(sk_portal *portal, sk_error *error) {
+    if (strcasestr(portal->stream->sql, "set_config") == NULL)
+        return SK_DONE;
+    SK_LIST(sk_tokens) calls = {0};
+    for (sk_tokens at = sk_tokenize(portal->arena, portal->stream->sql), group; !sk_at_end(&at);) {
+        if (sk_peek(at, "from") || sk_peek(at, "where"))
+            return SK_DONE;
+        bool call = sk_accept(&at, "set_config") || sk_accept(&at, "\"set_config\"");
+        if (!sk_accept_group(&at, &group))
+            at.next += !sk_at_end(&at);
+        else if (call)
+            SK_PUSH(portal->arena, calls, group);
+    }
+    sk_progress progress = SK_DONE;
+    while (portal->step < calls.count &&
+           (progress = set_config(portal, calls.items[portal->step], error)) == SK_DONE)
+        portal->step++;
+    return progress;
+}
+
 static sk_progress describe_show(sk_portal *portal, sk_row_stream **stream, sk_error *error) {
     static const char *const LISTING[] = {"name", "setting", "description"};
     const sk_variables *variables = &portal->session->variables;

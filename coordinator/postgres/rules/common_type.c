@@ -18,11 +18,13 @@ static const char *wider_decimal(sk_rewriter *rewriter, const sk_type *a, const 
 static void unify(sk_rewriter *rewriter, sk_asts values) {
     const sk_type *finest = NULL;
     const sk_type *array = NULL;
+    bool jsonb = false;
     SK_EACH (value, values) {
         const sk_type *type = sk_is_untyped(*value) ? NULL : sk_type_of(rewriter, *value);
         if (type != NULL && type->kind == SK_KIND_DECIMAL && (finest == NULL || type->scale > finest->scale))
             finest = type;
         array = sk_category_of_type(type) == SK_IS_ARRAY ? type : array;
+        jsonb |= sk_is_jsonb(*value);
     }
     SK_EACH (value, values) {
         const char *type =
@@ -31,6 +33,8 @@ static void unify(sk_rewriter *rewriter, sk_asts values) {
             sk_replace(rewriter, *value, sk_ast_cast(rewriter, *value, type));
         else if (array != NULL && sk_is_array_literal(*value))
             sk_replace(rewriter, *value, sk_to_array(rewriter, *value, array->sql));
+        else if (jsonb && sk_ast_string(*value) != NULL)
+            sk_rewrite(rewriter, *value, "postgres_jsonb(CAST($1 AS JSON))", SK_ASTS(*value));
     }
 }
 
@@ -81,11 +85,31 @@ static void cast_side(sk_rewriter *rewriter, sk_ast *operation, const char *side
     rewriter->changed = true;
 }
 
+/* A string constant in one select takes the type of what the other has in its place. The engine would make
+ * both text. */
+static void type_constants(sk_rewriter *rewriter, const sk_ast *side, const sk_ast *other) {
+    if (sk_ast_count(side, "select_list") != sk_ast_count(other, "select_list"))
+        return;
+    SK_AST_EACH(item, side, "select_list") {
+        sk_ast *model = sk_ast_item(other, "select_list", item_index);
+        const sk_type *type =
+            sk_ast_string(item) == NULL || sk_is_untyped(model) || sk_ast_is(model, "class", "STAR")
+                ? NULL
+                : sk_type_of(rewriter, model);
+        sk_category category = sk_category_of_type(type);
+        if (category &
+            (SK_IS_INTEGER | SK_IS_FLOAT | SK_IS_BOOLEAN | SK_IS_DATE | SK_IS_TIMESTAMP | SK_IS_TIMESTAMPTZ))
+            sk_replace(rewriter, item, sk_ast_cast(rewriter, item, type->sql));
+    }
+}
+
 static void in_set_operation(sk_rewriter *rewriter, sk_ast *query) {
     if (!rewriter->postgres || !sk_ast_is(query, "setop_type", "UNION INTERSECT EXCEPT"))
         return;
     sk_columns left = sk_query_columns(rewriter, sk_ast_get(query, "left"));
     sk_columns right = sk_query_columns(rewriter, sk_ast_get(query, "right"));
+    type_constants(rewriter, sk_ast_get(query, "left"), sk_ast_get(query, "right"));
+    type_constants(rewriter, sk_ast_get(query, "right"), sk_ast_get(query, "left"));
     const char **types = SK_NEW_ARRAY(rewriter->arena, const char *, left.count);
     bool needed = false;
     sk_error ignored;

@@ -60,6 +60,18 @@ static bool rewrite_any(sk_rewriter *rewriter, sk_ast *node, sk_ast *array) {
                       SK_ASTS(value, array));
 }
 
+/* NULL for IS DISTINCT FROM. */
+static const char *symbol_of(const sk_ast *comparison) {
+    static const char *const symbols[][2] = {
+        {"COMPARE_EQUAL", "="},       {"COMPARE_NOTEQUAL", "<>"},
+        {"COMPARE_LESSTHAN", "<"},    {"COMPARE_LESSTHANOREQUALTO", "<="},
+        {"COMPARE_GREATERTHAN", ">"}, {"COMPARE_GREATERTHANOREQUALTO", ">="}};
+    for (size_t i = 0; i < SK_COUNT(symbols); i++)
+        if (sk_ast_is(comparison, "type", symbols[i][0]))
+            return symbols[i][1];
+    return NULL;
+}
+
 static bool rewrite_comparison(sk_rewriter *rewriter, sk_ast *node) {
     sk_ast *sides[] = {sk_ast_get(node, "left"), sk_ast_get(node, "right")};
     for (size_t i = 0; i < 2; i++) {
@@ -67,16 +79,16 @@ static bool rewrite_comparison(sk_rewriter *rewriter, sk_ast *node) {
         if (type != NULL && type[strlen(type) - 1] == ']')
             return sk_replace(rewriter, sides[i], sk_to_array(rewriter, sides[i], type));
     }
-    if (!sk_ast_is(node, "type", "COMPARE_EQUAL COMPARE_NOTEQUAL"))
-        return false;
     bool json = sk_is_jsonb(sides[0]) || sk_is_jsonb(sides[1]);
     for (size_t i = 0; rewriter->postgres && i < 2; i++)
         json |= sk_ast_string(sides[i]) != NULL &&
                 sk_category_of_type(sk_type_of(rewriter, sides[1 - i])) == SK_IS_JSON;
-    return json && sk_rewrite(rewriter, node,
-                              sk_sql(rewriter, "%spostgres_jsonb_equals(CAST($1 AS JSON), CAST($2 AS JSON))",
-                                     sk_ast_is(node, "type", "COMPARE_EQUAL") ? "" : "NOT "),
-                              SK_ASTS(sides[0], sides[1]));
+    if (!json || symbol_of(node) == NULL)
+        return false;
+    return sk_rewrite(
+        rewriter, node,
+        sk_sql(rewriter, "postgres_jsonb_compare(CAST($1 AS JSON), CAST($2 AS JSON)) %s 0", symbol_of(node)),
+        SK_ASTS(sides[0], sides[1]));
 }
 
 /* A row IS NULL if all of its fields are, and IS NOT NULL if none is. */
@@ -135,19 +147,10 @@ static bool rewrite_row_list(sk_rewriter *rewriter, sk_ast *node) {
 }
 
 static bool rewrite_row_comparison(sk_rewriter *rewriter, sk_ast *node) {
-    static const char *const symbols[][2] = {
-        {"COMPARE_EQUAL", "="},       {"COMPARE_NOTEQUAL", "<>"},
-        {"COMPARE_LESSTHAN", "<"},    {"COMPARE_LESSTHANOREQUALTO", "<="},
-        {"COMPARE_GREATERTHAN", ">"}, {"COMPARE_GREATERTHANOREQUALTO", ">="}};
-    for (size_t i = 0; i < SK_COUNT(symbols); i++) {
-        sk_ast *result =
-            sk_ast_is(node, "type", symbols[i][0])
-                ? compare_rows(rewriter, sk_ast_get(node, "left"), symbols[i][1], sk_ast_get(node, "right"))
-                : NULL;
-        if (result != NULL)
-            return sk_replace(rewriter, node, result);
-    }
-    return false;
+    sk_ast *result = symbol_of(node) != NULL ? compare_rows(rewriter, sk_ast_get(node, "left"),
+                                                            symbol_of(node), sk_ast_get(node, "right"))
+                                             : NULL;
+    return result != NULL && sk_replace(rewriter, node, result);
 }
 
 static bool rewrite(sk_rewriter *rewriter, sk_ast *node) {

@@ -79,6 +79,21 @@ static bool replace_setting(sk_rewriter *rewriter, sk_ast *call) {
     return rewriter->postgres && sk_refuse_node(rewriter, call, error.sqlstate, error.message);
 }
 
+/* The statement makes the change, before it sends its row: see statement/set.c. */
+static bool replace_set_config(sk_rewriter *rewriter, sk_ast *call) {
+    bool listed = false;
+    SK_AST_EACH(item, rewriter->root, "select_list")
+    listed |= item == call;
+    bool alone = listed && sk_ast_is(sk_ast_get(rewriter->root, "from_table"), "type", "EMPTY") &&
+                 sk_ast_get(rewriter->root, "where_clause") == NULL;
+    return sk_rewrite(
+        rewriter, call,
+        alone && !rewriter->context.for_view && !rewriter->context.for_workers
+            ? "CAST($2 AS VARCHAR)"
+            : "CAST(error('set_config() must be an item of a SELECT that has no FROM') AS VARCHAR)",
+        sk_ast_children(rewriter, call));
+}
+
 static bool rewrite(sk_rewriter *rewriter, sk_ast *node) {
     if (sk_ast_count(node, "column_names") == 1 &&
         sk_is_listed(sk_ast_column_name(node),
@@ -92,6 +107,8 @@ static bool rewrite(sk_rewriter *rewriter, sk_ast *node) {
         return false;
     if (sk_ast_calls(node, "current_setting"))
         return replace_setting(rewriter, node);
+    if (sk_ast_calls(node, "set_config") && sk_ast_count(node, "children") == 3)
+        return replace_set_config(rewriter, node);
     if (sk_ast_count(node, "children") > 0)
         return false;
     if (sk_ast_calls(node, "pg_backend_pid")) {
@@ -104,11 +121,4 @@ static bool rewrite(sk_rewriter *rewriter, sk_ast *node) {
                : replace_identity(rewriter, node, sk_ast_text(node, "function_name"));
 }
 
-static const sk_signature signatures[] = {
-    {"set_config", "any any any",
-     "CAST(error('set_config() must be called with constants, in a SELECT that has no FROM') AS VARCHAR)",
-     SK_EITHER_DIALECT},
-    {0},
-};
-
-const sk_dialect_rule sk_session_dialect_rule = {rewrite, signatures};
+const sk_dialect_rule sk_session_dialect_rule = {rewrite};

@@ -141,7 +141,7 @@ static bool spell_record(speller *self, sk_tokens *at) {
 
 /* In PostgreSQL these may name a column without AS. */
 static bool is_bare_label(const speller *self, sk_tokens at, const char *word) {
-    static const char labels[] = "week quarter name value key type text data time "
+    static const char labels[] = "week quarter decade century millennium name value key type text data time "
                                  "level version position label size source index number comment role share";
     const sk_token *first = self->spelling->tokens.next;
     sk_tokens after = {at.text, at.next + 1, at.end};

@@ -48,15 +48,17 @@ sk_columns sk_describe_sql(sk_rewriter *rewriter, const char *sql) {
 
 typedef struct {
     sk_rewriter *rewriter;
-    size_t first;    /* a column of a scope before this one gets a stand-in */
-    sk_ast *subject; /* set when the type of one expression is wanted */
-    bool varies;     /* a stand-in was written */
+    size_t first;           /* a column of a scope before this one gets a stand-in */
+    sk_ast *subject;        /* set when the type of one expression is wanted */
+    bool varies;            /* a stand-in was written */
+    bool in_table_function; /* whose arguments DuckDB evaluates as it binds */
 } probe;
 
 /* Unlike a NULL, DuckDB does not fold it away with the call around it. */
 static bool print_stand_in(sk_printer *printer, const char *type) {
-    ((probe *)printer->context)->varies = true;
-    sk_buffer_format(&printer->out, "CAST(error('') AS %s)", type);
+    probe *self = printer->context;
+    self->varies = true;
+    sk_buffer_format(&printer->out, "CAST(%s AS %s)", self->in_table_function ? "NULL" : "error('')", type);
     return true;
 }
 
@@ -78,6 +80,12 @@ static bool substitute(sk_printer *printer, sk_ast *node) {
     sk_scope *cte = scope_in(rewriter, node, "cte");
     if (cte != NULL)
         return print_cte(printer, node, sk_scope_columns(rewriter, cte));
+    if (sk_ast_is(node, "type", "TABLE_FUNCTION") && !self->in_table_function) {
+        self->in_table_function = true;
+        sk_print_table(printer, node);
+        self->in_table_function = false;
+        return true;
+    }
     if (sk_ast_is(node, "class", "PARAMETER")) {
         sk_print(printer, "NULL");
         return true;
@@ -161,10 +169,14 @@ static sk_scope *resolve(sk_rewriter *rewriter, const sk_ast *reference, const s
                 (*column = find_column(rewriter, scope, name_part(reference, *used - 1))) != NULL)
                 return scope;
     *used = 1;
-    for (sk_scope *scope = innermost; scope != NULL; scope = scope->previous)
+    for (sk_scope *scope = innermost; scope != NULL; scope = scope->previous) {
         if (scope->kind != SK_SCOPE_CTE &&
             (*column = find_column(rewriter, scope, name_part(reference, 0))) != NULL)
             return scope;
+        /* A table whose columns are unknown may have this one. */
+        if (scope->kind == SK_SCOPE_TABLE && scope->columns.count == 0)
+            return NULL;
+    }
     for (sk_scope *scope = innermost; parts == 1 && scope != NULL; scope = scope->previous)
         if (scope->kind == SK_SCOPE_TABLE && strcasecmp(scope->name, name_part(reference, 0)) == 0)
             return scope;
