@@ -1,11 +1,12 @@
 /* The base tables under pg_catalog and information_schema. */
 #include "coordinator/system/base.h"
 
-#include "coordinator/system/objects.h"
+#include "coordinator/system/details.h"
 
 static void fill_session(sk_system_state *state, sk_system_rows *rows) {
     sk_system_add_text(rows, state->user);
     sk_system_add_text(rows, state->scope.database);
+    sk_system_add_number(rows, state->variables.postgres);
 }
 
 static void fill_settings(sk_system_state *state, sk_system_rows *rows) {
@@ -20,40 +21,26 @@ static void fill_settings(sk_system_state *state, sk_system_rows *rows) {
     }
 }
 
-static void add_objects(sk_system_rows *rows, sk_named_objects objects) {
-    SK_EACH (object, objects) {
-        sk_system_add_number(rows, object->oid);
-        sk_system_add_text(rows, object->name);
-    }
-}
-
 static void fill_schemas(sk_system_state *state, sk_system_rows *rows) {
-    add_objects(rows, sk_system_objects_of(state)->schemas);
+    SK_EACH (schema, sk_system_objects_of(state)->schemas) {
+        sk_system_add_number(rows, schema->oid);
+        sk_system_add_text(rows, schema->name);
+    }
 }
 
 static void fill_functions(sk_system_state *state, sk_system_rows *rows) {
-    add_objects(rows, sk_system_objects_of(state)->functions);
-}
-
-/* The columns of a view are known only if the statement might read them. */
-static sk_fields fields_of(const sk_system_state *state, const sk_system_relation *relation,
-                           sk_arena *arena) {
-    sk_fields fields = {0};
-    if (relation->view != NULL && state->view_fields != NULL)
-        return state->view_fields[relation->view - state->cluster->views.items];
-    for (size_t i = 0; relation->table != NULL && i < relation->table->columns.count; i++) {
-        const sk_column *column = &relation->table->columns.items[i];
-        SK_PUSH(arena, fields, sk_field_of_sql(column->type));
-        fields.items[i].name = column->name;
+    SK_EACH (function, sk_system_objects_of(state)->functions) {
+        sk_system_add_number(rows, function->oid);
+        sk_system_add_text(rows, function->name);
+        sk_system_add_number(rows, function->schema);
     }
-    return fields;
 }
 
 static void fill_relations(sk_system_state *state, sk_system_rows *rows) {
     const sk_system_objects *objects = sk_system_objects_of(state);
     SK_EACH (relation, objects->relations) {
         const sk_table *table = relation->table;
-        if (table == NULL && relation->view == NULL)
+        if (table == NULL && relation->object == NULL)
             continue;
         sk_system_add_text(rows, relation->schema);
         sk_system_add_text(rows, relation->name);
@@ -61,17 +48,69 @@ static void fill_relations(sk_system_state *state, sk_system_rows *rows) {
         SK_SYSTEM_ADD_COUNTS(rows, relation->oid, sk_object_oid(objects->schemas, relation->schema),
                              table != NULL ? table->rows : 0,
                              table != NULL ? table->columns.count
-                                           : fields_of(state, relation, rows->arena).count);
+                                           : sk_details_of(state, rows->arena, relation).columns.count);
     }
 }
 
 static void fill_columns(sk_system_state *state, sk_system_rows *rows) {
     SK_EACH (relation, sk_system_objects_of(state)->relations) {
-        sk_fields fields = fields_of(state, relation, rows->arena);
-        for (size_t i = 0; i < fields.count; i++) {
-            sk_system_add_text(rows, fields.items[i].name);
-            SK_SYSTEM_ADD_COUNTS(rows, relation->oid, i + 1, fields.items[i].type_oid);
-            sk_system_add_number(rows, fields.items[i].type_modifier);
+        sk_relation_details details = sk_details_of(state, rows->arena, relation);
+        for (size_t i = 0; i < details.columns.count; i++) {
+            const sk_column_details *column = &details.columns.items[i];
+            sk_system_add_text(rows, column->field.name);
+            SK_SYSTEM_ADD_COUNTS(rows, relation->oid, i + 1, column->field.type_oid);
+            sk_system_add_number(rows, column->field.type_modifier);
+            sk_system_add_number(rows, column->not_null);
+            sk_system_add_text(rows, column->default_sql);
+        }
+    }
+}
+
+static void add_comment(sk_system_rows *rows, uint32_t oid, const char *class, size_t column,
+                        const char *comment) {
+    if (comment != NULL) {
+        sk_system_add_number(rows, oid);
+        sk_system_add_text(rows, class);
+        sk_system_add_number(rows, (int64_t)column);
+        sk_system_add_text(rows, comment);
+    }
+}
+
+static void fill_comments(sk_system_state *state, sk_system_rows *rows) {
+    SK_EACH (schema, sk_system_objects_of(state)->schemas)
+        add_comment(rows, schema->oid, "pg_namespace", 0,
+                    sk_schema_comment(state, rows->arena, schema->name));
+    SK_EACH (relation, sk_system_objects_of(state)->relations) {
+        sk_relation_details details = sk_details_of(state, rows->arena, relation);
+        add_comment(rows, relation->oid, "pg_class", 0, details.comment);
+        for (size_t i = 0; i < details.columns.count; i++)
+            add_comment(rows, relation->oid, "pg_class", i + 1, details.columns.items[i].comment);
+    }
+}
+
+static void fill_indexes(sk_system_state *state, sk_system_rows *rows) {
+    SK_EACH (relation, sk_system_objects_of(state)->relations) {
+        sk_index_details index = sk_index_details_of(state, rows->arena, relation);
+        if (index.table == NULL)
+            continue;
+        sk_buffer keys = {0};
+        SK_EACH (position, index.positions)
+            sk_buffer_format(&keys, "%s%u", keys.size > 0 ? "," : "", *position);
+        SK_SYSTEM_ADD_COUNTS(rows, relation->oid, index.table->oid);
+        sk_system_add_text(rows, sk_arena_format(rows->arena, "[%s]", sk_buffer_text(&keys)));
+        sk_system_add_text(rows, index.definition);
+        sk_buffer_free(&keys);
+    }
+}
+
+static void fill_reads(sk_system_state *state, sk_system_rows *rows) {
+    SK_EACH (relation, sk_system_objects_of(state)->relations) {
+        sk_texts reads = relation->view != NULL ? relation->object->reads : (sk_texts){0};
+        for (size_t i = 0; i + 1 < reads.count; i += 2) {
+            const sk_system_relation *read = sk_relation_named(
+                state, reads.items[i] != NULL ? reads.items[i] : "public", reads.items[i + 1]);
+            if (read != NULL)
+                SK_SYSTEM_ADD_COUNTS(rows, relation->oid, read->oid);
         }
     }
 }
@@ -97,17 +136,23 @@ static void fill_types(sk_system_state *state, sk_system_rows *rows) {
 /* Some are read inside macros, where a name that a caller's table also has would capture the argument. */
 /* clang-format off */
 const sk_base_table sk_catalog_base_tables[] = {
-    {SK_CATALOG_SCHEMA ".base_session", "session_user_name TEXT, session_database TEXT", fill_session},
+    {SK_CATALOG_SCHEMA ".base_session", "session_user_name TEXT, session_database TEXT, session_postgres BOOL", fill_session},
     {SK_CATALOG_SCHEMA ".base_settings",
      "setting_name TEXT, setting_value TEXT, setting_default TEXT, setting_description TEXT", fill_settings},
     {SK_CATALOG_SCHEMA ".base_schemas", "schema_oid BIGINT, schema_title TEXT", fill_schemas},
-    {SK_CATALOG_SCHEMA ".base_functions", "function_oid BIGINT, function_name TEXT", fill_functions},
+    {SK_CATALOG_SCHEMA ".base_functions", "function_oid BIGINT, function_name TEXT, function_schema BIGINT", fill_functions},
     {SK_CATALOG_SCHEMA ".base_relations",
      "relation_schema TEXT, relation_name TEXT, relation_kind TEXT, relation_oid BIGINT, relation_namespace BIGINT, "
      "relation_rows BIGINT, relation_width SMALLINT", fill_relations},
     {SK_CATALOG_SCHEMA ".base_columns",
-     "column_title TEXT, column_relation BIGINT, column_number SMALLINT, column_type BIGINT, column_modifier INT",
+     "column_title TEXT, column_relation BIGINT, column_number SMALLINT, column_type BIGINT, column_modifier INT, "
+     "column_not_null BOOL, column_default_sql TEXT",
      fill_columns, .longest = true},
+    {SK_CATALOG_SCHEMA ".base_comments",
+     "comment_object BIGINT, comment_class TEXT, comment_column INT, comment_text TEXT", fill_comments},
+    {SK_CATALOG_SCHEMA ".base_indexes",
+     "index_oid BIGINT, index_table BIGINT, index_keys SMALLINT[], index_definition TEXT", fill_indexes},
+    {SK_CATALOG_SCHEMA ".base_reads", "read_view BIGINT, read_relation BIGINT", fill_reads},
     {SK_CATALOG_SCHEMA ".base_types",
      "type_name TEXT, type_functions TEXT, type_category TEXT, type_size SMALLINT, type_oid BIGINT, "
      "type_element BIGINT, type_array BIGINT", fill_types},

@@ -1,7 +1,7 @@
 #include "coordinator/system/functions.h"
 
 #include "coordinator/system/base.h"
-#include "coordinator/system/objects.h"
+#include "coordinator/system/details.h"
 #include "skein/binder.h"
 
 #include <inttypes.h>
@@ -9,8 +9,7 @@
 #include <string.h>
 #include <strings.h>
 
-/* ---- skein_lookup(property, oid). A subquery would do, but not in an outer join's condition or in FROM.
- * ---- */
+/* skein_lookup(property, oid). A subquery would do, but not in an outer join's condition or in FROM. */
 
 /* The schemas of the search path that exist, as JSON. */
 static const char *print_path(sk_system_state *state, sk_arena *arena) {
@@ -31,12 +30,28 @@ static const char *look_up(sk_system_state *state, sk_arena *arena, const char *
     if (strcmp(property, "path") == 0)
         return print_path(state, arena);
     const sk_system_relation *relation = sk_relation_with_oid(state, oid);
+    const char *schema = relation == NULL ? sk_object_name(sk_system_objects_of(state)->schemas, oid) : NULL;
     if (relation == NULL)
-        return NULL;
+        return schema != NULL && strcmp(property, "comment 0") == 0 ? sk_schema_comment(state, arena, schema)
+                                                                    : NULL;
+    /* These two end in the number of a column, or 0 for the whole. */
+    size_t number = strtoul(property + strcspn(property, " "), NULL, 10);
+    if (strncmp(property, "comment ", strlen("comment ")) == 0) {
+        sk_relation_details details = sk_details_of(state, arena, relation);
+        return number == 0                       ? details.comment
+               : number <= details.columns.count ? details.columns.items[number - 1].comment
+                                                 : NULL;
+    }
+    if (strncmp(property, "index ", strlen("index ")) == 0) {
+        sk_index_details index = sk_index_details_of(state, arena, relation);
+        return number == 0                  ? index.definition
+               : number <= index.keys.count ? index.keys.items[number - 1]
+                                            : NULL;
+    }
     if (strcmp(property, "visible") == 0)
         return sk_relation_named(state, NULL, relation->name) == relation ? "true" : "false";
     if (strcmp(property, "definition") == 0)
-        return relation->view != NULL ? sk_view_definition(arena, relation->view) : NULL;
+        return relation->view != NULL ? sk_view_definition(state, arena, relation->view) : NULL;
     return sk_arena_format(arena, "%" PRIu64, relation->table != NULL ? relation->table->bytes : 0);
 }
 
@@ -97,6 +112,7 @@ static bool register_property(duckdb_connection connection, sk_error *error) {
     {name " ", "(x) AS " LOCAL("x::" name)}, {                                                               \
         "to_" name " ", "(x) AS " LOCAL("TRY_CAST(x::TEXT AS " name ")")                                     \
     }
+#define NUMBERED(name, number) "skein_lookup(concat('" name " ', " number "), x::regclass::UINTEGER)"
 #define NO_TEXT "NULL::TEXT"
 #define GRANTED "(x, y) AS true, (x, y, z) AS true"
 
@@ -123,6 +139,7 @@ static const struct {
     {"pg_database_size ", "(x) AS (SELECT coalesce(sum(bytes), 0)::BIGINT FROM skein.tables)"},
     {"pg_size_pretty ", "(x) AS format_bytes(x::BIGINT)"},
     {"pg_get_userbyid ", "(x) AS skein_lookup('user', 0)::pg_name"},
+    {"pg_char_to_encoding ", "(x) AS if(upper(x) = 'UTF8', 6, -1)"},
     {"pg_encoding_to_char ", "(x) AS 'UTF8'"},
     {"pg_client_encoding getdatabaseencoding ", "() AS 'UTF8'"},
     {"pg_type_is_visible pg_function_is_visible pg_collation_is_visible pg_operator_is_visible "
@@ -135,13 +152,15 @@ static const struct {
     {"has_column_privilege ", "(x, y, z) AS true, (w, x, y, z) AS true"},
     {"pg_advisory_unlock_all ", "() AS ''"}, /* no advisory lock can be taken */
     {"pg_get_expr ", "(x, y, pretty := false) AS x::TEXT"},
-    {"pg_get_indexdef ", "(x, y := 0, pretty := false) AS " NO_TEXT},
+    {"pg_get_indexdef ", "(x, y := 0, pretty := false) AS " NUMBERED("index", "y")},
     {"pg_get_constraintdef pg_get_triggerdef pg_get_ruledef ", "(x, pretty := false) AS " NO_TEXT},
     {"pg_get_function_result pg_get_function_arguments pg_get_function_identity_arguments pg_get_functiondef "
+     "pg_get_function_sqlbody "
      "pg_get_statisticsobjdef pg_get_statisticsobjdef_columns pg_get_partkeydef pg_get_partition_constraintdef ",
      "(x) AS " NO_TEXT},
-    {"pg_get_serial_sequence shobj_description col_description ", "(x, y) AS " NO_TEXT},
-    {"obj_description ", "(x, y := '') AS " NO_TEXT},
+    {"pg_get_serial_sequence shobj_description ", "(x, y) AS " NO_TEXT},
+    {"col_description ", "(x, y) AS " NUMBERED("comment", "y")},
+    {"obj_description ", "(x, y := '') AS " PROPERTY("comment 0")},
     {"pg_partition_ancestors ", "(x) AS unnest([]::regclass[])"},
     {"pg_partition_root ", "(x) AS NULL::regclass"},
     {"pg_tablespace_location ", "(x) AS ''"},
@@ -150,7 +169,7 @@ static const struct {
     {"quote_ident ",
      "(x) AS CASE WHEN regexp_full_match(x, '[a-z_][a-z0-9_]*') THEN x ELSE '\"' || replace(x, '\"', '\"\"') || '\"' END"},
     {"array_upper ", "(x, y) AS nullif(len(x), 0)"},
-    {"_pg_expandarray ", "(a) AS {x: a[1], n: 1}"},
+    {"_pg_expandarray ", "(a) AS unnest(list_transform(a, lambda element, place: {x: element, n: place::INT}))"},
 };
 /* clang-format on */
 

@@ -23,15 +23,16 @@ const sk_catalog_relation sk_information_relations[] = {
      "generation_expression varchar, is_updatable varchar",
      "SELECT session_database AS table_catalog, relation_schema AS table_schema, "
      "relation_name AS table_name, column_title AS column_name, column_number AS ordinal_position, "
-     "'YES' AS is_nullable, if(type_element = 0, type_oid::regtype::TEXT, 'ARRAY') AS data_type, "
-     "if(type_category = 'S', 1 << 30, NULL) AS character_octet_length, "
-     "CASE type_name WHEN 'int2' THEN 16 WHEN 'int4' THEN 32 WHEN 'int8' THEN 64 WHEN 'float4' THEN 24 WHEN"
-     " 'float8' THEN 53 WHEN 'numeric' THEN (nullif(column_modifier,-1) - 4) >> 16 END AS "
-     "numeric_precision, "
+     "column_default_sql AS column_default, if(column_not_null, 'NO', 'YES') AS is_nullable, "
+     "if(type_element = 0, type_oid::regtype::TEXT, 'ARRAY') AS data_type, if(type_category = 'S', "
+     "1 << 30, NULL) AS character_octet_length, "
+     "CASE if(session_postgres OR type_name = 'numeric',type_name,'') WHEN 'int2' THEN 16 WHEN 'int4' THEN "
+     "32 WHEN 'int8' THEN 64 WHEN 'float4' THEN 24 WHEN 'float8' THEN 53 WHEN 'numeric' THEN "
+     "(nullif(column_modifier,-1) - 4) >> 16 END AS numeric_precision, "
      "CASE WHEN type_name = 'numeric' THEN 10 WHEN type_category = 'N' THEN 2 END AS "
      "numeric_precision_radix, "
-     "CASE WHEN type_name = 'numeric' THEN (nullif(column_modifier,-1) - 4) & 65535 WHEN type_name LIKE "
-     "'int_' THEN 0 END AS numeric_scale, "
+     "CASE WHEN type_name = 'numeric' THEN (nullif(column_modifier,-1) - 4) & 65535 WHEN session_postgres "
+     "AND type_name LIKE 'int_' THEN 0 END AS numeric_scale, "
      "CASE WHEN type_name = 'date' THEN 0 WHEN type_category IN ('D','T') THEN 6 END AS datetime_precision,"
      " "
      "session_database AS udt_catalog, 'pg_catalog' AS udt_schema, type_name AS udt_name, "
@@ -51,18 +52,19 @@ const sk_catalog_relation sk_information_relations[] = {
      "user_defined_type_schema name, user_defined_type_name name, is_insertable_into varchar, "
      "is_typed varchar, commit_action varchar",
      "SELECT session_database AS table_catalog, relation_schema AS table_schema, "
-     "relation_name AS table_name, CASE WHEN relation_kind = 'v' THEN 'VIEW' "
-     "WHEN starts_with(relation_schema, 'pg_temp_') THEN 'LOCAL TEMPORARY' ELSE 'BASE TABLE' END AS table_type, "
+     "relation_name AS table_name, "
+     "CASE WHEN relation_kind = 'v' THEN 'VIEW' WHEN starts_with(relation_schema,'pg_temp_') THEN 'LOCAL "
+     "TEMPORARY' ELSE 'BASE TABLE' END AS table_type, "
      "if(relation_kind = 'r', 'YES', 'NO') AS is_insertable_into, 'NO' AS is_typed FROM" SK_BASE("relations") ", "
-     SK_BASE("session")},
+     SK_BASE("session") "WHERE relation_kind <> 'i'"},
     {"views", 0,
      "table_catalog name, table_schema name, table_name name, view_definition varchar, "
      "check_option varchar, is_updatable varchar, is_insertable_into varchar, "
      "is_trigger_updatable varchar, is_trigger_deletable varchar, is_trigger_insertable_into varchar",
      "SELECT session_database AS table_catalog, relation_schema AS table_schema, "
-     "relation_name AS table_name, skein_lookup('definition', "
-     "relation_oid::UINTEGER) AS view_definition, 'NONE' AS check_option, 'NO' AS is_updatable, "
-     "'NO' AS is_insertable_into, 'NO' AS is_trigger_updatable, 'NO' AS is_trigger_deletable, "
+     "relation_name AS table_name, skein_lookup('definition', relation_oid::UINTEGER) AS view_definition, "
+     "'NONE' AS check_option, 'NO' AS is_updatable, 'NO' AS is_insertable_into, "
+     "'NO' AS is_trigger_updatable, 'NO' AS is_trigger_deletable, "
      "'NO' AS is_trigger_insertable_into FROM" SK_BASE("relations") "," SK_BASE("session") "WHERE relation_kind = 'v'"},
     {"check_constraints", 0,
      "constraint_catalog name, constraint_schema name, constraint_name name, check_clause varchar"},

@@ -1,6 +1,7 @@
 coordinator_sources += files(
   'base.c',
   'catalog_rows.c',
+  'details.c',
   'functions.c',
   'information_schema.c',
   'names.c',

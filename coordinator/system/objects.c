@@ -1,6 +1,8 @@
 #include "coordinator/system/objects.h"
 
+#include "coordinator/catalog/snapshot.h"
 #include "coordinator/system/relations.h"
+#include "coordinator/write/edit.h"
 #include "skein/lexer.h"
 
 #include <stdlib.h>
@@ -87,7 +89,7 @@ static void add_functions(sk_arena *arena, sk_named_objects *functions, const ch
     for (size_t i = 0; i < SK_COUNT(ROLES); i++)
         SK_PUSH(arena, *functions,
                 (sk_named_object){FIRST_FUNCTION_OID + (uint32_t)functions->count,
-                                  sk_arena_format(arena, "%s%s", prefix, ROLES[i])});
+                                  sk_arena_format(arena, "%s%s", prefix, ROLES[i]), SK_OID_PG_CATALOG});
 }
 
 static void list_built_in(sk_arena *arena, sk_system_objects *objects) {
@@ -110,6 +112,25 @@ static bool may_see(const sk_system_state *state, const char *schema) {
     return !sk_is_temporary_schema(schema) || sk_same_schema(schema, state->scope.temporary);
 }
 
+static void add_object(sk_system_state *state, const sk_catalog_object *object) {
+    sk_arena *arena = state->arena;
+    sk_system_objects *objects = state->objects;
+    const char *schema = sk_is_public_schema(object->schema) ? "public" : object->schema;
+    const sk_view *view = sk_find_view(state->cluster->views, schema, object->name);
+    if (strcmp(object->kind, SK_OBJECT_SCHEMA) == 0) {
+        add_schema(arena, objects, object->name);
+    } else if (strcmp(object->kind, SK_OBJECT_VIEW) == 0 && view != NULL) {
+        add_relation(arena, objects, (sk_system_relation){0, schema, object->name, 'v', NULL, view, object});
+    } else if (strcmp(object->kind, SK_OBJECT_INDEX) == 0 && object->sql != NULL) {
+        add_relation(arena, objects, (sk_system_relation){0, schema, object->name, 'i', .object = object});
+    } else if (strcmp(object->kind, SK_OBJECT_MACRO) == 0) {
+        add_schema(arena, objects, schema);
+        SK_PUSH(arena, objects->functions,
+                (sk_named_object){hashed_oid(object->item.key), object->name,
+                                  sk_object_oid(objects->schemas, schema)});
+    }
+}
+
 const sk_system_objects *sk_system_objects_of(sk_system_state *state) {
     if (state->objects != NULL)
         return state->objects;
@@ -119,10 +140,11 @@ const sk_system_objects *sk_system_objects_of(sk_system_state *state) {
     list_built_in(arena, objects);
     SK_EACH (table, state->cluster->tables)
         if (may_see(state, table->schema))
-        add_relation(arena, objects, (sk_system_relation){0, table->schema, table->name, 'r', .table = table});
-    SK_EACH (view, state->cluster->views)
-        if (may_see(state, view->schema))
-        add_relation(arena, objects, (sk_system_relation){0, view->schema, view->name, 'v', .view = view});
+            add_relation(arena, objects,
+                         (sk_system_relation){0, table->schema, table->name, 'r', .table = table});
+    SK_MAP_EACH(sk_catalog_object, object, sk_snapshot_state(state->cluster)->objects)
+    if (may_see(state, object->schema))
+        add_object(state, object);
     sort_relations(arena, objects);
     return objects;
 }
@@ -150,9 +172,20 @@ const sk_system_relation *sk_relation_named(sk_system_state *state, const char *
     return found != NULL ? *found : NULL;
 }
 
-const char *sk_view_definition(sk_arena *arena, const sk_view *view) {
+const char *sk_view_definition(sk_system_state *state, sk_arena *arena, const sk_view *view) {
     sk_tokens tokens = sk_tokenize(arena, view->sql);
     while (!sk_at_end(&tokens) && !sk_accept(&tokens, "as"))
         tokens.next++;
-    return view->sql + tokens.next->start;
+    /* It is stored with the engine's name for the schema public before each relation. */
+    for (sk_tokens at = tokens; !sk_at_end(&at); at.next++) {
+        sk_tokens rest = at;
+        const char *name = sk_accept(&rest, "main .") ? sk_accept_name(arena, &rest, false) : NULL;
+        const sk_system_relation *relation = name != NULL ? sk_relation_named(state, "public", name) : NULL;
+        if (relation == NULL)
+            continue;
+        bool visible = sk_relation_named(state, NULL, name) == relation;
+        at.next[0].replacement = visible ? "" : "public";
+        at.next[1].replacement = visible ? "" : NULL;
+    }
+    return sk_render(arena, tokens, SIZE_MAX);
 }

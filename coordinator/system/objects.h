@@ -2,6 +2,7 @@
 #ifndef SKEIN_SYSTEM_OBJECTS_H
 #define SKEIN_SYSTEM_OBJECTS_H
 
+#include "coordinator/catalog/model/state.h"
 #include "coordinator/system/state.h"
 
 enum {
@@ -14,6 +15,7 @@ enum {
 typedef struct {
     uint32_t oid;
     const char *name;
+    uint32_t schema; /* of a function */
 } sk_named_object;
 typedef SK_LIST(sk_named_object) sk_named_objects;
 
@@ -22,8 +24,9 @@ typedef struct {
     const char *schema;
     const char *name;
     char kind;             /* pg_class.relkind */
-    const sk_table *table; /* one of these, or neither for a relation of the catalog itself */
+    const sk_table *table; /* NULL unless it is one, and likewise the view */
     const sk_view *view;
+    const sk_catalog_object *object; /* of a view or an index */
 } sk_system_relation;
 
 typedef struct sk_system_objects {
@@ -44,6 +47,6 @@ const char *sk_object_name(sk_named_objects objects, uint32_t oid);
 uint32_t sk_object_oid(sk_named_objects objects, const char *name);
 
 /* What follows AS in the view's definition. */
-const char *sk_view_definition(sk_arena *arena, const sk_view *view);
+const char *sk_view_definition(sk_system_state *state, sk_arena *arena, const sk_view *view);
 
 #endif

@@ -5,7 +5,12 @@
 const sk_catalog_relation sk_pg_catalog_relations[] = {
     {"pg_am", 2601,
      "oid oid, amname name, amhandler regproc, amtype char",
-     "SELECT 2 AS oid, 'heap' AS amname, 't' AS amtype FROM" SK_BASE("session")},
+     "SELECT 2 AS oid, 'heap' AS amname, 't' AS amtype FROM" SK_BASE("session") "UNION ALL SELECT 403, 'btree', 'i'"},
+    {"pg_attrdef", 2604,
+     "oid oid, adrelid oid, adnum int2, adbin pg_node_tree",
+     "SELECT column_relation // 2 + column_number AS oid, column_relation AS adrelid, "
+     "column_number AS adnum, "
+     "column_default_sql AS adbin FROM" SK_BASE("columns") "WHERE column_default_sql IS NOT NULL"},
     {"pg_attribute", 1249,
      "attrelid oid, attname name, atttypid oid, attstattarget int4, attlen int2, attnum int2, "
      "attndims int4, attcacheoff int4, atttypmod int4, attbyval bool, attalign char, attstorage char, "
@@ -15,7 +20,8 @@ const sk_catalog_relation sk_pg_catalog_relations[] = {
      "SELECT column_relation AS attrelid, column_title AS attname, column_type AS atttypid, "
      "-1 AS attstattarget, type_size AS attlen, column_number AS attnum, type_element <> 0 AS attndims, "
      "-1 AS attcacheoff, column_modifier AS atttypmod, type_size BETWEEN 1 AND 8 AS attbyval, "
-     "'i' AS attalign, if(type_size < 0, 'x', 'p') AS attstorage, "
+     "'i' AS attalign, if(type_size < 0, 'x', 'p') AS attstorage, column_not_null AS attnotnull, "
+     "column_default_sql IS NOT NULL AS atthasdef, "
      "true AS attislocal FROM" SK_BASE("columns") "JOIN" SK_BASE("types") "ON type_oid = column_type"},
     {"pg_class", 1259,
      "oid oid, relname name, relnamespace oid, reltype oid, reloftype oid, relowner oid, relam oid, "
@@ -26,10 +32,11 @@ const sk_catalog_relation sk_pg_catalog_relations[] = {
      "relispartition bool, relrewrite oid, relfrozenxid xid, relminmxid xid, relacl aclitem[], "
      "reloptions text[], relpartbound pg_node_tree",
      "SELECT relation_oid AS oid, relation_name AS relname, relation_namespace AS relnamespace, "
-     "10 AS relowner, if(relation_kind = 'r', 2, 0) AS relam, relation_rows AS reltuples, "
-     "if(starts_with(relation_schema, 'pg_temp_'), 't', 'p') AS relpersistence, "
-     "relation_kind AS relkind, relation_width AS relnatts, true AS relispopulated, "
-     "if(relation_kind = 'r', 'd', 'n') AS relreplident FROM" SK_BASE("relations")},
+     "10 AS relowner, CASE relation_kind WHEN 'r' THEN 2 WHEN 'i' THEN 403 ELSE 0 END AS relam, "
+     "relation_oid IN (SELECT index_table FROM" SK_BASE("indexes") ") AS relhasindex, relation_rows AS reltuples, "
+     "if(starts_with(relation_schema,'pg_temp_'),'t','p') AS relpersistence, relation_kind AS relkind, "
+     "relation_width AS relnatts, true AS relispopulated, if(relation_kind = 'r', 'd', "
+     "'n') AS relreplident FROM" SK_BASE("relations")},
     {"pg_database", 1262,
      "oid oid, datname name, datdba oid, encoding int4, datlocprovider char, datistemplate bool, "
      "datallowconn bool, datconnlimit int4, datfrozenxid xid, datminmxid xid, dattablespace oid, "
@@ -37,6 +44,30 @@ const sk_catalog_relation sk_pg_catalog_relations[] = {
      "SELECT 16383 AS oid, session_database AS datname, 10 AS datdba, 6 AS encoding, "
      "'c' AS datlocprovider, true AS datallowconn, -1 AS datconnlimit, 1663 AS dattablespace, "
      "'C' AS datcollate, 'C' AS datctype FROM" SK_BASE("session")},
+    {"pg_depend", 2608,
+     "classid oid, objid oid, objsubid int4, refclassid oid, refobjid oid, refobjsubid int4, deptype char",
+     "SELECT 2618 AS classid, read_view AS objid, 1259 AS refclassid, read_relation AS refobjid, "
+     "'n' AS deptype FROM" SK_BASE("reads") "UNION ALL SELECT 2618, relation_oid, 1259, relation_oid, "
+     "'i' FROM" SK_BASE("relations") "WHERE relation_kind = 'v'"},
+    {"pg_description", 2609,
+     "objoid oid, classoid oid, objsubid int4, description text",
+     "SELECT comment_object AS objoid, comment_class::regclass AS classoid, comment_column AS objsubid, "
+     "comment_text AS description FROM" SK_BASE("comments")},
+    {"pg_index", 2610,
+     "indexrelid oid, indrelid oid, indnatts int2, indnkeyatts int2, indisunique bool, "
+     "indnullsnotdistinct bool, indisprimary bool, indisexclusion bool, indimmediate bool, "
+     "indisclustered bool, indisvalid bool, indcheckxmin bool, indisready bool, indislive bool, "
+     "indisreplident bool, indkey int2vector, indcollation oidvector, indclass oidvector, "
+     "indoption int2vector, indexprs pg_node_tree, indpred pg_node_tree",
+     "SELECT index_oid AS indexrelid, index_table AS indrelid, len(index_keys) AS indnatts, "
+     "len(index_keys) AS indnkeyatts, true AS indimmediate, true AS indisvalid, true AS indisready, "
+     "true AS indislive, index_keys AS indkey, [0 FOR k IN index_keys] AS indcollation, "
+     "[0 FOR k IN index_keys] AS indclass, [0 FOR k IN index_keys] AS indoption FROM" SK_BASE("indexes")},
+    {"pg_indexes", 0,
+     "schemaname name, tablename name, indexname name, tablespace name, indexdef text",
+     "SELECT i.relation_schema AS schemaname, t.relation_name AS tablename, i.relation_name AS indexname, "
+     "index_definition AS indexdef FROM" SK_BASE("indexes") "JOIN" SK_BASE("relations") "i ON i.relation_oid = index_oid JOIN "
+     SK_BASE("relations") "t ON t.relation_oid = index_table"},
     {"pg_language", 2612,
      "oid oid, lanname name, lanowner oid, lanispl bool, lanpltrusted bool, lanplcallfoid oid, "
      "laninline oid, lanvalidator oid, lanacl aclitem[]",
@@ -51,9 +82,14 @@ const sk_catalog_relation sk_pg_catalog_relations[] = {
      "pronargdefaults int2, prorettype oid, proargtypes oidvector, proallargtypes oid[], "
      "proargmodes char[], proargnames text[], proargdefaults pg_node_tree, protrftypes oid[], prosrc text, "
      "probin text, prosqlbody pg_node_tree, proconfig text[], proacl aclitem[]",
-     "SELECT function_oid AS oid, function_name AS proname, 11 AS pronamespace, 10 AS proowner, "
-     "12 AS prolang, 'f' AS prokind, 'i' AS provolatile, 's' AS proparallel, [] AS proargtypes, "
-     "function_name AS prosrc FROM" SK_BASE("functions")},
+     "SELECT function_oid AS oid, function_name AS proname, function_schema AS pronamespace, "
+     "10 AS proowner, 12 AS prolang, 'f' AS prokind, 'i' AS provolatile, 's' AS proparallel, "
+     "[] AS proargtypes, function_name AS prosrc FROM" SK_BASE("functions")},
+    {"pg_rewrite", 2618,
+     "oid oid, rulename name, ev_class oid, ev_type char, ev_enabled char, is_instead bool, "
+     "ev_qual pg_node_tree, ev_action pg_node_tree",
+     "SELECT relation_oid AS oid, '_RETURN' AS rulename, relation_oid AS ev_class, '1' AS ev_type, "
+     "'O' AS ev_enabled, true AS is_instead FROM" SK_BASE("relations") "WHERE relation_kind = 'v'"},
     {"pg_tablespace", 1213,
      "oid oid, spcname name, spcowner oid, spcacl aclitem[], spcoptions text[]",
      "SELECT 1663 AS oid, 'pg_default' AS spcname, 10 AS spcowner FROM" SK_BASE("session")},
@@ -106,8 +142,8 @@ const sk_catalog_relation sk_pg_catalog_relations[] = {
      "schemaname name, tablename name, tableowner name, tablespace name, hasindexes bool, hasrules bool, "
      "hastriggers bool, rowsecurity bool",
      "SELECT relation_schema AS schemaname, relation_name AS tablename, session_user_name AS tableowner, "
-     "false AS hasindexes, false AS hasrules, false AS hastriggers, false AS rowsecurity FROM" SK_BASE("relations") ", "
-     SK_BASE("session") "WHERE relation_kind = 'r'"},
+     "relation_oid IN (SELECT index_table FROM" SK_BASE("indexes") ") AS hasindexes, false AS hasrules, "
+     "false AS hastriggers, false AS rowsecurity FROM" SK_BASE("relations") "," SK_BASE("session") "WHERE relation_kind = 'r'"},
     {"pg_timezone_names", 0,
      "name text, abbrev text, utc_offset interval, is_dst bool",
      "SELECT z.name AS name, z.abbrev AS abbrev, z.utc_offset AS utc_offset, "

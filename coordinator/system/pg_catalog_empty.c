@@ -3,8 +3,6 @@
 
 /* clang-format off */
 const sk_catalog_relation sk_pg_catalog_empty_relations[] = {
-    {"pg_attrdef", 2604,
-     "oid oid, adrelid oid, adnum int2, adbin pg_node_tree"},
     {"pg_auth_members", 1261,
      "roleid oid, member oid, grantor oid, admin_option bool"},
     {"pg_available_extensions", 0,
@@ -26,10 +24,6 @@ const sk_catalog_relation sk_pg_catalog_empty_relations[] = {
      "conproc regproc, condefault bool"},
     {"pg_default_acl", 826,
      "oid oid, defaclrole oid, defaclnamespace oid, defaclobjtype char, defaclacl aclitem[]"},
-    {"pg_depend", 2608,
-     "classid oid, objid oid, objsubid int4, refclassid oid, refobjid oid, refobjsubid int4, deptype char"},
-    {"pg_description", 2609,
-     "objoid oid, classoid oid, objsubid int4, description text"},
     {"pg_enum", 3501,
      "oid oid, enumtypid oid, enumsortorder float4, enumlabel name"},
     {"pg_event_trigger", 3466,
@@ -45,14 +39,6 @@ const sk_catalog_relation sk_pg_catalog_empty_relations[] = {
      "srvoptions text[]"},
     {"pg_foreign_table", 3118,
      "ftrelid oid, ftserver oid, ftoptions text[]"},
-    {"pg_index", 2610,
-     "indexrelid oid, indrelid oid, indnatts int2, indnkeyatts int2, indisunique bool, "
-     "indnullsnotdistinct bool, indisprimary bool, indisexclusion bool, indimmediate bool, "
-     "indisclustered bool, indisvalid bool, indcheckxmin bool, indisready bool, indislive bool, "
-     "indisreplident bool, indkey int2vector, indcollation oidvector, indclass oidvector, "
-     "indoption int2vector, indexprs pg_node_tree, indpred pg_node_tree"},
-    {"pg_indexes", 0,
-     "schemaname name, tablename name, indexname name, tablespace name, indexdef text"},
     {"pg_inherits", 2611,
      "inhrelid oid, inhparent oid, inhseqno int4, inhdetachpending bool"},
     {"pg_matviews", 0,
@@ -70,6 +56,9 @@ const sk_catalog_relation sk_pg_catalog_empty_relations[] = {
     {"pg_partitioned_table", 3350,
      "partrelid oid, partstrat char, partnatts int2, partdefid oid, partattrs int2vector, "
      "partclass oidvector, partcollation oidvector, partexprs pg_node_tree"},
+    {"pg_policies", 0,
+     "schemaname name, tablename name, policyname name, permissive text, roles name[], cmd text, "
+     "qual text, with_check text"},
     {"pg_policy", 3256,
      "oid oid, polname name, polrelid oid, polcmd char, polpermissive bool, polroles oid[], "
      "polqual pg_node_tree, polwithcheck pg_node_tree"},
@@ -83,9 +72,6 @@ const sk_catalog_relation sk_pg_catalog_empty_relations[] = {
     {"pg_range", 3541,
      "rngtypid oid, rngsubtype oid, rngmultitypid oid, rngcollation oid, rngsubopc oid, "
      "rngcanonical regproc, rngsubdiff regproc"},
-    {"pg_rewrite", 2618,
-     "oid oid, rulename name, ev_class oid, ev_type char, ev_enabled char, is_instead bool, "
-     "ev_qual pg_node_tree, ev_action pg_node_tree"},
     {"pg_sequence", 2224,
      "seqrelid oid, seqtypid oid, seqstart int8, seqincrement int8, seqmax int8, seqmin int8, "
      "seqcache int8, seqcycle bool"},
@@ -107,6 +93,8 @@ const sk_catalog_relation sk_pg_catalog_empty_relations[] = {
      "tgisinternal bool, tgconstrrelid oid, tgconstrindid oid, tgconstraint oid, tgdeferrable bool, "
      "tginitdeferred bool, tgnargs int2, tgattr int2vector, tgargs bytea, tgqual pg_node_tree, "
      "tgoldtable name, tgnewtable name"},
+    {"pg_user_mappings", 0,
+     "umid oid, srvid oid, srvname name, umuser oid, usename name, umoptions text[]"},
     {0},
 };
 /* clang-format on */

@@ -72,7 +72,9 @@ def test_answers_and_their_types(both, sql, binary):
 @pytest.mark.parametrize("relation", ["tables", "columns"])
 def test_information_schema_has_postgresqls_values(both, relation):
     sql = f"select * from information_schema.{relation} where table_name in ('order', 'few') order by 3, 4"
-    assert both[0].execute(sql).fetchall() == both[1].execute(sql).fetchall()
+    with both[0].transaction():
+        both[0].execute("set local skein.dialect = postgres")
+        assert both[0].execute(sql).fetchall() == both[1].execute(sql).fetchall()
 
 
 @pytest.mark.parametrize("kind", ["regclass", "regtype", "regproc", "regnamespace", "regrole"])

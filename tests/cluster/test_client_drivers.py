@@ -135,7 +135,7 @@ def test_information_schema(cluster):
         ("Few", "VIEW"), ("every", "BASE TABLE")]
     sql = """select column_name, data_type, numeric_precision, numeric_scale from information_schema.columns
              where table_schema = current_schema() and table_name = 'Few' order by ordinal_position"""
-    assert cluster.rows(sql) == [("id", "integer", 32, 0), ("money", "numeric", 12, 4)]
+    assert cluster.rows(sql) == [("id", "integer", None, None), ("money", "numeric", 12, 4)]
 
 
 def test_sqlalchemy_reflects_and_queries(cluster):
