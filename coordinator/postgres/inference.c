@@ -1,11 +1,12 @@
 /*
- * DuckDB infers a parameter's type from a comparison or a cast, but gives up on the whole statement at one
- * that it cannot, as in a + $1. So the parameters are tried together, then one at a time, then with each
- * likely type.
+ * Most parameters get their types from rules/parameters.c, by PostgreSQL's rules. For the rest, such as a
+ * function's arguments, the binder is asked. It gives up on the whole statement at one that it cannot infer,
+ * so they are tried together, then one at a time, then with each likely type.
  */
 #include "coordinator/postgres/inference.h"
 
 #include "coordinator/postgres/parameters.h"
+#include "coordinator/postgres/rules/order.h"
 
 enum {
     MOST_TRIED_ALONE = 32
@@ -21,7 +22,7 @@ static const struct {
 };
 
 typedef struct {
-    sk_binding *binding;
+    const sk_dialect_context *context;
     sk_arena *arena;
     sk_tokens tokens;
     sk_numbers types;
@@ -35,6 +36,31 @@ typedef struct {
 static bool is_resolved(duckdb_logical_type type) {
     duckdb_type id = type == NULL ? DUCKDB_TYPE_INVALID : duckdb_get_type_id(type);
     return id != DUCKDB_TYPE_INVALID && id != DUCKDB_TYPE_ANY;
+}
+
+/* Errors have their position in `sql`. */
+static duckdb_prepared_statement prepare(const sk_dialect_context *context, sk_arena *arena, const char *sql,
+                                         sk_error *error) {
+    sk_rewritten rewritten;
+    sk_qualified query;
+    duckdb_prepared_statement statement = NULL;
+    if (!sk_dialect_rewrite(arena, context, sql, &rewritten, error)) {
+        return NULL;
+    }
+    if (sk_binding_qualify(context->binding, arena, rewritten.sql, &context->session->scope, false, &query,
+                           error)) {
+        if (!sk_binding_check(context->binding, query.sql, error)) {
+            error->position = error->position == 0 ? 0 : sk_qualified_position(&query, error->position);
+        } else if (duckdb_prepare(sk_binding_connection(context->binding), query.sql, &statement) ==
+                   DuckDBSuccess) {
+            return statement;
+        } else {
+            sk_fail_engine(error, duckdb_prepare_error(statement));
+            duckdb_destroy_prepare(&statement);
+        }
+    }
+    error->position = sk_rewritten_position(&rewritten, error->position);
+    return NULL;
 }
 
 /* Returns NULL if the statement does not bind. */
@@ -52,14 +78,10 @@ static duckdb_prepared_statement attempt(const inference *self, size_t kept) {
                 sk_arena_format(scratch, " %s ", sk_parameter_cast(scratch, value, self->types.items[index]));
         }
     }
-    const char *sql = sk_render(scratch, self->tokens, SIZE_MAX);
-    duckdb_prepared_statement statement = NULL;
-    if (!sk_binding_check(self->binding, sql, self->error)) {
-        self->error->position =
-            self->error->position == 0 ? 0 : sk_original_position(self->tokens, self->error->position);
-    } else if (duckdb_prepare(sk_binding_connection(self->binding), sql, &statement) != DuckDBSuccess) {
-        sk_fail_engine(self->error, duckdb_prepare_error(statement));
-        duckdb_destroy_prepare(&statement);
+    duckdb_prepared_statement statement =
+        prepare(self->context, scratch, sk_render(scratch, self->tokens, SIZE_MAX), self->error);
+    if (statement == NULL && self->error->position > 0) {
+        self->error->position = sk_original_position(self->tokens, self->error->position);
     }
     sk_arena_destroy(scratch);
     return statement;
@@ -119,11 +141,16 @@ static bool describe(const inference *self, size_t kept, sk_fields *fields) {
 }
 
 /* NULLs are the last resort for the columns, since DuckDB folds some calls on NULL into an untyped NULL. */
-bool sk_infer_types(sk_binding *binding, sk_arena *arena, const char *sql, sk_numbers types,
+bool sk_infer_types(const sk_dialect_context *context, sk_arena *arena, const char *sql, sk_numbers types,
                     sk_fields *fields, sk_error *error) {
     sk_error last;
-    inference self = {binding, arena, sk_tokenize(arena, sql), types, &last};
-    if (sk_numbers_contain(types, 0)) {
+    inference self = {context, arena, sk_tokenize(arena, sql), types, &last};
+    sk_dialect_context inferring = *context;
+    inferring.parameter_types = types;
+    sk_rewritten unused;
+    if (sk_numbers_contain(types, 0) &&
+        sk_dialect_apply(arena, &inferring, sk_dialect_rules, sql, &unused, &last) &&
+        sk_numbers_contain(types, 0)) {
         infer_parameters(&self);
     }
     if (describe(&self, KEEP_ALL, fields) || describe(&self, KEEP_NONE, fields)) {
@@ -131,4 +158,41 @@ bool sk_infer_types(sk_binding *binding, sk_arena *arena, const char *sql, sk_nu
     }
     *error = last;
     return false;
+}
+
+static bool have_types(sk_fields fields, sk_numbers types) {
+    bool same = fields.count == types.count;
+    for (size_t i = 0; same && i < fields.count; i++) {
+        same = fields.items[i].type_oid == types.items[i];
+    }
+    return same;
+}
+
+const char *sk_cast_as_described(const sk_dialect_context *context, sk_arena *arena,
+                                 const sk_statement *statement, const sk_described_query *described) {
+    sk_numbers wanted = described->result_types;
+    sk_fields now;
+    sk_error ignored;
+    if (statement->fields.count != wanted.count || have_types(statement->fields, wanted) ||
+        !sk_infer_types(context, arena, described->sql, SK_CLONE(arena, described->parameter_types), &now,
+                        &ignored) ||
+        !have_types(now, wanted)) {
+        return NULL;
+    }
+    sk_buffer sql = {0};
+    for (size_t i = 0; i < wanted.count; i++) {
+        uint32_t own = statement->fields.items[i].type_oid;
+        const char *column = sk_arena_format(arena, "#%zu", i + 1);
+        /* No DECIMAL holds every floating-point value, so that difference stays, and fails the statement. */
+        if (wanted.items[i] == SK_OID_NUMERIC &&
+            (own == SK_OID_INT8 || own == SK_OID_INT4 || own == SK_OID_INT2)) {
+            column = sk_arena_format(arena, "CAST(%s AS HUGEINT)", column);
+        } else if (wanted.items[i] != own && wanted.items[i] != SK_OID_NUMERIC) {
+            column = sk_parameter_cast(arena, column, wanted.items[i]);
+        }
+        sk_buffer_format(&sql, "%s%s AS ", i == 0 ? "SELECT " : ", ", column);
+        sk_buffer_add_identifier(&sql, now.items[i].name);
+    }
+    sk_buffer_format(&sql, " FROM (%s\n)", statement->sql);
+    return sk_buffer_finish(&sql, arena);
 }

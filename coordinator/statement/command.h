@@ -2,6 +2,7 @@
 #ifndef SKEIN_STATEMENT_COMMAND_H
 #define SKEIN_STATEMENT_COMMAND_H
 
+#include "coordinator/postgres/inference.h"
 #include "coordinator/session/session.h"
 #include "coordinator/statement/copy_format.h"
 #include "coordinator/write/syntax.h"
@@ -53,6 +54,7 @@ typedef struct {
     /* NULL, or gives a query that holds all the parameters; and NULL, or a new reference to what that binds
      * in. */
     const char *(*compose)(sk_portal *portal, const sk_cluster **snapshot, sk_error *error);
+    sk_described_query described; /* of a query with parameters; see sk_job_request */
 } sk_command;
 
 /* What it puts in the command lives in the arena, or points into the tokens. */

@@ -2,7 +2,6 @@
 
 #include "coordinator/catalog/catalog.h"
 #include "coordinator/postgres/dialect.h"
-#include "coordinator/postgres/inference.h"
 #include "coordinator/session/scope.h"
 #include "coordinator/statement/isolation.h"
 #include "coordinator/system/state.h"
@@ -33,6 +32,7 @@ struct sk_bind_job {
     sk_dialect_context dialect;
     sk_bytes formats;
     sk_numbers parameter_types;
+    sk_described_query described;
     sk_system_state system;
     sk_job_result result;
     sk_error error;
@@ -141,10 +141,12 @@ static void run_here(sk_bind_job *job, sk_binding *binding, const sk_statement *
     }
 }
 
-static void infer_types(sk_bind_job *job, sk_binding *binding, const char *sql) {
+static void infer_types(sk_bind_job *job, sk_binding *binding) {
+    job->dialect.binding = binding;
     sk_job_result *result = &job->result;
     result->parameter_types = SK_CLONE(job->arena, job->parameter_types);
-    if (sk_infer_types(binding, job->arena, sql, result->parameter_types, &result->fields, &job->error)) {
+    if (sk_infer_types(&job->dialect, job->arena, job->sql, result->parameter_types, &result->fields,
+                       &job->error)) {
         job->error = (sk_error){0};
     }
 }
@@ -152,6 +154,13 @@ static void infer_types(sk_bind_job *job, sk_binding *binding, const char *sql) 
 static void bind_statement(sk_bind_job *job, sk_binding *binding, const char *sql) {
     sk_bound *bound = &job->result.bound;
     bound->statement = sk_binding_bind(binding, bound->arena, sql, &job->error);
+    const char *cast =
+        bound->statement != NULL && job->described.sql != NULL
+            ? sk_cast_as_described(&job->dialect, bound->arena, bound->statement, &job->described)
+            : NULL;
+    if (cast != NULL) {
+        bound->statement = sk_binding_bind(binding, bound->arena, cast, &job->error);
+    }
     if (bound->statement == NULL) {
         return;
     }
@@ -174,7 +183,7 @@ static void work_on_query(sk_bind_job *job, sk_binding *binding) {
                            &job->error)) {
         job->result.qualified = query;
         if (job->kind != SK_JOB_RESOLVE) {
-            (job->kind == SK_JOB_INFER ? infer_types : bind_statement)(job, binding, query.sql);
+            bind_statement(job, binding, query.sql);
         }
         if (job->error.position > 0) {
             job->error.position = sk_qualified_position(&query, job->error.position);
@@ -225,6 +234,8 @@ static void work(void *context) {
         if (sk_binding_check_macro(binding, job->name, job->sql, &job->error)) {
             job->error = (sk_error){0};
         }
+    } else if (job->kind == SK_JOB_INFER) {
+        infer_types(job, binding);
     } else if (job->kind != SK_JOB_CHECK_ZONE) {
         work_on_query(job, binding);
     }
@@ -337,6 +348,9 @@ sk_bind_job *sk_job_start(sk_session *session, sk_job_request request) {
     job->formats = request.formats;
     job->formats.data = sk_arena_copy(arena, request.formats.data, request.formats.size);
     job->parameter_types = SK_CLONE(arena, request.parameter_types);
+    job->described = (sk_described_query){sk_arena_text(arena, request.described.sql),
+                                          SK_CLONE(arena, request.described.parameter_types),
+                                          SK_CLONE(arena, request.described.result_types)};
     job->system = sk_system_capture(arena, session, request.sql);
     job->system.variables = *request.variables;
     job->dialect = (sk_dialect_context){.session = &job->system,

@@ -2,6 +2,7 @@
 #ifndef SKEIN_STATEMENT_JOB_H
 #define SKEIN_STATEMENT_JOB_H
 
+#include "coordinator/postgres/inference.h"
 #include "coordinator/scheduler/query.h"
 #include "coordinator/session/session.h"
 
@@ -41,9 +42,10 @@ typedef struct {
     sk_numbers parameter_types; /* SK_JOB_INFER */
     bool for_view;              /* see sk_dialect_context */
     bool for_workers;
-    const sk_cluster *snapshot; /* NULL for the session's */
-    sk_script_queries queries;  /* SK_JOB_PARSE */
-    const char *name;           /* SK_JOB_CHECK_MACRO */
+    const sk_cluster *snapshot;   /* NULL for the session's */
+    sk_script_queries queries;    /* SK_JOB_PARSE */
+    const char *name;             /* SK_JOB_CHECK_MACRO */
+    sk_described_query described; /* if it has `sql`, the result is to keep these types */
 } sk_job_request;
 
 /* Copies the request, and wakes the session when it has finished. An unknown table is looked for once more.

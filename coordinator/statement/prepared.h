@@ -15,6 +15,7 @@ typedef struct sk_prepared {
     size_t cost;
     sk_numbers parameter_types;
     const sk_error *untyped; /* NULL, or why the types that are 0 could not be inferred */
+    bool described;          /* without values, so that the client may count on these types for any */
     sk_numbers result_types; /* as the client was last told */
 } sk_prepared;
 

@@ -44,7 +44,11 @@ void sk_row_stream_add(sk_row_stream *stream, const char *const *values) {
 
 static void start_job(sk_row_stream *stream, sk_job_kind kind) {
     sk_job_release(&stream->job);
-    sk_job_request request = {kind, &stream->variables, stream->sql, stream->request.formats,
+    sk_job_request request = {kind,
+                              &stream->variables,
+                              stream->sql,
+                              stream->request.formats,
+                              .described = stream->described_query,
                               .for_workers = stream->request.mode != SK_QUERY_RUN};
     stream->job = sk_job_start(stream->session, request);
     stream->bound = false;
@@ -59,6 +63,7 @@ sk_row_stream *sk_row_stream_open(sk_session *session, const char *sql, const sk
                                   sk_bytes formats, bool lazy) {
     sk_row_stream *stream = create(session);
     stream->sql = sk_arena_text(stream->arena, sql);
+    stream->described_query = command->described;
     stream->variables = session->variables;
     stream->request.user = sk_arena_text(stream->arena, session->user);
     stream->request.settings = session->variables.settings;

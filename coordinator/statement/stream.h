@@ -11,6 +11,7 @@ typedef struct sk_row_stream {
     sk_arena *arena;
     sk_session *session; /* NULL once closed, while the query winds down */
     const char *sql;
+    sk_described_query described_query; /* the portal's */
     sk_variables variables;
     sk_query_request request;
     sk_explain_format explain_format;

@@ -170,6 +170,11 @@ sk_progress sk_handle_bind(sk_connection *connection, sk_reader message, sk_erro
         return SK_FAILED;
     }
     portal->promised = SK_CLONE(portal->arena, prepared->result_types);
+    if (prepared->described && prepared->parameter_types.count > 0 &&
+        portal->command.kind == SK_COMMAND_QUERY) {
+        portal->command.described = (sk_described_query){
+            portal->tokens.text, SK_CLONE(portal->arena, prepared->parameter_types), portal->promised};
+    }
     sk_send_empty(session->out, '2');
     return SK_DONE;
 }
@@ -210,6 +215,7 @@ static sk_progress describe_statement(sk_session *session, const char *name, sk_
         sk_wire_add(&body, *type == 0 ? SK_OID_TEXT : *type, 4);
     }
     sk_send(session->out, 't', &body);
+    prepared->described = true;
     send_description(session, prepared, fields, (sk_bytes){0});
     sk_portal_close(portal);
     return SK_DONE;

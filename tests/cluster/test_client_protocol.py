@@ -224,11 +224,11 @@ def test_describe_infers_parameter_types(connection):
     link = connection.pgconn
     link.prepare(b"s", b"select s, a * $4 from t where a = any($1) and d > $2 and s like $3 and a <> $6 limit $5")
     described = link.describe_prepared(b"s")
-    assert [described.param_type(i) for i in range(6)] == [1016, 1082, 25, 1700, 20, 23]
-    assert [described.ftype(i) for i in range(2)] == [25, 1700]
-    values = [b"{7,8}", struct.pack("!i", 0), b"v%", b"1.5", struct.pack("!q", 9), struct.pack("!i", 8)]
+    assert [described.param_type(i) for i in range(6)] == [1007, 1082, 25, 23, 20, 23]
+    assert [described.ftype(i) for i in range(2)] == [25, 23]
+    values = [b"{7,8}", struct.pack("!i", 0), b"v%", b"3", struct.pack("!q", 9), struct.pack("!i", 8)]
     result = link.exec_prepared(b"s", values, [0, 1, 1, 0, 1, 1])
-    assert (result.ntuples, result.get_value(0, 0), result.get_value(0, 1)) == (1, b"v7", b"10.5")
+    assert (result.ntuples, result.get_value(0, 0), result.get_value(0, 1)) == (1, b"v7", b"21")
     link.prepare(b"bad", b"select $1::int, nope from t")
     assert link.describe_prepared(b"bad").error_field(ord("P")) == b"17"
 

@@ -120,6 +120,78 @@ def test_duckdbs_spellings_keep_their_meaning(cluster):
     cluster.check("select seen + interval '1 day', interval 2 hour, 'yes'::bool from goods")
 
 
+# A statement, and a value for each of its parameters.
+PLACES = [
+    ("select id from goods where id > $1 - 7", ["9"]), ("select id from goods where price * $1 > 5", ["1.5"]),
+    ("select id from goods where id = any($1)", ['{"1","2"}']), ("select id from goods where name = any($1)", ["{n1}"]),
+    ("select id from goods where small <> all($1)", ["{1}"]), ("select id from goods where $1 = any(numbers)", ["2"]),
+    ("select id from goods where seen >= $1", ["2024-01-03 +02"]), ("select id + $1, big + $2 from goods", ["1", "2"]),
+    ("select id from goods where day between $1 and $2 and small in ($3, $4)", ["2024-01-01", "2024-01-03", "1", "2"]),
+    ("select seen + $1, span * $2, instant - $3 from goods", ["1 day", "1.5", "2024-01-01"]),
+    ("select coalesce($1, ratio), case when $2 then $3 else day end from goods", ["0.5", "on", "2020-01-01"]),
+    ("select name || $1, $2, upper($3), greatest(price, $4) from goods", ["x", "12", "y", "2.00"]),
+    ("select id from goods where $1 and tag = $2 and name like $3 order by 1 limit $4", ["t", "\\x6869", "n%", "2"]),
+    ("select id from goods where id = $1 or big = $1 + 1", ["1"]),
+    ("select id from goods where numbers @> $1", ["{2}"]),
+    ("select id from goods where $1 in (select small from goods)", ["2"]),
+    ("select small from goods union all select $1", ["9"]),
+    ("with g as (select price as p from goods) select p from g where p > $1 and $2::date < now()", ["2", "epoch"]),
+    ("select $1::int2, $2::text[], $3::timestamptz, $4::float8", ["1", "{a}", "2024-01-01", "1"]),
+    ("select relname from pg_class where oid = $1::regclass and relnamespace = $2 and relkind = $3",
+     ["goods", "2200", "r"]),
+]
+
+
+@pytest.mark.sanitize
+@pytest.mark.parametrize("dialect", ["duckdb", "postgres"])
+def test_open_parameters_get_postgresqls_types(both, dialect):
+    def answer(link, sql, values):
+        link.prepare(b"", sql.encode())
+        result = link.exec_prepared(b"", [value.encode() for value in values])
+        described = link.describe_prepared(b"")
+        return (result.error_message, [described.param_type(i) for i in range(described.nparams)],
+                sorted([result.get_value(row, i) for i in range(result.nfields)] for row in range(result.ntuples)))
+
+    both[0].execute(f"set skein.dialect = {dialect}")
+    ours, theirs = ({sql: answer(connection.pgconn, sql, values) for sql, values in PLACES} for connection in both)
+    assert ours == theirs
+
+
+def test_binary_bytes_are_read_as_the_inferred_type(both):
+    link = both[0].pgconn
+    assert outcome(link.exec_params(b"select small - small + $1 from goods", [b"12"], [0], [1])) == b"12594"
+    assert link.exec_params(b"select id + $1 from goods", [b"12"], [0], [1]).error_field(ord("C")) == b"22P03"
+    assert link.exec_params(b"select $1 from absent", [b"12"], [0], [1]).error_field(ord("C")) == b"42P01"
+
+
+@pytest.mark.sanitize
+@pytest.mark.parametrize("sql, values", [
+    ("select name || $1 from goods order by id", [None, b"x"]),
+    ("select date_part($1, seen) from goods order by id", [b"year", b"epoch", None]),
+    ("select price * $1, $1 from goods order by id", [b"2", b"0.125", None]),
+    ("select id + $1, list_value(id, $1) from goods order by id desc", [None, b"1"]),
+])
+def test_described_types_hold_for_every_value(both, sql, values):
+    link = both[0].pgconn
+    link.prepare(b"", sql.encode())
+    described = link.describe_prepared(b"")
+    for value in values:
+        result = link.exec_prepared(b"", [value], result_format=1)
+        assert (result.error_message, result.ntuples) == (b"", 3)
+        assert [result.ftype(i) for i in range(result.nfields)] == [described.ftype(i) for i in range(result.nfields)]
+
+
+def test_parameters_of_a_write_take_their_columns_types(both):
+    for connection in both:
+        connection.execute("create table typed (a int2, b numeric(6,2), c timestamptz, d bytea, e int4[])")
+    for sql in [b"insert into typed values ($1, $2, $3, $4, $5)", b"update typed set b = $1, a = a + $2 where c < $3",
+                b"insert into typed (c, a) values ($1, $2), ($3, 1)"]:
+        for connection in both:
+            connection.pgconn.prepare(b"", sql)
+        ours, theirs = (connection.pgconn.describe_prepared(b"") for connection in both)
+        assert [ours.param_type(i) for i in range(ours.nparams)] == [theirs.param_type(i) for i in range(theirs.nparams)]
+
+
 @pytest.mark.sanitize
 @pytest.mark.parametrize("sql", ["(select * from goods order by id) to stdout (format binary)",
                                  "(select id from goods where id > 9) to stdout with binary"])
