@@ -18,6 +18,7 @@ const sk_rule sk_rules[SK_RULE_COUNT] = {
     [SK_RULE_FILE_STATISTICS] = {"file_statistics", .rewrite = sk_use_file_statistics},
     [SK_RULE_RECURSION_ROUNDS] = {"recursion_rounds", .rewrite = sk_start_rounds, .adapt = sk_unroll_round},
     [SK_RULE_ALIGNED_SCANS] = {"aligned_scans", .rewrite = sk_align_scans},
+    [SK_RULE_BUCKETED_SCANS] = {"bucketed_scans", .rewrite = sk_read_by_buckets},
 
     [SK_RULE_EMPTY_INPUT] = {"empty_input", .adapt = sk_skip_empty_input},
     [SK_RULE_JOIN_ORDER] = {"join_order", .adapt = sk_reorder_joins},

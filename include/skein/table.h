@@ -34,6 +34,8 @@ typedef struct {
     const char *const *constants; /* NULL, or for each column its text in a key=value folder, or NULL */
     bool anywhere; /* it is in a store that any worker can read, and may cache; `workers` lists them all */
     const char *detail; /* NULL, or what the worker's source needs for all the splits of this list */
+    bool bucketed;      /* all of its rows are in this bucket: */
+    uint32_t bucket;
 } sk_split;
 typedef SK_LIST(sk_split) sk_split_list;
 
@@ -74,6 +76,8 @@ typedef struct sk_table {
     uint64_t rows;
     uint32_t replica_files; /* files that more than one worker holds */
     const char *problem;    /* NULL, or why every query on this table must fail */
+    uint32_t buckets;       /* 0 unless its files are divided by the hash of these columns: */
+    sk_numbers bucket_columns;
 } sk_table;
 
 typedef struct {

@@ -4,21 +4,28 @@
 #include "planner/logical/algebra.h"
 #include "planner/physical/assignment.h"
 
-/* Divides the scan by the ranges of its aligned column, if it has one and still outputs it. */
+/* Divides the scan by its ranges or buckets, if it has some and still outputs their columns. */
 static bool read_by_ranges(sk_physical_plan *plan, sk_physical *leaf) {
     const sk_node *logical = leaf->operation;
     const sk_scan *scan = logical->scan;
-    for (size_t i = 0; scan->aligned != NULL && i < logical->outputs.count; i++) {
-        if (logical->source_columns.items[i] != scan->aligned_column)
-            continue;
-        sk_expressions keys = {0};
-        SK_PUSH(plan->arena, keys, sk_output_reference(plan->arena, logical, i));
-        leaf->read = SK_READ_PARTITIONS;
-        leaf->assignment = sk_assign_to_ranges(plan, scan);
-        leaf->locus = sk_locus_partitioned(plan->arena, plan->planner->usable, scan->aligned, keys);
-        return true;
+    if (scan->aligned == NULL)
+        return false;
+    sk_numbers columns = scan->aligned->kind == SK_SCHEME_BUCKET
+                             ? logical->table->bucket_columns
+                             : (sk_numbers){(uint32_t[]){scan->aligned_column}, 1};
+    sk_expressions keys = {0};
+    SK_EACH (column, columns) {
+        size_t output = 0;
+        while (output < logical->outputs.count && logical->source_columns.items[output] != *column)
+            output++;
+        if (output == logical->outputs.count)
+            return false;
+        SK_PUSH(plan->arena, keys, sk_output_reference(plan->arena, logical, output));
     }
-    return false;
+    leaf->read = SK_READ_PARTITIONS;
+    leaf->assignment = sk_assign_to_ranges(plan, scan);
+    leaf->locus = sk_locus_partitioned(plan->arena, plan->planner->usable, scan->aligned, keys);
+    return true;
 }
 
 sk_physical *sk_distribute_scan(sk_physical_plan *plan, sk_node *logical) {

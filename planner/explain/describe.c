@@ -165,7 +165,10 @@ static const char *exchange_kind(const sk_stage *stage, readers all) {
         copied |= each->leaf->read == SK_READ_ALL && each->fragment->plan->root->locus.kind != SK_WHOLE;
     }
     if (partitioned && stage->plan->physical->scheme != NULL)
-        return stage->plan->physical->scheme->kind == SK_SCHEME_HASH ? "hash" : "range";
+        return stage->plan->physical->scheme->kind == SK_SCHEME_HASH ||
+                       stage->plan->physical->scheme->kind == SK_SCHEME_BUCKET
+                   ? "hash"
+                   : "range";
     return copied ? "broadcast" : "gather";
 }
 

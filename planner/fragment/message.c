@@ -9,6 +9,10 @@ static sk_columns columns_of(sk_arena *arena, sk_attributes outputs) {
     return columns;
 }
 
+static bool is_ranged(const sk_physical *scan) {
+    return scan->read == SK_READ_PARTITIONS && scan->operation->scan->aligned->kind == SK_SCHEME_RANGE;
+}
+
 static sk_relation scan_relation(sk_pieces pieces, const sk_physical *leaf, sk_arena *arena) {
     sk_relation scan = {.kind = SK_RELATION_SCAN, .table = leaf->operation->table->name};
     for (uint32_t i = 0; i < leaf->operation->source_columns.count; i++) {
@@ -21,8 +25,7 @@ static sk_relation scan_relation(sk_pieces pieces, const sk_physical *leaf, sk_a
     const sk_scan *selected = leaf->operation->scan;
     sk_numbers splits = sk_pieces_splits(pieces, leaf, arena);
     SK_EACH (split, splits)
-        sk_scan_add_range(arena, selected, selected->splits.items[*split], leaf->read == SK_READ_PARTITIONS,
-                          &scan);
+        sk_scan_add_range(arena, selected, selected->splits.items[*split], is_ranged(leaf), &scan);
     return scan;
 }
 
@@ -45,8 +48,30 @@ static const sk_expression *range_number(sk_arena *arena, const sk_scheme *schem
                    range_number(arena, scheme, key, first, middle), NULL);
 }
 
+static bool is_bucketed(const sk_physical_stage *stage) {
+    return stage->scheme != NULL && stage->scheme->kind == SK_SCHEME_BUCKET;
+}
+
+static const sk_expression *bucket_number(sk_arena *arena, const sk_physical_stage *stage) {
+    sk_expression *call = SK_NEW(arena, sk_expression);
+    *call = (sk_expression){.kind = SK_EXPRESSION_CALL, .type = "UBIGINT", .name = "skein_bucket"};
+    SK_EACH (key, stage->keys) {
+        SK_PUSH(arena, call->parts,
+                call->parts.count > 0
+                    ? ", "
+                    : sk_arena_format(arena, "skein_bucket(%zu, ", stage->scheme->owners.count));
+        SK_PUSH(arena, call->arguments, sk_cast(arena, *key, "VARCHAR"));
+    }
+    SK_PUSH(arena, call->parts, ")");
+    return call;
+}
+
 static sk_expressions routes_of(sk_arena *arena, const sk_physical_stage *stage) {
     sk_expressions routes = {0};
+    if (is_bucketed(stage)) {
+        SK_PUSH(arena, routes, bucket_number(arena, stage));
+        return routes;
+    }
     SK_EACH (key, stage->keys) {
         const sk_expression *route = *key;
         if (stage->scheme->kind == SK_SCHEME_HASH)
@@ -120,7 +145,7 @@ static void add_sql(sk_plan *plan, sk_pieces pieces, sk_task *message, sk_number
         SK_PUSH(arena, message->relations,
                 scans ? scan_relation(pieces, leaf, arena) : stored_relation(leaf, arena));
         SK_PUSH(arena, *inputs, scans ? UINT32_MAX : sk_input_of(pieces.task->fragment, leaf));
-        if (scans && leaf->read == SK_READ_PARTITIONS) {
+        if (scans && is_ranged(leaf)) {
             const char **parts = message->parts.items;
             parts[i] = sk_arena_format(arena, "%s(SELECT * FROM ", parts[i]);
             parts[i + 1] = sk_arena_format(
@@ -150,7 +175,7 @@ static sk_output output_of(const sk_plan *plan, const sk_stage *stage, bool fall
                                             : columns_of(arena, physical->root->operation->outputs),
                         .ordered = stage->ordered || sk_stage_keeps_order(physical),
                         .partitions = stage->partitions,
-                        .routes = (uint32_t)physical->keys.count,
+                        .routes = is_bucketed(physical) ? 1 : (uint32_t)physical->keys.count,
                         .by_hash = physical->scheme != NULL && physical->scheme->kind == SK_SCHEME_HASH,
                         .sketch_precision = sk_stage_precision(plan, physical)};
     if (stage->kind == SK_OUTPUT_RESULT) {

@@ -80,7 +80,7 @@ static void deal_partitions(sk_plan *plan, sk_fragment *fragment, const sk_schem
     sk_numbers owners = sk_workers_list(plan->arena, owning);
     /* The sinks and the readers of a CTE count on each partition being with its owner. */
     bool is_free = fragment->stage->plan->physical->cte == NULL && !reads_by_home(fragment) &&
-                   scheme->kind != SK_SCHEME_DIRECT;
+                   scheme->kind != SK_SCHEME_DIRECT && scheme->kind != SK_SCHEME_BUCKET;
     add_tasks(plan, fragment, is_free ? choose_homes(plan, fragment, owners) : owners);
 
     size_t tasks = fragment->tasks.count;

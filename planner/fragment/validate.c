@@ -47,7 +47,9 @@ static bool check_partitions(const checker *state, const sk_physical *leaf) {
         SK_EACH (partition, partitions) {
             read[*partition]++;
             bool adjacent = partition == partitions.items || partition[-1] + 1 == *partition;
-            if (!require(state, leaf->stage != NULL || adjacent, "a task's ranges are not adjacent"))
+            if (!require(state,
+                         leaf->stage != NULL || adjacent || sk_leaf_scheme(leaf)->kind == SK_SCHEME_BUCKET,
+                         "a task's ranges are not adjacent"))
                 return false;
         }
         SK_EACH (portion, task->portions)

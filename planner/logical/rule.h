@@ -23,6 +23,7 @@ typedef enum {
     SK_RULE_FILE_STATISTICS,
     SK_RULE_RECURSION_ROUNDS,
     SK_RULE_ALIGNED_SCANS,
+    SK_RULE_BUCKETED_SCANS,
 
     /* Adaptations to what has been measured. Empty inputs go first, since they remove joins; build sides
      * last, since reordering changes what is joined. */

@@ -9,6 +9,7 @@ typedef struct {
         SK_SCHEME_HASH,
         SK_SCHEME_RANGE, /* of one integer or date: partition i ends before bounds[i]; NULL is in the first */
         SK_SCHEME_DIRECT, /* the key is the partition's number */
+        SK_SCHEME_BUCKET, /* as the files of a bucketed table are divided; see worker/write/bucket.h */
     } kind;
     SK_LIST(int64_t) bounds;
     sk_numbers owners; /* the worker of each partition */

@@ -10,9 +10,10 @@ typedef struct sk_scan {
     sk_scan_filters filters; /* their columns index the table's */
     sk_splits splits;        /* those that the filters do not rule out; a file's are adjacent and in order */
     double rows;
-    sk_workers holders;       /* the usable workers that can read every one of them */
-    const sk_scheme *aligned; /* NULL, or the ranges of `aligned_column` to divide it by */
-    uint32_t aligned_column;  /* of the table */
+    sk_workers holders; /* the usable workers that can read every one of them */
+    const sk_scheme
+        *aligned; /* NULL, or what to divide it by: the table's buckets, or ranges of this column */
+    uint32_t aligned_column; /* of the table */
 
     /* splits.c's own */
     sk_split_list listed;

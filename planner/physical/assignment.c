@@ -196,6 +196,10 @@ const sk_split_assignment *sk_assign_to_ranges(sk_physical_plan *plan, const sk_
         return assignment;
     assignment->splits = SK_NEW_ARRAY(plan->arena, sk_numbers, scan->aligned->owners.count);
     for (uint32_t i = 0; i < scan->splits.count; i++) {
+        if (scan->aligned->kind == SK_SCHEME_BUCKET) {
+            SK_PUSH(plan->arena, assignment->splits[scan->splits.items[i]->bucket], i);
+            continue;
+        }
         sk_bounds bounds = scan->splits.items[i]->bounds[scan->aligned_column];
         size_t last = sk_range_of(scan->aligned, bounds.greatest);
         for (size_t range = sk_range_of(scan->aligned, bounds.least); range <= last; range++)

@@ -13,7 +13,8 @@ typedef struct sk_split_assignment {
 
 /* Balances the splits over the workers that hold them, keeping neighbours together. */
 const sk_split_assignment *sk_assign_to_workers(sk_physical_plan *plan, const sk_scan *scan);
-/* Gives each range of an aligned scan the splits that overlap it. Like the above, it does nothing twice. */
+/* Gives each range or bucket of an aligned scan the splits that overlap it. Like the above, it does nothing
+ * twice. */
 const sk_split_assignment *sk_assign_to_ranges(sk_physical_plan *plan, const sk_scan *scan);
 
 /* The least level that `amount`, poured over these loads, fills them to. */

@@ -2,6 +2,7 @@ planner_sources += files(
   'align.c',
   'approximate_distinct.c',
   'branch.c',
+  'buckets.c',
   'distinct_values.c',
   'file_statistics.c',
   'first_rows.c',

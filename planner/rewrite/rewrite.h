@@ -19,6 +19,7 @@ bool sk_bound_top_rows(sk_planner *planner);
 bool sk_use_file_statistics(sk_planner *planner);
 bool sk_start_rounds(sk_planner *planner);
 bool sk_align_scans(sk_planner *planner);
+bool sk_read_by_buckets(sk_planner *planner);
 
 /* Goes on from sk_start_rounds, each time that a round has been measured. */
 bool sk_unroll_round(sk_planner *planner, sk_node *node);

@@ -4,7 +4,7 @@ import shutil
 import pytest
 
 from harness import Cluster, Dataset, wait_until
-from writing import ROWS, failure, files, start
+from writing import ROWS, both, failure, files, start
 
 BUCKETS = [("-1::tinyint", 903), ("-1::bigint", 903), ("'skein'", 643), ("date '2024-01-31'", 83), ("null::int", 0)]
 
@@ -37,6 +37,34 @@ def test_a_rows_bucket_never_changes(tmp_path):
         for number, (key, bucket) in enumerate(BUCKETS):
             cluster.rows(f"create table t{number} clustered by (k) into 1000 buckets as select {key} as k")
             assert cluster.value(f"select bucket from skein.written_files where table_name = 't{number}'") == bucket
+
+
+def joins_in_place(cluster, sql):
+    cluster.check(sql)
+    return any(len(fragment["scans"]) == 2 for fragment in cluster.explain(sql)["fragments"])
+
+
+@pytest.mark.sanitize
+def test_tables_with_equal_buckets_are_joined_and_grouped_in_place(tmp_path):
+    with start(tmp_path, 3, settings={"fallback": "error", "small_query_rows": 0, "write_copies": 1}) as cluster:
+        for name, layout, select in [
+            ("one", "(k) into 7", "select nullif(a, 5) as k, b from numbers"),
+            ("many", "(k) into 7", "select nullif(a // 3, 9) as k, b from numbers"),
+            ("other", "(k) into 5", "select a as k, b from numbers"),
+            ("pairs", "(b, k) into 7", "select a % 50 as k, b from numbers"),
+            ("twins", "(b, k) into 7", "select a as k, b from numbers"),
+        ]:
+            cluster.rows(f"create table {name} clustered by {layout} buckets as {select}")
+            cluster.oracle.execute(f"create table {name} as {select}")
+        both(cluster, "insert into many select a, 'late' from numbers where a % 100 = 0", "update one set k = -k where k < 3")
+        assert joins_in_place(cluster, "from one full join many using (k)")
+        assert joins_in_place(cluster, "select count(*) from pairs join twins using (k, b)")
+        assert not joins_in_place(cluster, "from one full join other using (k)")
+        assert not joins_in_place(cluster, "from one full join numbers on k = a")
+        assert not joins_in_place(cluster, "from pairs full join numbers n on k = a and pairs.b = n.b")
+        grouped = "select k, median(length(b)) from many group by k"
+        cluster.check(grouped)
+        assert {exchange["kind"] for exchange in cluster.explain(grouped)["exchanges"]} <= {"gather"}
 
 
 @pytest.mark.sanitize

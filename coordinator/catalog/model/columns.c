@@ -112,6 +112,18 @@ static void spell_columns(sk_table_columns *columns) {
     }
 }
 
+/* The statements keep a table's layout among its properties. */
+static void read_bucketing(sk_table_columns *columns) {
+    const char *text = columns->definition->properties;
+    json_t *properties = text ? json_loads(text, 0, NULL) : NULL;
+    const json_t *keys = json_object_get(properties, "bucket");
+    columns->buckets = (uint32_t)sk_member_count(properties, "buckets");
+    for (size_t i = 0; i < json_array_size(keys); i++)
+        SK_PUSH(columns->arena, columns->bucket_columns,
+                (uint32_t)json_integer_value(json_array_get(keys, i)));
+    json_decref(properties);
+}
+
 static void index_mappings(sk_table_columns *columns, first_uses uses) {
     const char **keys = SK_NEW_ARRAY(columns->arena, const char *, uses.count);
     uint32_t *mapping_of = SK_NEW_ARRAY(columns->arena, uint32_t, uses.count);
@@ -141,6 +153,7 @@ void sk_version_settle_columns(sk_table_version *version, sk_map workers) {
                                   .signature = signature,
                                   .arena = arena};
     spell_columns(columns);
+    read_bucketing(columns);
     index_mappings(columns, uses);
     sk_item_release(old);
     version->columns = columns;

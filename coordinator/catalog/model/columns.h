@@ -17,6 +17,8 @@ typedef struct sk_table_columns {
     const sk_table_definition *definition;
     uint64_t signature; /* of the shapes that it was settled from */
     sk_arena *arena;
+    uint32_t buckets; /* these two as in sk_table */
+    sk_numbers bucket_columns;
 } sk_table_columns;
 
 /* Sets version->columns. It is kept as it is unless the definition or the shapes have changed. */

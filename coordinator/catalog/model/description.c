@@ -96,6 +96,8 @@ static void pack_description(sk_packer *packer, const void *context) {
     packed.problem = sk_pack_text(packer, sk_member_text(model->part, "problem"));
     packed.transient = sk_member_flag(model->part, "transient");
     packed.ignored = sk_member_flag(model->part, "ignored");
+    packed.bucketed = json_is_integer(json_object_get(model->part, "bucket"));
+    packed.bucket = (uint32_t)sk_member_count(model->part, "bucket");
     packed.label = sk_pack_text(packer, sk_member_text(model->part, "label"));
     packed.opaque = sk_pack_text(packer, model->opaque);
     if (description)

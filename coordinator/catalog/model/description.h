@@ -52,6 +52,8 @@ typedef struct {
     uint32_t range_count;
     uint32_t value_count;
     const char *opaque; /* the part's other members as a JSON object, for the worker that scans the file */
+    bool bucketed;      /* a written file, all of whose rows are in this bucket: */
+    uint32_t bucket;
 } sk_description;
 
 /*

@@ -165,6 +165,8 @@ static void list_shard(lister *self, const sk_file *file, sk_shard shard) {
                        .constants = find_constants(self, description, mapping)};
     if (!may_match(self, common, description, mapping))
         return;
+    common.bucketed = description->bucketed;
+    common.bucket = description->bucket;
     common.locator = make_locator(self, file, shard, mapping);
     common.anywhere = sk_copy_holder(shard.copies, SK_ANY_WORKER) != NULL;
     common.workers = common.anywhere ? self->everyone : list_holders(self, shard);
@@ -211,6 +213,8 @@ sk_table sk_version_table(const sk_table_version *version) {
                       .id = version->id,
                       .columns = version->columns->spelled,
                       .notices = version->columns->notices,
+                      .buckets = version->columns->buckets,
+                      .bucket_columns = version->columns->bucket_columns,
                       .rows = version->rows,
                       .bytes = version->bytes,
                       .split_count = version->splits,
