@@ -7,6 +7,7 @@
 #include <limits.h>
 #include <poll.h>
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
@@ -16,17 +17,23 @@
 
 enum {
     STOP_MICROSECONDS = 15 * 1000 * 1000,
+    SETTLED_MICROSECONDS = 10 * 1000 * 1000,
+    MOST_EARLY_ENDS = 5,
     CANNOT_EXECUTE = 127
 };
 
 typedef struct {
     const char *name;
     pid_t id; /* 0 once it has been waited for */
+    char *const *words;
+    uint64_t started;
+    unsigned early_ends; /* in a row */
 } child_process;
 
 struct sk_children {
     sk_arena *arena;
     SK_LIST(child_process) list;
+    bool revives;
     int signals;
     sigset_t original_mask;
     char program[PATH_MAX];
@@ -71,19 +78,29 @@ static _Noreturn void become_child(const sk_children *children, pid_t parent, ch
     _exit(CANNOT_EXECUTE);
 }
 
+static bool launch(const sk_children *children, child_process *child, int descriptor, sk_error *error) {
+    pid_t parent = getpid();
+    pid_t id = fork();
+    if (id < 0)
+        return sk_fail_system(error, "cannot start %s", child->name);
+    if (id == 0)
+        become_child(children, parent, child->words, descriptor);
+    child->id = id;
+    child->started = sk_monotonic_microseconds();
+    return true;
+}
+
 bool sk_children_start(sk_children *children, const char *name, sk_texts arguments, int descriptor,
                        sk_error *error) {
     char **words = SK_NEW_ARRAY(children->arena, char *, arguments.count + 2);
     words[0] = children->program;
     memcpy(words + 1, arguments.items, arguments.count * sizeof *words);
-    pid_t parent = getpid();
-    pid_t id = fork();
-    if (id < 0)
-        return sk_fail_system(error, "cannot start %s", name);
-    if (id == 0)
-        become_child(children, parent, words, descriptor);
-    SK_PUSH(children->arena, children->list, (child_process){name, id});
-    return true;
+    SK_PUSH(children->arena, children->list, (child_process){name, 0, words});
+    return launch(children, &children->list.items[children->list.count - 1], descriptor, error);
+}
+
+void sk_children_revive(sk_children *children) {
+    children->revives = true;
 }
 
 /* Returns whether the child has ended, and then says how in the error. */
@@ -100,9 +117,19 @@ static bool reap(child_process *child, int flags, sk_error *error) {
     return true;
 }
 
+/* One that keeps ending soon after its start would only do so again. */
+static bool revive(const sk_children *children, child_process *child, sk_error *error) {
+    bool ended_early = sk_monotonic_microseconds() - child->started < SETTLED_MICROSECONDS;
+    child->early_ends = ended_early ? child->early_ends + 1 : 0;
+    if (!children->revives || child == children->list.items || child->early_ends > MOST_EARLY_ENDS)
+        return false;
+    fprintf(stderr, "skein: %s; starting it again\n", error->message);
+    return launch(children, child, -1, error);
+}
+
 static bool reap_any(sk_children *children, sk_error *error) {
     SK_EACH (child, children->list) {
-        if (reap(child, WNOHANG, error))
+        if (reap(child, WNOHANG, error) && !revive(children, child, error))
             return true;
     }
     return false;
@@ -150,6 +177,7 @@ static void stop_together(sk_children *children, child_process *first, size_t co
 }
 
 void sk_children_destroy(sk_children *children) {
+    children->revives = false;
     if (children->list.count) {
         stop_together(children, children->list.items + 1, children->list.count - 1);
         stop_together(children, children->list.items, 1);

@@ -16,6 +16,9 @@ void sk_children_destroy(sk_children *children);
 bool sk_children_start(sk_children *children, const char *name, sk_texts arguments, int descriptor,
                        sk_error *error) SK_CHECKED;
 
+/* From here on, any child but the first that ends is started again while sk_children_wait waits. */
+void sk_children_revive(sk_children *children);
+
 typedef enum {
     SK_WAKE_READABLE,
     SK_WAKE_TIMEOUT,

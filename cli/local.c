@@ -217,6 +217,7 @@ static bool serve(local_cluster *local, sk_error *error) {
     if (strcmp(local->http, "off") != 0)
         printf("  %s://%s/\n", local->options->security.certificate ? "https" : "http", local->http);
     fflush(stdout);
+    sk_children_revive(local->children);
     return sk_children_wait(local->children, -1, -1, error) == SK_WAKE_INTERRUPTED;
 }
 

@@ -31,6 +31,9 @@ static const sk_command commands[] = {
     {"backup", SK_FOR_STATE, "--state DIR DESTINATION",
      "Copy a coordinator's state folder, even while it runs",
      "skein backup --state ~/skein-state /backups/skein-monday", sk_command_backup},
+    {"move-state", SK_FOR_STATE, "--state DIR URL",
+     "Copy a stopped coordinator's state folder into PostgreSQL",
+     "skein move-state --state ~/skein-state postgresql://skein@db/skein", sk_command_move_state},
 };
 
 static void print_overview(FILE *stream) {
@@ -53,7 +56,7 @@ static void print_option(const sk_option *option) {
     printf("%*s%s", HELP_COLUMN - width, "", option->help);
     if (option->standard)
         printf(" (default: %s)", option->standard);
-    puts(option->kind == SK_OPTION_LIST ? "; may be repeated" : "");
+    puts(option->kind == SK_OPTION_LIST || option->kind == SK_OPTION_ADDRESSES ? "; may be repeated" : "");
 }
 
 static void print_help(const sk_command *command) {

@@ -1,5 +1,4 @@
 cli_sources = files(
-  'backup.c',
   'children.c',
   'client.c',
   'local.c',
@@ -10,6 +9,7 @@ cli_sources = files(
   'probe.c',
   'script.c',
   'services.c',
+  'state.c',
   'stores.c',
   'user.c',
 )

@@ -82,7 +82,10 @@ static const char *store(sk_options *options, const sk_option *option, const cha
                                                                               : "a number from 1 to 1000000";
     case SK_OPTION_SIZE:
         return sk_parse_size(value, field, &ignored) && *(uint64_t *)field ? NULL : "a size such as 4GB";
+    case SK_OPTION_ADDRESSES:
     case SK_OPTION_LIST:
+        if (option->kind == SK_OPTION_ADDRESSES && !is_address(value))
+            return option->placeholder;
         SK_PUSH(options->arena, *(sk_texts *)field, sk_arena_text(options->arena, value));
         return NULL;
     case SK_OPTION_ADDRESS:

@@ -47,7 +47,7 @@ typedef struct {
 
     const char *name;
     const char *data;
-    const char *coordinator;
+    sk_texts coordinators;
     const char *advertise;
     uint32_t threads;
     uint64_t memory;
@@ -71,8 +71,9 @@ typedef enum {
     SK_OPTION_FLAG,
     SK_OPTION_TEXT,
     SK_OPTION_LIST,
-    SK_OPTION_ADDRESS, /* HOST:PORT, or "off" if the placeholder offers it */
-    SK_OPTION_CHOICE,  /* one of the words in the placeholder */
+    SK_OPTION_ADDRESSES, /* a list of them */
+    SK_OPTION_ADDRESS,   /* HOST:PORT, or "off" if the placeholder offers it */
+    SK_OPTION_CHOICE,    /* one of the words in the placeholder */
     SK_OPTION_COUNT,
     SK_OPTION_SIZE,
 } sk_option_kind;

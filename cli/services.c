@@ -84,7 +84,7 @@ int sk_command_worker(const sk_options *options, sk_error *error) {
     sk_worker_options service = {
         .name = options->name,
         .data = options->data,
-        .coordinator = options->coordinator,
+        .coordinators = options->coordinators,
         .listen = options->listen,
         .advertise = options->advertise,
         .threads = options->threads,

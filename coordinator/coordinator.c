@@ -2,8 +2,10 @@
 #include "coordinator/coordinator.h"
 
 #include "coordinator/catalog/catalog.h"
+#include "coordinator/catalog/store/location.h"
 #include "coordinator/catalog/store/migrate.h"
 #include "coordinator/cluster/membership.h"
+#include "coordinator/election.h"
 #include "coordinator/scheduler/query.h"
 #include "coordinator/source/object/stores.h"
 #include "coordinator/source/object/warehouse.h"
@@ -14,17 +16,13 @@
 #include "coordinator/storage/storage.h"
 #include "coordinator/system/setup.h"
 #include "coordinator/wire/clients.h"
-#include "skein/file.h"
 #include "skein/http.h"
 #include "skein/log.h"
 
-#include <errno.h>
 #include <event2/event.h>
-#include <fcntl.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/file.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -32,21 +30,6 @@ enum {
     LEAST_THREADS = 8,
     MOST_THREADS = 32
 };
-
-/* The lock lasts as long as the descriptor, so a crash never leaves it behind. */
-static bool lock_state(const char *state, int *descriptor, sk_error *error) {
-    if (!sk_folder_create(state, 0700, error))
-        return false;
-    char *path = sk_format("%s/lock", state);
-    *descriptor = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
-    bool locked = *descriptor >= 0 && flock(*descriptor, LOCK_EX | LOCK_NB) == 0;
-    if (!locked && errno == EWOULDBLOCK)
-        sk_fail(error, SK_STATE_RESOURCES, "the state folder %s is in use by another coordinator", state);
-    else if (!locked)
-        sk_fail_system(error, "cannot lock %s", path);
-    free(path);
-    return locked;
-}
 
 /* The usual soft limit, 1,024, is less than the clients and workers of a large cluster. */
 static void raise_descriptor_limit(void) {
@@ -171,40 +154,85 @@ static void take_down(sk_coordinator *self) {
         sk_binder_destroy(self->binder);
 }
 
-static void on_signal(evutil_socket_t number, short what, void *base) {
+/* What lasts while a coordinator goes from standing by to leading and back. */
+typedef struct {
+    sk_coordinator_options options;
+    sk_loop *loop;
+    bool is_stopping;
+} service;
+
+static void on_signal(evutil_socket_t number, short what, void *context) {
     (void)what;
+    service *self = context;
     sk_log(SK_LOG_INFO, 0, "shutting down on %s", number == SIGINT ? "SIGINT" : "SIGTERM");
-    event_base_loopexit(base, NULL);
+    self->is_stopping = true;
+    event_base_loopexit(sk_loop_base(self->loop), NULL);
 }
 
-static bool serve(const sk_coordinator_options *options, sk_error *error) {
-    sk_coordinator self = {.options = options, .loop = sk_loop_create()};
-    struct event_base *base = sk_loop_base(self.loop);
-    struct event *signals[] = {evsignal_new(base, SIGTERM, on_signal, base),
-                               evsignal_new(base, SIGINT, on_signal, base)};
-    for (size_t i = 0; i < SK_COUNT(signals); i++)
-        event_add(signals[i], NULL);
+static bool lead(service *owner, sk_error *error) {
+    sk_coordinator self = {.options = &owner->options, .loop = owner->loop};
     long cores = sysconf(_SC_NPROCESSORS_ONLN);
     self.pool = sk_pool_create(self.loop, SK_MIN(SK_MAX(cores, LEAST_THREADS), MOST_THREADS));
-
+    sk_state_store *elected = owner->options.elected;
     bool built = build(&self, error);
-    if (built) {
+    if (built)
         announce(&self);
-        event_base_dispatch(base);
-    }
+    if (built && (!elected || elected->is_current(elected)))
+        event_base_dispatch(sk_loop_base(self.loop));
     take_down(&self);
-
-    for (size_t i = 0; i < SK_COUNT(signals); i++)
-        event_free(signals[i]);
-    sk_loop_destroy(self.loop);
+    owner->options.listening = NULL;
     return built;
 }
 
-bool sk_coordinator_run(const sk_coordinator_options *options, sk_error *error) {
+static void step_down(void *context) {
+    service *self = context;
+    if (!self->options.elected)
+        return;
+    sk_log(SK_LOG_ERROR, 0,
+           "stepping down: the session that holds the lock on the state in PostgreSQL was lost");
+    event_base_loopbreak(sk_loop_base(self->loop));
+}
+
+static void on_lock_lost(void *context) {
+    sk_loop_post(((service *)context)->loop, step_down, context);
+}
+
+static bool stand_by_and_lead(service *self, sk_error *error) {
+    bool ok = true;
+    while (ok && !self->is_stopping) {
+        sk_state_store *store = sk_await_election(self->loop, &self->options, on_lock_lost, self, error);
+        if (!store)
+            return error->kind == SK_ERROR_NONE;
+        self->options.elected = store;
+        ok = self->is_stopping || lead(self, error) || !store->is_current(store);
+        self->options.elected = NULL;
+        store->close(store);
+        sk_loop_drain(self->loop);
+        sk_http_resume();
+    }
+    return ok;
+}
+
+static bool lead_alone(service *self, sk_error *error) {
     int lock = -1;
-    raise_descriptor_limit();
-    bool served = (!options->state || lock_state(options->state, &lock, error)) && serve(options, error);
+    const char *folder = self->options.state;
+    bool ok = (!folder || sk_state_lock_folder(folder, &lock, error)) && lead(self, error);
     if (lock >= 0)
         close(lock);
+    return ok;
+}
+
+bool sk_coordinator_run(const sk_coordinator_options *options, sk_error *error) {
+    raise_descriptor_limit();
+    service self = {*options, sk_loop_create()};
+    struct event_base *base = sk_loop_base(self.loop);
+    struct event *signals[] = {evsignal_new(base, SIGTERM, on_signal, &self),
+                               evsignal_new(base, SIGINT, on_signal, &self)};
+    for (size_t i = 0; i < SK_COUNT(signals); i++)
+        event_add(signals[i], NULL);
+    bool served = (sk_state_is_in_postgres(options->state) ? stand_by_and_lead : lead_alone)(&self, error);
+    for (size_t i = 0; i < SK_COUNT(signals); i++)
+        event_free(signals[i]);
+    sk_loop_destroy(self.loop);
     return served;
 }

@@ -1,5 +1,6 @@
 coordinator_sources = files(
   'coordinator.c',
+  'election.c',
 )
 
 subdir('catalog')

@@ -60,7 +60,7 @@ static bool listens_everywhere(const char *address) {
 
 /* This machine's address on the way to the coordinator, with a port given as ":PORT". */
 static const char *own_address(sk_worker *worker, const char *port, sk_error *error) {
-    char *host = sk_process_host_towards(worker->options.coordinator, error);
+    char *host = sk_process_host_towards(worker->options.coordinators.items[0], error);
     const char *address = host == NULL ? NULL : sk_arena_format(worker->arena, "%s%s", host, port);
     free(host);
     return address;

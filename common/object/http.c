@@ -70,6 +70,10 @@ void sk_http_stop(void) {
     stopping = true;
 }
 
+void sk_http_resume(void) {
+    stopping = false;
+}
+
 static bool is_abandoned(void) {
     return stopping || (abandonment.test && abandonment.test(abandonment.context));
 }

@@ -110,7 +110,10 @@ static bool commit_change(sk_catalog *catalog, const sk_catalog_state *changed, 
         return false;
     bool ok = save(catalog, &catalog->stored, changed, error) && !inject("saved.stored", error);
     catalog->store_is_unsure = !ok && !save(catalog, changed, &catalog->stored, &ignored);
-    if (ok) {
+    if (catalog->store_is_unsure) {
+        sk_fail(error, "08007", "the change may or may not have been committed: %s", error->message);
+        sk_hint(error, "Look whether it took effect before you make it again.");
+    } else if (ok) {
         sk_state_assign(&catalog->newest, changed);
         publish(catalog);
     }
@@ -167,5 +170,7 @@ uint64_t sk_catalog_last_commit(const sk_catalog *catalog) {
 }
 
 uint64_t sk_catalog_oldest_commit(const sk_catalog *catalog) {
-    return catalog->store_is_unsure ? 0 : catalog->oldest_commit;
+    return catalog->store_is_unsure || (catalog->store && !catalog->store->is_current(catalog->store))
+               ? 0
+               : catalog->oldest_commit;
 }

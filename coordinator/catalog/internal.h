@@ -26,6 +26,7 @@ struct sk_catalog {
     sk_membership *membership;
     sk_pool *thread;
     sk_state_store *store; /* NULL without --state */
+    bool owns_store;
     sk_placement_rules placements;
     const char *warehouse; /* or NULL */
     SK_LIST(sk_registered_source) sources;

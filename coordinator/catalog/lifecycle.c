@@ -1,5 +1,6 @@
 /* Opens the catalog on its store, and closes it. */
 #include "coordinator/catalog/internal.h"
+#include "coordinator/catalog/store/location.h"
 #include "coordinator/catalog/store/migrate.h"
 #include "skein/fault.h"
 #include "skein/units.h"
@@ -19,14 +20,16 @@ static void on_advance_timer(evutil_socket_t unused, short events, void *catalog
     sk_catalog_submit(catalog, NULL, NULL);
 }
 
-static bool load(sk_catalog *catalog, const char *folder, sk_error *error) {
-    catalog->store = sk_sqlite_store_open(folder, error);
+static bool load(sk_catalog *catalog, const sk_coordinator_options *options, sk_error *error) {
+    catalog->owns_store = !options->elected;
+    catalog->store = options->elected ? options->elected : sk_state_open_store(options->state, error);
     if (!catalog->store ||
         !sk_records_load(catalog->store, catalog->placements, &catalog->head, &catalog->stored, error))
         return false;
     catalog->newest = sk_state_copy(&catalog->stored);
-    return *catalog->head.owner ||
-           sk_migrate_first_release(folder, catalog->placements, &catalog->head, &catalog->newest, error);
+    return *catalog->head.owner || options->elected ||
+           sk_migrate_first_release(options->state, catalog->placements, &catalog->head, &catalog->newest,
+                                    error);
 }
 
 /* An epoch is at least the time, so that two runs from copies of one state never have the same. */
@@ -58,7 +61,7 @@ sk_catalog *sk_catalog_create(sk_loop *loop, const sk_coordinator_options *optio
     catalog->warehouse = options->warehouse;
     TAILQ_INIT(&catalog->publications);
     if (!sk_placement_rules_parse(catalog->arena, options->placements, &catalog->placements, error) ||
-        (options->state && !load(catalog, options->state, error)) || !begin_epoch(catalog, error)) {
+        (options->state && !load(catalog, options, error)) || !begin_epoch(catalog, error)) {
         sk_catalog_destroy(catalog);
         return NULL;
     }
@@ -97,7 +100,7 @@ void sk_catalog_destroy(sk_catalog *catalog) {
     sk_map_clear(&catalog->open_writes);
     sk_state_clear(&catalog->newest);
     sk_state_clear(&catalog->stored);
-    if (catalog->store)
+    if (catalog->store && catalog->owns_store)
         catalog->store->close(catalog->store);
     sk_arena_destroy(catalog->arena);
     free(catalog);

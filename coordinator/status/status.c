@@ -30,6 +30,11 @@ struct sk_status {
     sk_port port;
     unsigned password_checks; /* on the pool now */
     bool stopping;
+
+    /* A standby has no other parts, and so has these of its own. */
+    bool is_standby;
+    sk_backend standby_backend;
+    sk_access standby_access;
 };
 
 /* A request whose route is known. */
@@ -178,6 +183,8 @@ static void on_request(struct evhttp_request *request, void *context) {
     routed.route = sk_route_find(path ? path : "", &routed.query);
     if (routed.status->stopping)
         refuse(request, 503, "the coordinator is stopping");
+    else if (routed.status->is_standby && (!path || strcmp(path, "/healthz") != 0))
+        refuse(request, 503, "this coordinator is a standby");
     else if (!routed.route)
         refuse(request, 404, "no such path");
     else if (routed.route->changes != (evhttp_request_get_command(request) == EVHTTP_REQ_POST))
@@ -226,15 +233,29 @@ static bool start_server(sk_status *status, sk_error *error) {
     return true;
 }
 
+static sk_status *open_port(sk_status *status, sk_error *error) {
+    if (sk_port_open(&status->port, status->backend->options->http, error)) {
+        if ((status->is_standby || check_exposure(status, error)) && start_server(status, error))
+            return status;
+        close(status->port.descriptor);
+    }
+    sk_status_destroy(status);
+    return NULL;
+}
+
 sk_status *sk_status_create(const sk_backend *backend, const sk_access *access, sk_error *error) {
     sk_status *status = sk_allocate(sizeof *status);
     status->backend = backend;
     status->access = access;
-    if (sk_port_open(&status->port, backend->options->http, error)) {
-        if (check_exposure(status, error) && start_server(status, error))
-            return status;
-        close(status->port.descriptor);
-    }
+    return open_port(status, error);
+}
+
+sk_status *sk_status_create_standby(sk_loop *loop, const sk_coordinator_options *options, sk_error *error) {
+    sk_status *status = sk_allocate(sizeof *status);
+    *status = (sk_status){&status->standby_backend, &status->standby_access, .is_standby = true,
+                          .standby_backend = {options, loop}};
+    if (sk_access_open(&status->standby_access, options, error))
+        return open_port(status, error);
     sk_status_destroy(status);
     return NULL;
 }
@@ -250,5 +271,7 @@ void sk_status_stop(sk_status *status) {
 void sk_status_destroy(sk_status *status) {
     if (status && status->server)
         evhttp_free(status->server);
+    if (status && status->is_standby)
+        sk_access_close(&status->standby_access);
     free(status);
 }

@@ -52,13 +52,12 @@ static bool load_certificate(sk_access *access, const sk_security_options *secur
 
 bool sk_access_open(sk_access *access, const sk_coordinator_options *options, sk_error *error) {
     *access = (sk_access){.allow_insecure = options->security.allow_insecure};
-    return sk_users_open(&access->users, options->state, error) &&
+    return sk_users_open(&access->users, options, error) &&
            load_certificate(access, &options->security, error);
 }
 
 void sk_access_close(sk_access *access) {
     SSL_CTX_free(access->tls);
-    sk_users_close(&access->users);
 }
 
 bool sk_access_check_port(sk_access *access, const char *address, bool loopback, sk_error *error) {

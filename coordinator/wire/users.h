@@ -1,12 +1,13 @@
 /*
- * Users and SCRAM-SHA-256 (RFC 5802 and 7677). The file users.json in the state folder holds each user's
- * verifier, never a password. It is read at every login, and exists only while there is a user.
+ * Users and SCRAM-SHA-256 (RFC 5802 and 7677). The state holds each user's verifier, never a password. It is
+ * read at every login.
  */
 #ifndef SKEIN_WIRE_USERS_H
 #define SKEIN_WIRE_USERS_H
 
+#include "coordinator/catalog/store/users.h"
 #include "skein/buffer.h"
-#include "skein/error.h"
+#include "skein/services.h"
 
 enum {
     SK_DIGEST_SIZE = 32,
@@ -23,13 +24,12 @@ typedef struct {
 
 /* Does not change after it is opened, so any thread may use it. */
 typedef struct sk_users {
-    char *path; /* NULL without a state folder */
+    sk_user_file file;
     uint8_t decoy_key[SK_DIGEST_SIZE];
 } sk_users;
 
 /* Fails if the file is there and cannot be read. */
-bool sk_users_open(sk_users *users, const char *state, sk_error *error) SK_CHECKED;
-void sk_users_close(sk_users *users);
+bool sk_users_open(sk_users *users, const sk_coordinator_options *options, sk_error *error) SK_CHECKED;
 bool sk_users_exist(const sk_users *users);
 /* Blocks. A file that cannot be read is logged, and lets nobody in. */
 sk_verifier sk_users_find(const sk_users *users, const char *user);

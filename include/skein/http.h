@@ -48,7 +48,9 @@ void sk_buffer_add_url_encoded(sk_buffer *buffer, const char *text);
 
 /* While set, this thread's calls fail soon after `abandoned` first returns true. NULL unsets it. */
 void sk_http_abandon_when(bool (*abandoned)(void *context), void *context);
-/* For shutting down: every call that is running, and every later one, fails soon. */
+/* For shutting down: every call that is running, and every later one until the second is called, fails soon.
+ */
 void sk_http_stop(void);
+void sk_http_resume(void);
 
 #endif

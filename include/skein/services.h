@@ -23,7 +23,7 @@ typedef struct {
     const char *listen;
     const char *cluster;
     const char *http;  /* NULL for no status page */
-    const char *state; /* NULL to remember nothing */
+    const char *state; /* a folder or a postgresql:// URL; NULL to remember nothing */
     sk_texts placements;
     sk_store_options stores;
     const char *warehouse;    /* NULL, or a URL with no slash at the end */
@@ -36,20 +36,23 @@ typedef struct {
     /* If not NULL, called once all ports listen, with their real HOST:PORT (port 0 picks a free one). */
     void (*listening)(void *context, const char *listen, const char *cluster, const char *http);
     void *context;
+    struct sk_state_store *elected; /* the service sets it, while it leads on a state in PostgreSQL */
 } sk_coordinator_options;
 
 bool sk_coordinator_run(const sk_coordinator_options *options, sk_error *error) SK_CHECKED;
 
-/* Adds a user to a state folder, or changes the password; a NULL password removes the user. */
+/* Adds a user to a state, or changes the password; a NULL password removes the user. */
 bool sk_users_set(const char *state, const char *user, const char *password, sk_error *error) SK_CHECKED;
 
-/* Copies a state folder, whose coordinator may be running, to a folder that is new or empty. */
+/* Copies a state, whose coordinator may be running, to a folder that is new or empty. */
 bool sk_state_back_up(const char *state, const char *destination, sk_error *error) SK_CHECKED;
+/* Copies a state folder that is not in use into a database that has none. */
+bool sk_state_move(const char *folder, const char *url, sk_error *error) SK_CHECKED;
 
 typedef struct {
     const char *name;
     const char *data;
-    const char *coordinator;
+    sk_texts coordinators; /* it joins whichever leads */
     const char *listen;    /* NULL for a free port on the interface that reaches the coordinator */
     const char *advertise; /* NULL for the address that it listens on */
     uint32_t threads;      /* 0 for the machine's cores */

@@ -272,6 +272,18 @@ def test_local_serves_and_its_children_never_outlive_it(folder, background, endi
     wait_until(lambda: gone(children), "the children to end")
 
 
+def test_local_starts_a_worker_that_was_killed_again(folder, background):
+    process = background("local", folder, "--listen", "127.0.0.1:0")
+    process.stdout.readline()
+    worker = next(child for child in psutil.Process(process.pid).children() if child.cmdline()[1] == "worker")
+    with psycopg.connect(process.stdout.readline().split()[1], autocommit=True) as connection:
+        addresses = "select list(address order by name) from skein.workers where state = 'up' having count(*) = 2"
+        before = connection.execute(addresses).fetchall()
+        worker.kill()
+        wait_until(lambda: connection.execute(addresses).fetchall() not in (before, []), "a new worker")
+        assert connection.execute("select count(*) from cities").fetchone() == (3,)
+
+
 def test_local_shows_progress_on_a_terminal_and_cancels_on_interrupt(folder, background):
     terminal, device = pty.openpty()
     process = background("local", folder, "-c", ENDLESS, stderr=device)

@@ -24,7 +24,6 @@ struct loader {
     sk_map tables; /* the loader's alone until the last row is read */
     sk_map shapes;
 
-    const char *kind;
     row_parser parse;
     sk_arena *arena; /* for the row at hand */
 };
@@ -140,22 +139,21 @@ static bool parse_file(loader *self, const char *key, json_t *value) {
     return ok;
 }
 
-static bool load_row(void *context, const char *key, const char *text, sk_error *error) {
+static bool load_row(void *context, sk_state_row row, sk_error *error) {
     loader *self = context;
-    json_t *value = key && text ? json_loads(text, 0, NULL) : NULL;
+    json_t *value = json_loads(row.value, 0, NULL);
     self->arena = sk_arena_create();
-    bool ok = value && self->parse(self, key, value);
+    bool ok = value && self->parse(self, row.key, value);
     sk_arena_destroy(self->arena);
     json_decref(value);
     if (ok)
         return true;
     sk_fail(error, SK_STATE_CORRUPT, "%s is damaged: the %s \"%s\" cannot be read", self->store->name,
-            self->kind, key ? key : "");
+            row.kind, row.key);
     return sk_hint(error, "Restore the state folder from a backup.");
 }
 
 static bool load_kind(loader *self, const char *kind, row_parser parse, sk_error *error) {
-    self->kind = kind;
     self->parse = parse;
     return self->store->read(self->store, kind, load_row, self, error);
 }

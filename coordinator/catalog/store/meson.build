@@ -1,7 +1,10 @@
 coordinator_sources += files(
-  'backup.c',
+  'copy.c',
   'load.c',
+  'location.c',
   'migrate.c',
+  'postgres.c',
   'save.c',
   'sqlite.c',
+  'users.c',
 )

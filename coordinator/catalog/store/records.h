@@ -18,6 +18,11 @@
 #include "coordinator/catalog/model/state.h"
 #include "coordinator/catalog/store/store.h"
 
+/* A store of any other version is refused. */
+enum {
+    SK_RECORDS_VERSION = 2
+};
+
 typedef struct {
     char owner[17]; /* names this catalog's folder on the workers; empty if the store is new */
     uint64_t

@@ -18,7 +18,8 @@ static const char *key_of(const void *before, const void *after) {
 
 static void write_text(saver *self, const char *kind, const char *key, const char *value) {
     char *whole = self->table ? sk_format("%s/%s", self->table, key) : NULL;
-    self->ok = self->ok && self->store->write(self->store, kind, whole ? whole : key, value, self->error);
+    self->ok = self->ok &&
+               self->store->write(self->store, (sk_state_row){kind, whole ? whole : key, value}, self->error);
     free(whole);
 }
 
@@ -137,8 +138,5 @@ bool sk_records_save(sk_state_store *store, const sk_records_head *head, const s
     sk_map_compare(before->tables, after->tables, save_table, &self);
     if (self.ok && sk_fault("store.commit"))
         self.ok = sk_fail(error, SK_STATE_IO, "injected fault before the store's commit");
-    if (self.ok && store->commit(store, error))
-        return true;
-    store->roll_back(store);
-    return false;
+    return sk_state_store_end(store, self.ok, error);
 }

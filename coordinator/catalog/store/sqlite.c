@@ -1,11 +1,10 @@
-#include "coordinator/catalog/store/store.h"
+#include "coordinator/catalog/store/sqlite.h"
 
 #include "skein/file.h"
 
 #include <sqlite3.h>
 #include <stdlib.h>
-
-#define FILE_NAME "catalog/catalog.db"
+#include <string.h>
 
 enum {
     BUSY_MILLISECONDS = 10000
@@ -41,15 +40,21 @@ static bool prepare(sqlite_store *self, const char *sql, sqlite3_stmt **statemen
     return check(self, sqlite3_prepare_v2(self->database, sql, -1, statement, NULL), error);
 }
 
+static const char *text_at(sqlite3_stmt *select, int column) {
+    const unsigned char *text = sqlite3_column_text(select, column);
+    return text ? (const char *)text : "";
+}
+
 static bool read_rows(sk_state_store *store, const char *kind, sk_row_loader load, void *context,
                       sk_error *error) {
     sqlite_store *self = (sqlite_store *)store;
     sqlite3_stmt *select = NULL;
-    bool ok = prepare(self, "SELECT key, value FROM records WHERE kind = ? ORDER BY key", &select, error);
-    int status = ok ? sqlite3_bind_text(select, 1, kind, -1, SQLITE_STATIC) : SQLITE_OK;
+    bool ok =
+        prepare(self, kind ? "SELECT * FROM records WHERE kind = ? ORDER BY key" : "SELECT * FROM records",
+                &select, error);
+    int status = ok && kind ? sqlite3_bind_text(select, 1, kind, -1, SQLITE_STATIC) : SQLITE_OK;
     while (ok && (status = sqlite3_step(select)) == SQLITE_ROW)
-        ok = load(context, (const char *)sqlite3_column_text(select, 0),
-                  (const char *)sqlite3_column_text(select, 1), error);
+        ok = load(context, (sk_state_row){text_at(select, 0), text_at(select, 1), text_at(select, 2)}, error);
     ok = ok && check(self, status, error);
     sqlite3_finalize(select);
     return ok;
@@ -59,14 +64,13 @@ static bool begin(sk_state_store *store, sk_error *error) {
     return run((sqlite_store *)store, "BEGIN IMMEDIATE", error);
 }
 
-static bool write_row(sk_state_store *store, const char *kind, const char *key, const char *value,
-                      sk_error *error) {
+static bool write_row(sk_state_store *store, sk_state_row row, sk_error *error) {
     sqlite_store *self = (sqlite_store *)store;
-    sqlite3_stmt *statement = value ? self->put : self->remove;
-    sqlite3_bind_text(statement, 1, kind, -1, SQLITE_STATIC);
-    sqlite3_bind_text(statement, 2, key, -1, SQLITE_STATIC);
-    if (value)
-        sqlite3_bind_text(statement, 3, value, -1, SQLITE_STATIC);
+    sqlite3_stmt *statement = row.value ? self->put : self->remove;
+    sqlite3_bind_text(statement, 1, row.kind, -1, SQLITE_STATIC);
+    sqlite3_bind_text(statement, 2, row.key, -1, SQLITE_STATIC);
+    if (row.value)
+        sqlite3_bind_text(statement, 3, row.value, -1, SQLITE_STATIC);
     bool ok = check(self, sqlite3_step(statement), error);
     sqlite3_reset(statement);
     return ok;
@@ -89,19 +93,25 @@ static void close_store(sk_state_store *store) {
     free(self);
 }
 
-static bool create_folder(const char *folder, sk_error *error) {
-    char *catalog = sk_format("%s/catalog", folder);
-    bool ok = sk_folder_create(catalog, 0700, error) && sk_file_sync(folder, error);
-    free(catalog);
+/* The lock on the state folder keeps other coordinators out. */
+static bool is_current(sk_state_store *store) {
+    (void)store;
+    return true;
+}
+
+static bool create_folder(const char *path, sk_error *error) {
+    char *folder = sk_format("%.*s", (int)(strrchr(path, '/') - path), path);
+    bool ok = sk_folder_create(folder, 0700, error);
+    free(folder);
     return ok;
 }
 
-sk_state_store *sk_sqlite_store_open(const char *folder, sk_error *error) {
+sk_state_store *sk_sqlite_store_open(const char *path, sk_error *error) {
     sqlite_store *self = sk_allocate(sizeof *self);
-    self->store = (sk_state_store){
-        sk_format("%s/" FILE_NAME, folder), read_rows, begin, write_row, commit, roll_back, close_store};
+    self->store = (sk_state_store){sk_copy_text(path), read_rows,  begin,      write_row, commit,
+                                   roll_back,          is_current, close_store};
     bool ok =
-        create_folder(folder, error) && check(self, sqlite3_open(self->store.name, &self->database), error) &&
+        create_folder(path, error) && check(self, sqlite3_open(self->store.name, &self->database), error) &&
         check(self, sqlite3_busy_timeout(self->database, BUSY_MILLISECONDS), error) &&
         run(self,
             "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA journal_size_limit = 16777216;"
@@ -114,33 +124,4 @@ sk_state_store *sk_sqlite_store_open(const char *folder, sk_error *error) {
         return &self->store;
     close_store(&self->store);
     return NULL;
-}
-
-/* One step reads one snapshot, and in WAL mode holds up no writer. */
-static bool copy_database(const char *from, const char *to, sk_error *error) {
-    sqlite3 *source = NULL;
-    sqlite3 *copy = NULL;
-    bool ok = (sqlite3_open_v2(from, &source, SQLITE_OPEN_READWRITE, NULL) == SQLITE_OK ||
-               fail_sqlite(source, from, error)) &&
-              (sqlite3_open(to, &copy) == SQLITE_OK || fail_sqlite(copy, to, error));
-    if (ok) {
-        sqlite3_busy_timeout(source, BUSY_MILLISECONDS);
-        sqlite3_backup *backup = sqlite3_backup_init(copy, "main", source, "main");
-        bool copied = backup && sqlite3_backup_step(backup, -1) == SQLITE_DONE;
-        ok = (sqlite3_backup_finish(backup) == SQLITE_OK && copied) || fail_sqlite(copy, to, error);
-    }
-    sqlite3_close(source);
-    sqlite3_close(copy);
-    return ok;
-}
-
-bool sk_sqlite_store_copy(const char *folder, const char *destination, sk_error *error) {
-    char *from = sk_format("%s/" FILE_NAME, folder);
-    char *to = sk_format("%s/" FILE_NAME, destination);
-    bool ok = (sk_file_exists(from) ||
-               sk_fail(error, SK_STATE_IO, "%s is not a state folder: it has no %s", folder, FILE_NAME)) &&
-              create_folder(destination, error) && copy_database(from, to, error);
-    free(from);
-    free(to);
-    return ok;
 }
