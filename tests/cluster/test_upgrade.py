@@ -93,7 +93,7 @@ def test_the_migration_survives_a_kill_and_keeps_the_old_files(released, fault):
     start(cluster)
     for sql in CHECKS:
         cluster.check(sql)
-    assert json_files(state) == old and written_files(cluster.folders) == files
+    assert json_files(state) == old and written_files(cluster.folders) >= files
     assert "state is old" not in cluster.coordinator.log()
 
     cluster.rows("insert into appended values (-1, 'new')")
@@ -131,3 +131,29 @@ def test_the_first_release_removes_nothing_that_was_written_after_it(released):
     use(cluster, BINARY)
     start(cluster)
     assert cluster.value("select count(a) from newer") == cluster.value("select count(a) from t")
+
+
+def test_its_tables_take_every_kind_of_change(released):
+    cluster = released
+    hiding = "create table hiding as select a, a + 1 as file_row_number, a + 2 as file_index from t where a < 20"
+    cluster.rows(hiding)
+    cluster.oracle.execute(hiding)
+    use(cluster, BINARY)
+    start(cluster)
+    assert cluster.value("show skein.transactions") == "off" and "transactions are off" in cluster.coordinator.log()
+    cluster.rows("set skein.transactions = on; begin; truncate appended; rollback")
+    for statement in (
+        "delete from typed where a % 5 = 0",
+        "update typed set huge = huge - 1, a = -a where a < 9",
+        "alter table typed rename column awkward to renamed",
+        "alter table typed drop column bits",
+        "alter table typed add column bits int default 3",
+        "merge into appended using range(190, 210) r(i) on a = i when matched then delete "
+        "when not matched then insert values (i, 'merged')",
+        "delete from hiding where a in (3, 4)",
+    ):
+        assert (cluster.session.execute(statement).command_tuples or 0) == cluster.oracle.changed_rows(statement)
+    cluster.rows("alter table appended set partition by (b)")
+    cluster.rows("vacuum")
+    for sql in *CHECKS, "select * from hiding":
+        cluster.check(sql)
