@@ -5,6 +5,8 @@ import pytest
 
 from harness import Cluster
 
+pytestmark = pytest.mark.full
+
 ROWS = 12000
 # It holds what looks like rows and objects, so a cut at any line break but the last would go unnoticed by a parser.
 NOTE = '7,"",1\r\n}\n{"id": 7}\n' * 40

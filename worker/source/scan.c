@@ -5,6 +5,7 @@
 #include "worker/source/sources.h"
 
 #include "skein/write.h"
+#include "worker/source/folder/conversion.h"
 #include "worker/source/folder/formats.h"
 #include "worker/source/object/located.h"
 #include "worker/source/parquet/parquet.h"
@@ -149,43 +150,6 @@ static const char *qualified(sk_arena *arena, const char *name) {
     return sk_buffer_finish(&sql, arena);
 }
 
-static const sk_type *parse_type(const char *sql) {
-    const sk_type *type = sk_type_parse(sql, &(sk_error){0});
-    return type ? type : sk_type_plain(SK_KIND_UNKNOWN);
-}
-
-/* Whether the part has values to read for the column. Fields that are only spaces count as text. */
-static bool has_values(const json_t *own, const sk_column *column) {
-    return sk_member_text(own, "name") &&
-           (parse_type(sk_member_text(own, "type"))->kind != SK_KIND_UNKNOWN ||
-            (json_object_get(own, "format") && strcmp(column->type, "VARCHAR") == 0));
-}
-
-/* JSON is read with the table's types, but under the file's own spelling of its keys. */
-static const sk_type *with_own_keys(sk_arena *arena, const sk_type *own, const sk_type *table) {
-    if (own->kind != table->kind || own->children.count == 0)
-        return table;
-    sk_type model = *own;
-    model.children = SK_CLONE(arena, own->children);
-    for (size_t i = 0; i < model.children.count; i++) {
-        sk_type_child *child = &model.children.items[i];
-        const sk_type_child *match =
-            child->name ? sk_type_field(table, child->name) : &table->children.items[i];
-        child->type = with_own_keys(arena, child->type, match ? match->type : child->type);
-    }
-    return sk_type_intern(&model);
-}
-
-/* The type in which a part gives a column, before any cast to the table's. */
-static const sk_type *type_as_read(sk_arena *arena, const part_scan *part, const json_t *own,
-                                   const sk_type *table) {
-    const sk_type *type = parse_type(sk_member_text(own, "type"));
-    if (part->format == &sk_json_format && (table->kind == SK_KIND_JSON || sk_kind_is_nested(table->kind)))
-        return with_own_keys(arena, type, table);
-    return part->format && part->format != &sk_parquet_format && table->kind == SK_KIND_VARCHAR ? table
-                                                                                                : type;
-}
-
 /* See SK_COLUMN_FILE. A file with a column that hides DuckDB's own is read alone, and whole if need be. */
 static void add_identity(part_group group, const json_t *own, sk_buffer *sql) {
     if (strcmp(sk_member_text(own, "identity"), "row") == 0) {
@@ -207,23 +171,13 @@ static void add_column(scan_writer *writer, part_group group, const sk_column *c
         add_folder_column(group, sk_member_text(own, "name"), column->type, sql);
     } else if (sk_member_text(own, "identity")) {
         add_identity(group, own, sql);
-    } else if (!has_values(own, column)) {
+    } else if (!sk_has_values(own, column)) {
         sk_buffer_add_text(sql, "CAST(");
         add_literal_or_null(sql, sk_member_text(own, "fill"));
         sk_buffer_format(sql, " AS %s)", column->type);
     } else {
-        const sk_type *table = parse_type(column->type);
-        const sk_type *type = type_as_read(writer->arena, group.items[0], own, table);
-        const char *value = qualified(writer->arena, sk_member_text(own, "name"));
-        if (table->kind == SK_KIND_JSON && type != table && group.items[0]->format == &sk_csv_format)
-            value = sk_arena_format(writer->arena, "to_json(%s)", value);
-        /* DuckDB moves a cast from DATE to the other side of a comparison, where it forgets the time zone. */
-        if (sk_type_contains(table, SK_KIND_TIMESTAMP_TZ) && sk_type_contains(type, SK_KIND_DATE) &&
-            type != table)
-            value =
-                sk_arena_format(writer->arena, "CAST(%s AS %s)", value,
-                                sk_type_replace(type, SK_KIND_DATE, sk_type_plain(SK_KIND_TIMESTAMP))->sql);
-        sk_buffer_format(sql, "CAST(%s AS %s)", value, column->type);
+        sk_add_conversion(writer->arena, group.items[0]->format, own, column,
+                          qualified(writer->arena, sk_member_text(own, "name")), sql);
     }
 }
 
@@ -277,14 +231,11 @@ static json_t *text_columns(scan_writer *writer, const part_scan *part) {
     json_t *taken = json_object();
     SK_EACH (column, writer->scan->columns) {
         const json_t *own = own_column(part, column);
-        if (sk_member_flag(own, "folder") || !has_values(own, column) || json_object_get(taken, column->name))
+        if (sk_member_flag(own, "folder") || !sk_has_values(own, column) ||
+            json_object_get(taken, column->name))
             continue;
         json_object_set_new(taken, column->name, json_true());
-        const sk_type *type = type_as_read(writer->arena, part, own, parse_type(column->type));
-        bool is_respelled = type->kind != SK_KIND_VARCHAR && type->kind != SK_KIND_JSON;
-        json_array_append_new(columns,
-                              json_pack("{ss ss ss*}", "name", sk_member_text(own, "name"), "type", type->sql,
-                                        "format", is_respelled ? sk_member_text(own, "format") : NULL));
+        json_array_append_new(columns, sk_text_column(writer->arena, part->format, own, column));
     }
     json_decref(taken);
     return columns;

@@ -1,4 +1,5 @@
 worker_sources += files(
+  'conversion.c',
   'describe.c',
   'describe_objects.c',
   'entries.c',
