@@ -62,6 +62,8 @@ def test_tables_follow_the_rules_of_a_folder(store, tmp_path, workers):
         store.put(f"{url}/{name}", content)
     store.put(f"{url}2/other.csv", "id\n1\n")
     with store_cluster(url, store.environment, workers=workers) as cluster:
+        described = "select count(*) from information_schema.columns where table_name = 'sales'"
+        wait_until(lambda: cluster.value(described) == 5, "the table to be described, though no query has named it")
         assert cluster.rows("select id, amount, note, year, city from sales order by id") == [
             (1, 10, None, 2023, "São Paulo"), (2, 2.5, "x", 2024, "Ur"),
             (3, 7, None, 2024, "Ur"), (4, 8, None, 2024, "Ur")]
@@ -215,6 +217,33 @@ def test_objects_that_could_not_be_described_are_tried_again(minio, proxy, tmp_p
                 cluster.rows(f"from {table}")
         proxy.fault = lambda _: None
         assert cluster.value("select (select sum(x) from p) + sum(x) from text") == 4
+
+
+def test_large_text_files_delay_no_other_table(minio, proxy, tmp_path):
+    url, release = minio.bucket(), threading.Event()
+    for number in range(5):
+        minio.put(f"{url}/a{number}.csv", "x\n" + "1234567\n" * 600_000)
+    proxy.fault = lambda request: "denied" if ".csv" in request.path and release.wait(100) else None
+    with store_cluster(url, {**proxy.environment, "SKEIN_HTTP_TIMEOUT": "100"}, workers=1) as cluster:
+        wait_until(lambda: len({request.path for request in proxy.requests if is_data(request)}) >= 4, "the reading")
+        minio.put(f"{url}/z.parquet", parquet(tmp_path, "select 1 as x"))
+        assert cluster.value("from z") == 1
+        release.set()
+
+
+def test_a_store_that_is_no_longer_named_has_no_tables(minio, wide):
+    with store_cluster(wide[0], minio.environment, workers=1) as cluster:
+        cluster.rows("from t limit 0")
+        cluster.coordinator.command[-1] = f"moved={wide[0]}"
+        cluster.coordinator.restart()
+        cluster.wait_ready()
+        assert cluster.value("select count(*) from moved.t") == 300000
+        with pytest.raises(psycopg.errors.UndefinedTable):
+            cluster.rows("from t")
+        for sql in ("drop table moved.t", "delete from moved.t", "drop schema moved cascade"):
+            with pytest.raises(psycopg.Error):
+                cluster.rows(sql)
+        assert cluster.value("select count(*) from moved.t") == 300000
 
 
 def test_tpch(minio):

@@ -26,7 +26,8 @@ struct sk_describers {
     void (*send)(void *context, sk_bytes note);
     void *context;
     sk_pool *quick;
-    sk_pool *slow; /* NULL until it is needed */
+    sk_pool *slow;    /* NULL until it is needed */
+    sk_pool *distant; /* likewise: for quick batches that wait on a store */
     LIST_HEAD(, batch) batches;
 };
 
@@ -68,10 +69,12 @@ void sk_describers_submit(sk_describers *describers, const json_t *request) {
     *added = (batch){.describers = describers, .request = json_deep_copy(request)};
     duckdb_connect(describers->site->database, &added->connection);
     LIST_INSERT_HEAD(&describers->batches, added, link);
-    bool is_slow = sk_describes_objects(request) || sk_describe_is_slow(request);
-    if (is_slow && !describers->slow)
-        describers->slow = sk_pool_create(describers->loop, SLOW_THREADS);
-    sk_pool_submit(is_slow ? describers->slow : describers->quick, read_batch, finish_batch, added);
+    sk_pool **pool = sk_describe_is_slow(request)    ? &describers->slow
+                     : sk_describes_objects(request) ? &describers->distant
+                                                     : &describers->quick;
+    if (!*pool)
+        *pool = sk_pool_create(describers->loop, SLOW_THREADS);
+    sk_pool_submit(*pool, read_batch, finish_batch, added);
 }
 
 void sk_describers_cancel(sk_describers *describers) {
@@ -88,6 +91,7 @@ void sk_describers_destroy(sk_describers *describers) {
     sk_describers_cancel(describers);
     sk_pool_destroy(describers->quick);
     sk_pool_destroy(describers->slow);
+    sk_pool_destroy(describers->distant);
     sk_loop_drain(describers->loop);
     free(describers);
 }

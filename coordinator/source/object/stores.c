@@ -47,6 +47,7 @@ struct sk_stores {
     SK_LIST(store *) all;
     waiter *waiters;
     uint64_t refreshes;
+    sk_map workers; /* the catalog's, at the last advance */
     atomic_bool stopped;
 };
 
@@ -177,6 +178,24 @@ static void on_published(void *context, const sk_error *error) {
     }
 }
 
+/* A table is closed when no worker is there to describe its files. It must be opened for one that comes. */
+static void on_advance(void *context) {
+    sk_stores *stores = context;
+    sk_catalog *catalog = stores->tables->catalog;
+    const sk_catalog_state *head = sk_catalog_head(catalog);
+    if (stores->all.count == 0 || stores->workers.root == head->workers.root)
+        return;
+    sk_map_clear(&stores->workers);
+    stores->workers = sk_map_copy(head->workers);
+    SK_MAP_EACH(sk_table_version, version, head->tables) {
+        const sk_table_definition *table = version->definition;
+        if (version->troubled.count > 0 && !sk_local_path(table->source)) {
+            sk_listed_open(stores->tables, table->source, table->schema, table->name);
+            sk_catalog_submit(catalog, NULL, NULL);
+        }
+    }
+}
+
 static void drop_former_stores(void *context) {
     const sk_stores *stores = context;
     sk_catalog_state *head = sk_catalog_head(stores->tables->catalog);
@@ -201,12 +220,13 @@ static void on_destroy(void *context) {
         json_decref((*each)->wanted);
         pthread_mutex_destroy(&(*each)->lock);
     }
+    sk_map_clear(&stores->workers);
     sk_arena_destroy(stores->arena);
 }
 
 sk_stores *sk_stores_create(sk_listed_tables *tables, sk_store_options options) {
     static const sk_source_handlers handlers = {
-        .refresh = on_refresh, .published = on_published, .destroy = on_destroy};
+        .refresh = on_refresh, .advance = on_advance, .published = on_published, .destroy = on_destroy};
     sk_arena *arena = sk_arena_create();
     sk_stores *stores = SK_NEW(arena, sk_stores);
     *stores = (sk_stores){arena, tables};
