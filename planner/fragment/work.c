@@ -15,7 +15,7 @@ static const struct {
     size_t most_tasks;
     double work_per_repeated;
     double long_task_nanoseconds;
-} tiers[] = {{8, 5, 80e6}, {SIZE_MAX, 25, 250e6}};
+} tiers[] = {{8, 5, 80e6}, {SIZE_MAX, 60, 250e6}};
 
 enum {
     FEW_WORKERS = 3,
