@@ -12,7 +12,8 @@
 /* A rule that could not get a type has done nothing. Mostly the query is wrong, and the binder will say how.
  */
 static bool check_decided(sk_rewriter *rewriter, const char *sql) {
-    if (rewriter->undecided == NULL || sk_describe_sql(rewriter, sql).count == 0)
+    if (rewriter->undecided == NULL ||
+        (!rewriter->context.for_macro && sk_describe_sql(rewriter, sql).count == 0))
         return true;
     sk_fail(&rewriter->error, "42P18",
             "could not determine the type of %s, on which the query's meaning depends", rewriter->undecided);
@@ -48,7 +49,7 @@ static bool rewrite_tree(sk_rewriter *rewriter, const json_t *tree, bool dynamic
 }
 
 static bool rewrite(sk_rewriter *rewriter, const char *sql, sk_rewritten *result, sk_error *error) {
-    rewriter->postgres = rewriter->context.postgres;
+    rewriter->postgres = rewriter->context.postgres && !rewriter->context.for_macro;
     rewriter->spelling = sk_spell(rewriter->arena, sql, rewriter->postgres);
     rewriter->made = json_array();
     *result = (sk_rewritten){rewriter->spelling.text, .tokens = rewriter->spelling.tokens};
@@ -71,8 +72,8 @@ bool sk_dialect_apply(sk_arena *arena, const sk_dialect_context *context, const 
 static const char *memo_key(sk_arena *arena, const sk_dialect_context *context, const char *sql) {
     const sk_name_scope *scope = &context->session->scope;
     sk_buffer key = {0};
-    sk_buffer_format(&key, "query %" PRIu64 " %d%d%d", context->session->cluster->version, context->postgres,
-                     context->for_view, context->for_workers);
+    sk_buffer_format(&key, "query %" PRIu64 " %d%d%d%d", context->session->cluster->version,
+                     context->postgres, context->for_view, context->for_workers, context->for_macro);
     sk_buffer_add_literal(&key, scope->database);
     SK_EACH (schema, scope->path)
         sk_buffer_add_identifier(&key, *schema);

@@ -47,7 +47,7 @@ def test_what_was_an_error_works_on_the_workers_in_the_default_dialect(cluster, 
 
 @pytest.mark.parametrize("sql", [
     "select 7 / 2, a / 0, kind ~ 'check', kind similar to '%e%', 'a_' like 'a\\_', count(*) over () from t",
-    "select 0.000412::numeric as n, 0.1::float, kind::varchar(2), generate_series(1, a), format('{}', a) from t",
+    "select 0.000412::numeric, 0.1::float, kind::varchar(2), generate_series(1, a), format('{}', a) from t",
     "select nullif(a, 1) from t order by 1 desc",
     "select g from generate_series(1, 2) g",
     "select doc::json -> 'p', doc::json || 'x', list_transform([a], x -> x + 1), [a][-1], substr(kind, -2) from t",

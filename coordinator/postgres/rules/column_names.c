@@ -113,6 +113,10 @@ static bool is_rewritten(const sk_ast *node, const void *context) {
 }
 
 static void apply_names(sk_rewriter *rewriter, sk_ast *query) {
+    /* A scalar macro's body is one expression, which can have no name. */
+    if (rewriter->context.for_macro && query == rewriter->root &&
+        sk_ast_is(sk_ast_get(query, "from_table"), "type", "EMPTY"))
+        return;
     SK_AST_EACH(item, query, "select_list") {
         bool plain = sk_ast_is(item, "class", "COLUMN_REF");
         if (sk_ast_get(item, "label") != NULL && sk_ast_get(item, "alias") == NULL &&

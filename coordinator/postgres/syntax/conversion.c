@@ -94,6 +94,8 @@ static const char *json_sql(sk_rewriter *rewriter, const sk_type *type, const ch
 static sk_ast *convert(sk_rewriter *rewriter, converter *sql, sk_ast *value) {
     const sk_type *type = sk_category_of(rewriter, value) == SK_IS_UNTYPED ? sk_type_plain(SK_KIND_VARCHAR)
                                                                            : sk_type_of(rewriter, value);
+    if (!sk_is_untyped(value) && sk_type_text_of(rewriter, value) == NULL)
+        sk_note_undecided(rewriter, value);
     return sk_template(rewriter, sql(rewriter, type, "$1", 0), SK_ASTS(sk_ast_copy(rewriter, value)));
 }
 
@@ -130,6 +132,8 @@ sk_ast *sk_to_json(sk_rewriter *rewriter, sk_ast *value) {
 }
 
 sk_ast *sk_elements_to_json(sk_rewriter *rewriter, sk_ast *list, sk_ast *model) {
+    if (sk_type_text_of(rewriter, model) == NULL)
+        sk_note_undecided(rewriter, model);
     return sk_template(rewriter, each_element(rewriter, json_sql, sk_type_of(rewriter, model), "$1", 0),
                        SK_ASTS(list));
 }

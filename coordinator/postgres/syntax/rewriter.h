@@ -15,6 +15,7 @@ typedef struct {
     bool for_view;              /* the text will be kept, and read by other sessions */
     bool for_workers;           /* the workers must run it, even if it reads only system tables */
     sk_numbers parameter_types; /* only while they are inferred: each that is 0 may be filled in */
+    bool for_macro;             /* it is a macro's body, which does not bind by itself */
 } sk_dialect_context;
 
 /* Something whose name or columns a query can use. Each sees those before it, so one of them is a whole
@@ -30,7 +31,8 @@ typedef struct sk_scope {
         SK_SCOPE_LAMBDA
     } kind;
     const char *name;
-    sk_ast *node; /* the table reference, the CTE or the select */
+    sk_ast *node;       /* the table reference, the CTE, the select, or the call with the lambda */
+    sk_ast *parameters; /* a lambda's */
     size_t
         first; /* the index of the first scope inside the node: a column of an earlier one is a correlation */
     bool system; /* its rows come from system tables alone */

@@ -12,7 +12,6 @@
 
 typedef struct {
     sk_spelling *spelling;
-    bool postgres;
     const sk_token *after_jsonb; /* an arrow here goes on with a chain of operators on a jsonb */
 } speller;
 
@@ -49,8 +48,8 @@ static bool spell_operator(speller *self, sk_tokens *at) {
         if (!accept_symbols(&rest, symbols[i]))
             continue;
         bool position =
-            strcmp(symbols[i], "#") == 0 && (!self->postgres || rest.next->start == at->next->end);
-        if (position || (symbols[i][0] == '-' && !self->postgres && at->next != self->after_jsonb))
+            strcmp(symbols[i], "#") == 0 && (!self->spelling->postgres || rest.next->start == at->next->end);
+        if (position || (symbols[i][0] == '-' && !self->spelling->postgres && at->next != self->after_jsonb))
             return false;
         disguise(self, at, rest.next, ANY_OPERATOR, symbols[i]);
         self->after_jsonb = rest.next + 1;
@@ -213,17 +212,17 @@ static void note_cte_hint(const speller *self, sk_tokens at) {
     for (bool listed = follows(self, at, ")"); listed && at.next - first > 1; at.next--)
         listed = !follows(self, at, "(");
     at.next--;
-    const char *name = sk_accept_name(self->spelling->arena, &at, self->postgres);
+    const char *name = sk_accept_name(self->spelling->arena, &at, self->spelling->postgres);
     if (name != NULL)
         sk_ast_set_text(self->spelling->cte_hints, name, hint);
 }
 
 sk_spelling sk_spell(sk_arena *arena, const char *sql, bool postgres) {
-    sk_spelling spelling = {arena, sk_tokenize(arena, sql), .cte_hints = json_object()};
+    sk_spelling spelling = {arena, sk_tokenize(arena, sql), .postgres = postgres, .cte_hints = json_object()};
     size_t count = (size_t)(spelling.tokens.end - spelling.tokens.next);
     spelling.names = SK_NEW_ARRAY(arena, const char *, count + 1);
     spelling.offsets = SK_NEW_ARRAY(arena, uint32_t, count + 1);
-    speller self = {&spelling, postgres};
+    speller self = {&spelling};
     for (sk_tokens at = spelling.tokens; !sk_at_end(&at);) {
         note_jsonb(&self, at);
         note_cte_hint(&self, at);
@@ -294,6 +293,14 @@ static bool restore_cast(const sk_spelling *spelling, sk_ast *cast) {
                                                                       : name);
     if (sk_accept(&at, "(") && sk_next_kind(&at) == SK_TOKEN_NUMBER)
         json_object_set_new(cast, "length", json_integer(strtoll(at.text + at.next->start, NULL, 10)));
+    /* DuckDB names a column after the cast as it was written. */
+    const sk_ast *length = sk_ast_get(cast, "length");
+    if (!spelling->postgres && length != NULL && sk_ast_is(cast, "target", "VARCHAR"))
+        sk_ast_set_text(cast, "target",
+                        sk_arena_format(spelling->arena, "VARCHAR(%lld)", json_integer_value(length)));
+    else if (!spelling->postgres && length == NULL && name != NULL &&
+             sk_ast_is(cast, "target", "DECIMAL(18,3)"))
+        sk_ast_set_text(cast, "target", "DECIMAL");
     return known;
 }
 

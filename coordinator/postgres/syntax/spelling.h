@@ -19,6 +19,7 @@ typedef struct {
     const char *text;   /* for the parser */
     const char **names; /* for each token, the operator that it stands for, or NULL */
     uint32_t *offsets;  /* for each token, where it is in `text` */
+    bool postgres;      /* the dialect */
     bool disguised;     /* `text` cannot be run as it is */
     json_t *cte_hints;  /* MATERIALIZED or NOT MATERIALIZED, by name */
 } sk_spelling;

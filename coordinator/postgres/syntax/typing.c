@@ -126,12 +126,30 @@ sk_columns sk_query_columns(sk_rewriter *rewriter, sk_ast *query) {
     return describe_node(rewriter, query, number_in(query, "first_scope"), true);
 }
 
+/* The parameters of a lambda over a list are an element and its place. Over anything else they have no known
+ * type. */
+static sk_columns describe_lambda(sk_rewriter *rewriter, const sk_scope *scope) {
+    const sk_type *list = sk_type_of(rewriter, sk_ast_child(scope->node, 0));
+    const char *element = sk_category_of_type(list) == SK_IS_ARRAY ? list->children.items[0].type->sql : NULL;
+    size_t elements = strstr(sk_ast_text(scope->node, "function_name"), "reduce") != NULL ? 2 : 1;
+    sk_columns columns = {0};
+    for (size_t i = 0; i < SK_MAX(sk_ast_count(scope->parameters, "children"), 1); i++) {
+        const sk_ast *name =
+            sk_ast_calls(scope->parameters, "row") ? sk_ast_child(scope->parameters, i) : scope->parameters;
+        SK_PUSH(rewriter->arena, columns,
+                (sk_column){sk_ast_column_name(name), i < elements ? element : "BIGINT"});
+    }
+    return columns;
+}
+
 sk_columns sk_scope_columns(sk_rewriter *rewriter, sk_scope *scope) {
     if (scope->described)
         return scope->columns;
     scope->described = true;
     if (scope->kind == SK_SCOPE_TABLE) {
         scope->columns = describe_node(rewriter, scope->node, scope->first, false);
+    } else if (scope->kind == SK_SCOPE_LAMBDA) {
+        scope->columns = describe_lambda(rewriter, scope);
     } else if (scope->kind == SK_SCOPE_CTE) {
         sk_ast *query = sk_ast_query(scope->node);
         scope->columns = sk_query_columns(
@@ -243,7 +261,7 @@ static const char *type_of_column(sk_rewriter *rewriter, sk_ast *reference) {
     }
     if (column == NULL)
         return type_of_row(rewriter, sk_scope_columns(rewriter, table));
-    if (used == sk_ast_count(reference, "column_names"))
+    if (used == sk_ast_count(reference, "column_names") || column->type == NULL)
         return column->type;
     sk_buffer sql = {0};
     sk_buffer_format(&sql, "SELECT (CAST(error('') AS %s))", column->type);
@@ -360,6 +378,14 @@ bool sk_is_untyped(const sk_ast *expression) {
            sk_ast_flag(sk_ast_get(expression, "value"), "is_null");
 }
 
+void sk_note_undecided(sk_rewriter *rewriter, sk_ast *expression) {
+    if (rewriter->undecided == NULL) {
+        sk_printer printer = {rewriter->arena};
+        sk_print_expression(&printer, expression);
+        rewriter->undecided = sk_print_finish(&printer);
+    }
+}
+
 sk_category sk_category_of(sk_rewriter *rewriter, sk_ast *expression) {
     if (sk_is_untyped(expression))
         return SK_IS_UNTYPED;
@@ -367,10 +393,7 @@ sk_category sk_category_of(sk_rewriter *rewriter, sk_ast *expression) {
         return SK_IS_ROW;
     if (sk_type_text_of(rewriter, expression) != NULL)
         return sk_category_of_type(sk_type_of(rewriter, expression));
-    if (rewriter->postgres && rewriter->undecided == NULL) {
-        sk_printer printer = {rewriter->arena};
-        sk_print_expression(&printer, expression);
-        rewriter->undecided = sk_print_finish(&printer);
-    }
+    if (rewriter->postgres)
+        sk_note_undecided(rewriter, expression);
     return 0;
 }

@@ -39,6 +39,8 @@ const sk_type *sk_type_of(sk_rewriter *rewriter, sk_ast *expression);
 /* 0 if the expression does not bind. In the postgres dialect, the query is then refused if it binds after
  * all. */
 sk_category sk_category_of(sk_rewriter *rewriter, sk_ast *expression);
+/* Does the same in either dialect, for a rule that has had to go on without the type. */
+void sk_note_undecided(sk_rewriter *rewriter, sk_ast *expression);
 sk_category sk_category_of_type(const sk_type *type);
 bool sk_is_untyped(const sk_ast *expression);
 

@@ -1,7 +1,6 @@
 #include "coordinator/postgres/syntax/walk.h"
 
 #include "coordinator/postgres/syntax/signature.h"
-#include "coordinator/postgres/syntax/typing.h"
 
 #include <string.h>
 #include <strings.h>
@@ -43,39 +42,32 @@ static void apply_rules(sk_rewriter *rewriter, sk_ast *expression) {
         return;
 }
 
-/* The parameters of a lambda over a list are an element and its place. */
-static void walk_lambda(sk_rewriter *rewriter, sk_ast *lambda, sk_ast *call) {
-    const sk_type *list = sk_type_of(rewriter, sk_ast_child(call, 0));
-    sk_ast *parameters = sk_ast_get(lambda, "lhs");
-    sk_scope *scope =
-        push_scope(rewriter, (sk_scope){.kind = SK_SCOPE_LAMBDA, .name = "", .described = true});
-    for (size_t i = 0;
-         sk_category_of_type(list) == SK_IS_ARRAY && i < SK_MAX(sk_ast_count(parameters, "children"), 1);
-         i++) {
-        const sk_ast *name = sk_ast_calls(parameters, "row") ? sk_ast_child(parameters, i) : parameters;
-        bool element = i == 0 || (i == 1 && strstr(sk_ast_text(call, "function_name"), "reduce") != NULL);
-        SK_PUSH(
-            rewriter->arena, scope->columns,
-            (sk_column){sk_ast_column_name(name), element ? list->children.items[0].type->sql : "BIGINT"});
+/* The tree has one node for a lambda and for the arrow that takes JSON apart, as in doc -> 'key'. */
+static bool is_lambda(const sk_ast *node) {
+    const sk_ast *left = sk_ast_get(node, "lhs");
+    return (sk_ast_count(left, "column_names") == 1 || sk_ast_calls(left, "row")) &&
+           !sk_ast_is(sk_ast_get(node, "expr"), "class", "CONSTANT");
+}
+
+static void walk_arguments(sk_rewriter *rewriter, sk_ast *call) {
+    SK_AST_EACH(argument, call, "children") {
+        sk_scope *outer = rewriter->scope;
+        bool lambda = argument_index > 0 && is_lambda(argument);
+        if (lambda)
+            push_scope(rewriter, (sk_scope){.kind = SK_SCOPE_LAMBDA, "", call, sk_ast_get(argument, "lhs")});
+        walk_any(rewriter, lambda ? sk_ast_get(argument, "expr") : argument);
+        rewriter->scope = outer;
     }
-    walk_any(rewriter, sk_ast_get(lambda, "expr"));
-    rewriter->scope = scope->previous;
 }
 
 static void walk_fields(sk_rewriter *rewriter, sk_ast *node) {
     const char *field;
     sk_ast *child;
     json_object_foreach (node, field, child) {
-        if (!rewriter->postgres || strcmp(field, "children") != 0) {
+        if (strcmp(field, "children") == 0)
+            walk_arguments(rewriter, node);
+        else
             walk_any(rewriter, child);
-            continue;
-        }
-        SK_AST_EACH(argument, node, field) {
-            if (argument_index > 0 && sk_ast_is(argument, "class", "LAMBDA"))
-                walk_lambda(rewriter, argument, node);
-            else
-                walk_any(rewriter, argument);
-        }
     }
 }
 
@@ -127,8 +119,11 @@ static void walk_table(sk_rewriter *rewriter, sk_ast *table, unsigned level) {
     if (sk_ast_is(table, "type", "EMPTY") || failed(rewriter))
         return;
     sk_scope *outer = rewriter->scope;
-    sk_scope scope = {
-        .level = level, .kind = SK_SCOPE_TABLE, name_of(rewriter, table), table, rewriter->scopes.count};
+    sk_scope scope = {.level = level,
+                      .kind = SK_SCOPE_TABLE,
+                      name_of(rewriter, table),
+                      table,
+                      .first = rewriter->scopes.count};
     size_t system_tables = rewriter->system_tables;
     size_t data_tables = rewriter->data_tables;
     const sk_scope *cte = find_cte(outer, table);
