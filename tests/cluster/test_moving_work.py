@@ -60,6 +60,15 @@ def test_rows_reach_the_client_once_wherever_they_are_made(cluster, sql, ordered
     cluster.check(sql, ordered, **RESTLESS)
 
 
+def test_a_skewed_key_is_divided_exactly_when_reports_list_only_their_largest_partitions(cluster):
+    sql = ("select count(*), sum(x.a * y.a) from (select if(b < 60, 7, a) as k, a from t, range(8)) x "
+           "left join t y on x.k = y.a")
+    settings = {"partitions": 200, "join_strategy": "shuffle"}
+    assert "skew" in {adaptation["rule"] for adaptation in cluster.explain(sql, True, **settings)["adaptations"]}
+    for scheduling in "auto", "restless":
+        cluster.check(sql, scheduling=scheduling, **settings)
+
+
 def test_a_second_copy_overtakes_a_worker_that_has_stopped(cluster):
     faults.restart(cluster, cluster.workers[1], "task.start=stop")
     try:
