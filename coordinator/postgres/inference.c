@@ -9,7 +9,8 @@
 #include "coordinator/postgres/rules/order.h"
 
 enum {
-    MOST_TRIED_ALONE = 32
+    MOST_TRIED_ALONE = 32,
+    MOST_TOKENS_TRIED = 8000, /* each try binds the whole statement, so a long one gets fewer */
 };
 
 /* A numeric comes before an integer, since it takes every value that the client may have in mind. */
@@ -116,8 +117,9 @@ static void infer_parameters(const inference *self) {
             self->types.items[i] != 0 ? self->types.items[i] : inferred_type(statement, i + 1);
     }
     duckdb_destroy_prepare(&statement);
+    size_t most = SK_MIN(MOST_TRIED_ALONE, MOST_TOKENS_TRIED / (self->tokens.end - self->tokens.next));
     for (size_t i = 0, tried = 0; i < self->types.count; i++) {
-        if (self->types.items[i] == 0 && tried++ < MOST_TRIED_ALONE) {
+        if (self->types.items[i] == 0 && tried++ < most) {
             infer_alone(self, i);
         }
     }

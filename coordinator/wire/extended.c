@@ -47,10 +47,13 @@ static sk_progress infer_types(sk_prepared *prepared, sk_portal *portal, const s
         error->position = sk_original_position(portal->command.query, error->position);
         sk_portal_locate(portal, error);
     }
+    /* Types that were found count even if the statement binds only with values, as percentile_cont($1) does.
+     */
+    const sk_job_result *result = progress == SK_WAITING ? NULL : sk_job_result_of(session->current.job);
+    for (size_t i = 0; result != NULL && i < result->parameter_types.count; i++) {
+        prepared->parameter_types.items[i] = result->parameter_types.items[i];
+    }
     if (progress == SK_DONE) {
-        const sk_job_result *result = sk_job_result_of(session->current.job);
-        memcpy(prepared->parameter_types.items, result->parameter_types.items,
-               result->parameter_types.count * sizeof(uint32_t));
         prepared->untyped = NULL;
         sk_command_kind kind = portal->command.kind;
         *fields = kind == SK_COMMAND_QUERY ? &result->fields : kind == SK_COMMAND_EXPLAIN ? &PLAN : NULL;

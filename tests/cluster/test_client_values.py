@@ -134,6 +134,7 @@ PLACES = [
     ("select id from goods where id = $1 or big = $1 + 1", ["1"]),
     ("select id from goods where numbers @> $1", ["{2}"]),
     ("select id from goods where $1 in (select small from goods)", ["2"]),
+    ("select * from (values (1, $1), ($2, $3)) v", ["a", "2", "b"]), ("select * from generate_series(1, $1)", ["2"]),
     ("select small from goods union all select $1", ["9"]),
     ("with g as (select price as p from goods) select p from g where p > $1 and $2::date < now()", ["2", "epoch"]),
     ("select $1::int2, $2::text[], $3::timestamptz, $4::float8", ["1", "{a}", "2024-01-01", "1"]),
@@ -155,6 +156,11 @@ def test_open_parameters_get_postgresqls_types(both, dialect):
     both[0].execute(f"set skein.dialect = {dialect}")
     ours, theirs = ({sql: answer(connection.pgconn, sql, values) for sql, values in PLACES} for connection in both)
     assert ours == theirs
+
+
+def test_an_argument_that_must_be_constant(both):
+    sql = "select percentile_cont(%s) within group (order by ratio) from goods"
+    assert both[0].execute(sql, ["0.25"]).fetchall() == both[1].execute(sql, ["0.25"]).fetchall()
 
 
 def test_binary_bytes_are_read_as_the_inferred_type(both):
@@ -189,7 +195,7 @@ def test_parameters_of_a_write_take_their_columns_types(both):
         for connection in both:
             connection.pgconn.prepare(b"", sql)
         ours, theirs = (connection.pgconn.describe_prepared(b"") for connection in both)
-        assert [ours.param_type(i) for i in range(ours.nparams)] == [theirs.param_type(i) for i in range(theirs.nparams)]
+        assert [*map(ours.param_type, range(ours.nparams))] == [*map(theirs.param_type, range(theirs.nparams))]
 
 
 @pytest.mark.sanitize

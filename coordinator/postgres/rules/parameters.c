@@ -154,14 +154,31 @@ static bool settle_expression(sk_rewriter *rewriter, sk_ast *node) {
     else if (sk_ast_is(node, "subquery_type", "ANY"))
         settle_quantified(rewriter, node);
     else if (sk_ast_is(node, "type", "COMPARE_IN COMPARE_NOT_IN OPERATOR_COALESCE ARRAY_CONSTRUCTOR") ||
-             sk_ast_calls(node, "list_value greatest least nullif mod"))
+             sk_ast_calls(node, "list_value greatest least nullif mod generate_series range"))
         settle_alike(rewriter, sk_ast_children(rewriter, node));
     else if (sk_ast_calls(node, "+ - * / // % ^ & | || @> <@ &&") && sk_ast_count(node, "children") == 2)
         settle_operands(rewriter, node);
+    else if (sk_ast_calls(node, "quantile_cont quantile_disc percentile_cont percentile_disc") &&
+             sk_ast_count(node, "children") > 0)
+        settle(rewriter, sk_ast_child(node, sk_ast_count(node, "children") - 1), SK_OID_FLOAT8);
     else if (sk_ast_is(node, "type", "CONJUNCTION_AND CONJUNCTION_OR OPERATOR_NOT"))
         SK_AST_EACH(operand, node, "children")
     settle(rewriter, operand, SK_OID_BOOL);
     return false;
+}
+
+/* Each column of VALUES has one type, which is text if nothing says otherwise. */
+static void settle_values(sk_rewriter *rewriter, sk_ast *table) {
+    size_t width =
+        rewriter->context.parameter_types.count > 0 ? json_array_size(sk_ast_item(table, "values", 0)) : 0;
+    for (size_t i = 0; i < width; i++) {
+        sk_asts column = {0};
+        SK_AST_EACH(row, table, "values")
+        SK_PUSH(rewriter->arena, column, json_array_get(row, i));
+        settle_alike(rewriter, column);
+        SK_EACH (value, column)
+            settle(rewriter, *value, SK_OID_TEXT);
+    }
 }
 
 static void settle_query(sk_rewriter *rewriter, sk_ast *query) {
@@ -177,4 +194,5 @@ static void settle_query(sk_rewriter *rewriter, sk_ast *query) {
     settle_alike(rewriter, SK_ASTS(item, sk_ast_item(sk_ast_get(query, "right"), "select_list", item_index)));
 }
 
-const sk_dialect_rule sk_parameters_dialect_rule = {.expression = settle_expression, .query = settle_query};
+const sk_dialect_rule sk_parameters_dialect_rule = {
+    .expression = settle_expression, .table = settle_values, .query = settle_query};

@@ -66,10 +66,11 @@ static bool rewrite_series(sk_rewriter *rewriter, sk_ast *call) {
         "");
 }
 
-/* Tools write these with pg_catalog, or over its tables, whatever the dialect. */
+/* Tools write these with pg_catalog, or over its tables or an array's bounds, whatever the dialect. */
 static bool has_postgres_meaning(sk_rewriter *rewriter, const sk_ast *call) {
-    return rewriter->postgres || sk_peek(sk_spelling_source(&rewriter->spelling, call), "pg_catalog") ||
-           sk_reads_system_column(rewriter, call);
+    sk_tokens source = sk_spelling_source(&rewriter->spelling, call);
+    return rewriter->postgres || sk_peek(source, "pg_catalog") ||
+           sk_peek(source, "generate_series ( array_lower") || sk_reads_system_column(rewriter, call);
 }
 
 static bool rewrite(sk_rewriter *rewriter, sk_ast *call) {
