@@ -1,4 +1,4 @@
-#include "coordinator/system/relations.h"
+#include "coordinator/system/definitions.h"
 
 /* clang-format off */
 const sk_catalog_relation sk_information_relations[] = {

@@ -1,5 +1,5 @@
 /* The relations of pg_catalog that have rows. Everything belongs to the session's user, whose OID is 10. */
-#include "coordinator/system/relations.h"
+#include "coordinator/system/definitions.h"
 
 /* clang-format off */
 const sk_catalog_relation sk_pg_catalog_relations[] = {

@@ -1,5 +1,5 @@
 /* The relations of pg_catalog that list what Skein does not have. Tools read them all the same. */
-#include "coordinator/system/relations.h"
+#include "coordinator/system/definitions.h"
 
 /* clang-format off */
 const sk_catalog_relation sk_pg_catalog_empty_relations[] = {
