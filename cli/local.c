@@ -68,6 +68,7 @@ static sk_texts coordinator_arguments(const local_cluster *local, int ready_desc
              given_or(local, options->listen, "127.0.0.1:5433", "127.0.0.1:0"));
     add_flag(local, &arguments, "--cluster", "127.0.0.1:0");
     add_flag(local, &arguments, "--http", given_or(local, options->http, "127.0.0.1:0", "off"));
+    add_flag(local, &arguments, "--iceberg-catalog", options->iceberg_catalog);
     add_flag(local, &arguments, "--state", options->state);
     /* It is one folder, so no digest is needed to know that equal paths are equal files. */
     add_flag(local, &arguments, "--placement", "shared");

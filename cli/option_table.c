@@ -70,6 +70,8 @@ const sk_option sk_option_table[] = {
      "let COPY ... TO write below this folder or prefix of a store"},
     {"merge-seconds", SERVERS, SK_OPTION_COUNT, AT(merge_seconds), "N", "10",
      "how often to look for small written files to merge"},
+    {"iceberg-catalog", SERVERS, SK_OPTION_TEXT, AT(iceberg_catalog), "URL", NULL,
+     "serve the tables of this Iceberg REST catalog, with its namespaces as schemas"},
     {"max-queries", SERVERS, SK_OPTION_COUNT, AT(max_queries), "N", NULL,
      "queries that run at once; more wait"},
     {"max-connections", SERVERS, SK_OPTION_COUNT, AT(max_connections), "N", NULL,

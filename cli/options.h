@@ -36,6 +36,7 @@ typedef struct {
     const char *http;
     const char *state;
     sk_texts placements;
+    const char *iceberg_catalog;
     sk_texts stores;
     const char *warehouse;
     const char *transactions;

@@ -60,6 +60,7 @@ int sk_command_coordinator(const sk_options *options, sk_error *error) {
         .cluster = options->cluster,
         .http = strcmp(options->http, "off") == 0 ? NULL : options->http,
         .state = options->state,
+        .iceberg_catalog = options->iceberg_catalog,
         .placements = options->placements,
         .transactions = options->transactions,
         .export_folders = options->export_folders,

@@ -6,6 +6,7 @@
 #include "coordinator/catalog/store/migrate.h"
 #include "coordinator/cluster/membership.h"
 #include "coordinator/election.h"
+#include "coordinator/lake/lakes.h"
 #include "coordinator/scheduler/query.h"
 #include "coordinator/source/object/stores.h"
 #include "coordinator/source/object/warehouse.h"
@@ -83,6 +84,10 @@ static bool build(sk_coordinator *self, sk_error *error) {
     self->backend = (sk_backend){self->options, self->loop,       self->pool,      self->binder,
                                  self->catalog, self->membership, self->scheduler, workers};
     start_storage(self);
+    self->backend.lakes =
+        sk_lakes_create(self->loop, self->catalog, self->membership, self->options->iceberg_catalog, error);
+    if (!self->backend.lakes)
+        return false;
     self->clients = sk_clients_create(&self->backend, error);
     if (!self->clients || !self->options->http)
         return self->clients != NULL;
@@ -123,6 +128,8 @@ static void take_down(sk_coordinator *self) {
     }
     if (self->scheduler)
         sk_scheduler_stop(self->scheduler);
+    if (self->backend.lakes)
+        sk_rest_source_stop(self->backend.lakes->source);
     if (self->membership)
         sk_membership_stop(self->membership);
     sk_http_stop();
@@ -150,6 +157,7 @@ static void take_down(sk_coordinator *self) {
         sk_membership_destroy(self->membership);
     sk_pool_destroy(self->pool);
     sk_loop_drain(self->loop);
+    sk_lakes_destroy(self->backend.lakes);
     if (self->binder)
         sk_binder_destroy(self->binder);
 }

@@ -3,6 +3,7 @@ worker_sources = files(
   'process.c',
   'prefetch.c',
   'queries.c',
+  'reads.c',
   'roster.c',
   'scratch.c',
   'state.c',

@@ -3,6 +3,7 @@
 #include "skein/log.h"
 #include "skein/units.h"
 #include "worker/queries.h"
+#include "worker/reads.h"
 
 #include <event2/buffer.h>
 #include <event2/event.h>
@@ -110,6 +111,9 @@ static void on_message(void *context, sk_link *link, const sk_message *message, 
         break;
     case SK_MESSAGE_FILE_REQUEST:
         sk_file_server_receive(self->worker->files, link, message);
+        break;
+    case SK_MESSAGE_READ:
+        sk_reads_receive(self->worker, message);
         break;
     case SK_MESSAGE_NOTE:
         sk_sources_receive(self->worker->executor.sources,

@@ -20,11 +20,15 @@ sk_lake_snapshot *sk_lake_open(sk_lake_cache *cache, const sk_lake_storage *stor
 }
 
 /* It has a range even with no rows, so that a query which has not opened the snapshot fails on a worker. */
-void sk_lake_describe(const sk_lake_snapshot *snapshot, json_t *part) {
+json_t *sk_lake_describe(const sk_lake_snapshot *snapshot) {
     json_t *columns = json_array();
-    SK_EACH (column, snapshot->columns)
-        json_array_append_new(columns, json_pack("{ss ss}", "name", column->name, "type", column->type->sql));
-    json_object_update_new(part,
-                           json_pack("{ss so s[[iiIi]] s{}}", "source", SK_LAKE_SOURCE, "columns", columns,
-                                     "ranges", 0, 1, (json_int_t)(snapshot->rows & INT64_MAX), 0, "detail"));
+    if (!snapshot)
+        json_array_append_new(columns, json_pack("{ss ss}", "name", "unreadable", "type", "BOOLEAN"));
+    else
+        SK_EACH (column, snapshot->columns)
+            json_array_append_new(columns,
+                                  json_pack("{ss ss}", "name", column->name, "type", column->type->sql));
+    json_int_t rows = snapshot ? (json_int_t)(snapshot->rows & INT64_MAX) : 0;
+    return json_pack("{ss so s[[iiIi]]}", "source", SK_LAKE_SOURCE, "columns", columns, "ranges", 0, 1, rows,
+                     0);
 }

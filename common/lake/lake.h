@@ -10,7 +10,8 @@
  */
 sk_lake_snapshot *sk_lake_open(sk_lake_cache *cache, const sk_lake_storage *storage, const char *location,
                                sk_lake_at at, sk_error *error);
-/* Adds the `source`, `columns`, `ranges` and `detail` of that file to a part; see skein/report.h. */
-void sk_lake_describe(const sk_lake_snapshot *snapshot, json_t *part);
+/* A new part (see skein/report.h) for that file, which lacks its `detail`. NULL stands for a table that
+ * cannot be opened. */
+json_t *sk_lake_describe(const sk_lake_snapshot *snapshot);
 
 #endif

@@ -142,6 +142,10 @@ const sk_shape *const sk_message_shapes[SK_MESSAGE_KINDS] = {
     [SK_MESSAGE_BLOCKS]       = MESSAGE(PLAIN(last)),
     [SK_MESSAGE_FETCH_FAILED] = FAILURE_MESSAGE,
     [SK_MESSAGE_GRANTS]       = MESSAGE(AS(grants, LIST(&grant))),
+    [SK_MESSAGE_READ]         = MESSAGE(PLAIN(read.path), AS(read.after, &optional_text), PLAIN(read.list),
+                                        PLAIN(read.offset)),
+    [SK_MESSAGE_CONTENT]      = BARE_MESSAGE,
+    [SK_MESSAGE_READ_FAILED]  = FAILURE_MESSAGE,
     [SK_MESSAGE_FILE_REQUEST] = MESSAGE(AS(file_request, &file_request)),
     [SK_MESSAGE_FILE_REPLY]   = MESSAGE(AS(file_reply, &file_reply)),
 };

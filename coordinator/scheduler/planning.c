@@ -88,7 +88,7 @@ static bool is_trivial(const sk_bound *bound) {
         return false;
     size_t size = bound->snapshot->workers.count;
     SK_EACH (table, bound->statement->tables)
-        size += (*table)->split_count;
+        size += (*table)->lake ? TRIVIAL_SPLITS : (*table)->split_count;
     return size <= TRIVIAL_SPLITS;
 }
 

@@ -20,6 +20,7 @@ typedef struct {
     struct sk_copies *copies;
     struct sk_storage *storage;
     bool transactions; /* the default of skein.transactions */
+    struct sk_lakes *lakes;
 } sk_backend;
 
 #endif

@@ -12,7 +12,7 @@ static sk_progress find_place(sk_write_run *run, sk_error *error) {
     return place->table != NULL && !run->finished ? sk_guard_table(run, place->table->id, error) : SK_DONE;
 }
 
-static sk_progress bind_columns(sk_write_run *run, sk_error *error) {
+sk_progress sk_bind_new_columns(sk_write_run *run, sk_error *error) {
     const sk_write_syntax *syntax = run->syntax;
     if (syntax->query.text != NULL)
         return sk_bind_source(run, error);
@@ -38,8 +38,8 @@ static sk_progress create(sk_write_run *run, sk_error *error) {
 }
 
 static sk_write_step *const STEPS[] = {
-    find_place,        bind_columns,   sk_await_binding, create,
-    sk_write_to_table, sk_await_query, sk_add_to_table,  NULL,
+    find_place,        sk_bind_new_columns, sk_await_binding, create,
+    sk_write_to_table, sk_await_query,      sk_add_to_table,  NULL,
 };
 
 const sk_write_plan sk_create_table_plan = {STEPS, sk_source_query};

@@ -12,7 +12,7 @@ static const char *compose(sk_write_run *run, const sk_cluster **snapshot, sk_er
                : NULL;
 }
 
-static sk_progress bind_rows(sk_write_run *run, sk_error *error) {
+sk_progress sk_bind_inserted_rows(sk_write_run *run, sk_error *error) {
     if (!sk_insert_lists_values(run->syntax))
         return sk_bind_source(run, error);
     const char *sql = sk_values_query(run->arena, run->syntax, &run->design, error);
@@ -21,7 +21,7 @@ static sk_progress bind_rows(sk_write_run *run, sk_error *error) {
     return sk_done_if(sql != NULL);
 }
 
-static sk_progress arrange_columns(sk_write_run *run, sk_error *error) {
+sk_progress sk_arrange_inserted_rows(sk_write_run *run, sk_error *error) {
     if (sk_insert_lists_values(run->syntax))
         return SK_DONE;
     const sk_cluster *snapshot;
@@ -38,9 +38,9 @@ static sk_progress arrange_columns(sk_write_run *run, sk_error *error) {
 }
 
 static sk_write_step *const STEPS[] = {
-    sk_find_target,  bind_rows,        sk_await_binding,
-    arrange_columns, sk_await_binding, sk_write_to_table,
-    sk_await_query,  sk_add_to_table,  NULL,
+    sk_find_target,           sk_bind_inserted_rows, sk_await_binding,
+    sk_arrange_inserted_rows, sk_await_binding,      sk_write_to_table,
+    sk_await_query,           sk_add_to_table,       NULL,
 };
 
 const sk_write_plan sk_insert_plan = {STEPS, compose};

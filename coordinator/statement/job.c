@@ -1,10 +1,12 @@
 #include "coordinator/statement/job.h"
 
 #include "coordinator/catalog/catalog.h"
+#include "coordinator/lake/pin.h"
 #include "coordinator/postgres/dialect.h"
 #include "coordinator/session/scope.h"
 #include "coordinator/statement/isolation.h"
 #include "coordinator/system/state.h"
+#include "skein/http.h"
 
 #include <event2/event.h>
 #include <pthread.h>
@@ -171,6 +173,51 @@ static void bind_statement(sk_bind_job *job, sk_binding *binding, const char *sq
     }
 }
 
+static sk_binding *begin_binding(sk_bind_job *job) {
+    const char *zone = job->system.variables.settings.time_zone;
+    sk_binding *binding = is_wanted(job)
+                              ? sk_binding_begin(job->backend->binder, job->system.cluster, zone, &job->error)
+                              : NULL;
+    if (binding != NULL) {
+        sk_system_use(&job->system, sk_binding_connection(binding));
+        set_running(job, binding, false, false);
+    }
+    return binding;
+}
+
+static void end_binding(sk_bind_job *job, sk_binding *binding) {
+    set_running(job, NULL, false, false);
+    sk_system_use(NULL, NULL);
+    sk_binding_end(binding);
+}
+
+static bool is_unwanted(void *job) {
+    return !is_wanted(job);
+}
+
+/* Gives the query the versions that it reads of Iceberg and Delta tables. Others may bind while it waits for
+ * them. */
+static bool pin_lake_tables(sk_bind_job *job, const sk_qualified *query) {
+    sk_bound *bound = &job->result.bound;
+    sk_lake_pins pins = {0};
+    if (!sk_lake_find_pins(job->running, bound->snapshot, query, bound->arena, &pins, &job->error)) {
+        return false;
+    }
+    if (pins.count == 0) {
+        return true;
+    }
+    end_binding(job, job->running);
+    sk_http_abandon_when(is_unwanted, job);
+    const sk_cluster *pinned = sk_lake_pin_all(job->backend->lakes, bound->snapshot, pins, &job->error);
+    sk_http_abandon_when(NULL, NULL);
+    if (pinned == NULL) {
+        return false;
+    }
+    sk_snapshot_release(bound->snapshot);
+    job->system.cluster = bound->snapshot = pinned;
+    return begin_binding(job) != NULL;
+}
+
 static void work_on_query(sk_bind_job *job, sk_binding *binding) {
     sk_arena *arena = job->result.bound.arena;
     sk_rewritten rewritten;
@@ -182,8 +229,8 @@ static void work_on_query(sk_bind_job *job, sk_binding *binding) {
     if (sk_binding_qualify(binding, arena, rewritten.sql, &job->scope, job->dialect.for_view, &query,
                            &job->error)) {
         job->result.qualified = query;
-        if (job->kind != SK_JOB_RESOLVE) {
-            bind_statement(job, binding, query.sql);
+        if (job->kind != SK_JOB_RESOLVE && pin_lake_tables(job, &query)) {
+            bind_statement(job, job->running, query.sql);
         }
         if (job->error.position > 0) {
             job->error.position = sk_qualified_position(&query, job->error.position);
@@ -219,15 +266,10 @@ static void parse_queries(sk_bind_job *job, sk_binding *binding) {
 
 static void work(void *context) {
     sk_bind_job *job = context;
-    const char *zone = job->system.variables.settings.time_zone;
-    sk_binding *binding = is_wanted(job)
-                              ? sk_binding_begin(job->backend->binder, job->system.cluster, zone, &job->error)
-                              : NULL;
+    sk_binding *binding = begin_binding(job);
     if (binding == NULL) {
         return;
     }
-    sk_system_use(&job->system, sk_binding_connection(binding));
-    set_running(job, binding, false, false);
     if (job->kind == SK_JOB_PARSE) {
         parse_queries(job, binding);
     } else if (job->kind == SK_JOB_CHECK_MACRO) {
@@ -239,13 +281,16 @@ static void work(void *context) {
     } else if (job->kind != SK_JOB_CHECK_ZONE) {
         work_on_query(job, binding);
     }
-    set_running(job, NULL, false, false);
+    if (job->running != NULL) {
+        end_binding(job, job->running);
+    }
     if (job->overdue && job->error.kind != SK_ERROR_NONE) {
         sk_fail(&job->error, SK_STATE_LIMIT, "planning the statement took more than %d seconds",
                 PLANNING_SECONDS);
     }
-    sk_system_use(NULL, NULL);
-    sk_binding_end(binding);
+    if (strcmp(job->error.sqlstate, SK_STATE_NO_TABLE) == 0) {
+        sk_rest_source_explain(job->backend->lakes->source, &job->error);
+    }
 }
 
 static void clear_result(sk_bind_job *job) {

@@ -12,6 +12,7 @@ coordinator_sources += files(
   'explain.c',
   'export.c',
   'grammar.c',
+  'iceberg.c',
   'insert.c',
   'isolation.c',
   'job.c',

@@ -46,9 +46,11 @@ static write_command *command_of(sk_portal *portal) {
     return portal->work;
 }
 
-static void begin_edit(sk_write_run *run, sk_catalog_state *state, const sk_cluster *snapshot) {
+static void begin_edit(write_command *command, sk_catalog_state *state, const sk_cluster *snapshot) {
+    sk_write_run *run = &command->run;
     run->edit = (sk_edit){run->arena, state, snapshot,
                           sk_session_scope(run->arena, run->session, &run->session->variables)};
+    command->plan = sk_iceberg_plan(run) ?: PLANS[run->syntax->kind];
 }
 
 static bool begin(write_command *command, sk_error *error) {
@@ -63,7 +65,7 @@ static bool begin(write_command *command, sk_error *error) {
     const sk_cluster *snapshot = run->transaction != NULL ? sk_transaction_snapshot(run->transaction) : NULL;
     if (snapshot == NULL)
         return false;
-    begin_edit(run, sk_transaction_state(run->transaction), snapshot);
+    begin_edit(command, sk_transaction_state(run->transaction), snapshot);
     return true;
 }
 
@@ -93,6 +95,7 @@ static void send_notices(const write_command *command) {
                           strstr(notices.items[i], "already exists") != NULL ? "42P07" : "00000",
                           notices.items[i]);
     if (!sk_catalog_is_durable(run->session->backend->catalog) && !command->plan->reads_only &&
+        command->plan == PLANS[run->syntax->kind] &&
         (run->syntax->kind == SK_WRITE_CREATE_TABLE || run->syntax->kind == SK_WRITE_CREATE_VIEW ||
          run->syntax->kind == SK_WRITE_INSERT) &&
         !run->syntax->temporary)
@@ -129,7 +132,7 @@ static const char *compose(sk_portal *portal, const sk_cluster **snapshot, sk_er
     if (seen == NULL)
         return NULL;
     sk_catalog_state state = sk_state_copy(sk_snapshot_state(seen));
-    begin_edit(&command->run, &state, seen);
+    begin_edit(command, &state, seen);
     const char *sql = command->plan->compose(&command->run, snapshot, error);
     sk_write_run_clear(&command->run);
     sk_state_clear(&state);

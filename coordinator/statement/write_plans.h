@@ -15,4 +15,12 @@ extern const sk_write_plan sk_catalog_plan; /* those that need no query */
 extern const sk_write_plan sk_vacuum_plan;
 extern const sk_write_plan sk_rebalance_plan;
 
+/* Steps of INSERT and CREATE TABLE that do not depend on where the table is. */
+sk_write_step sk_bind_inserted_rows;
+sk_write_step sk_arrange_inserted_rows;
+sk_write_step sk_bind_new_columns;
+
+/* The plan for a statement on a table of the Iceberg REST catalog; NULL for any other statement. */
+const sk_write_plan *sk_iceberg_plan(const sk_write_run *run);
+
 #endif

@@ -152,7 +152,7 @@ void sk_count_rows(sk_write_run *run, uint64_t rows) {
     run->portal->counted = true;
 }
 
-sk_progress sk_write_to_table(sk_write_run *run, sk_error *error) {
+sk_progress sk_write_rows(sk_write_run *run, sk_sink sink, sk_error *error) {
     if (!sk_check_storable(run, error))
         return SK_FAILED;
     size_t given = sk_bound_statement(run)->columns.count;
@@ -160,8 +160,12 @@ sk_progress sk_write_to_table(sk_write_run *run, sk_error *error) {
         return sk_done_if(sk_fail(error, SK_STATE_SYNTAX,
                                   "the table has %zu columns, but the statement gives %zu",
                                   run->design.columns.count, given));
-    sk_run_bound(run, sk_target_sink(run));
+    sk_run_bound(run, sink);
     return SK_DONE;
+}
+
+sk_progress sk_write_to_table(sk_write_run *run, sk_error *error) {
+    return sk_write_rows(run, sk_target_sink(run), error);
 }
 
 sk_progress sk_add_to_table(sk_write_run *run, sk_error *error) {

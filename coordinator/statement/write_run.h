@@ -65,6 +65,8 @@ const sk_statement *sk_bound_statement(const sk_write_run *run);
 /* Fails unless the bound query's rows can be stored. */
 bool sk_check_storable(const sk_write_run *run, sk_error *error) SK_CHECKED;
 void sk_run_bound(sk_write_run *run, sk_sink sink);
+/* The same, once its columns are checked against the design. */
+sk_progress sk_write_rows(sk_write_run *run, sk_sink sink, sk_error *error);
 void sk_run_inner(sk_write_run *run, const sk_cluster *snapshot, const char *sql, sk_sink sink);
 sk_inner_request sk_inner_request_of(sk_write_run *run, sk_sink sink);
 

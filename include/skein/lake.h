@@ -56,6 +56,8 @@
 #define SK_DELTA_FOLDER "_delta_log"
 #define SK_ICEBERG_FOLDER "metadata"
 
+/* Whether a file in SK_ICEBERG_FOLDER, by its name, holds a table's metadata. */
+bool sk_is_iceberg_metadata(const char *name);
 /* Iceberg's bucket for a value in its binary form. */
 uint32_t sk_iceberg_bucket(sk_bytes value, uint32_t buckets);
 /* Writes `length` / 5 * 4 bytes. False if the text is not Z85, in which Delta spells deletion vectors. */

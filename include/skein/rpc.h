@@ -39,11 +39,18 @@ typedef enum {
     /* To a worker, from the coordinator or another worker; and back, with the same id */
     SK_MESSAGE_FILE_REQUEST,
     SK_MESSAGE_FILE_REPLY,
+    /* Coordinator to worker */
+    SK_MESSAGE_READ, /* of a lake table's metadata in the data folder; `query` numbers the request */
+    /* Worker to coordinator */
+    SK_MESSAGE_CONTENT, /* the payload is a piece of the file; or JSON, with name, size, etag and modified of
+                           each */
+    SK_MESSAGE_READ_FAILED,
     SK_MESSAGE_KINDS
 } sk_message_kind;
 
 enum {
-    SK_RESULT_WINDOW = 2 << 20
+    SK_RESULT_WINDOW = 2 << 20,
+    SK_READ_PIECE = 4 << 20, /* a shorter one is a file's last */
 };
 
 typedef struct {
@@ -112,6 +119,12 @@ typedef struct {
         sk_file_request file_request;
         sk_file_reply file_reply;
         sk_grants grants;
+        struct {
+            const char *path;
+            const char *after; /* NULL, or list only the names after this */
+            bool list;
+            uint64_t offset;
+        } read;
         struct {
             sk_numbers tasks;
             sk_numbers ctes;

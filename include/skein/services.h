@@ -25,6 +25,7 @@ typedef struct {
     const char *http;  /* NULL for no status page */
     const char *state; /* a folder or a postgresql:// URL; NULL to remember nothing */
     sk_texts placements;
+    const char *iceberg_catalog; /* NULL, or the URL of a REST catalog */
     sk_store_options stores;
     const char *warehouse;    /* NULL, or a URL with no slash at the end */
     const char *transactions; /* on, off, or NULL to follow the state */

@@ -198,13 +198,14 @@ static const char *name_past_table(qualifier *self, sk_past_table past) {
 
 /*
  * FROM t AT (VERSION => 3)     becomes     FROM main."t@1" AS "t"
- * False if the clause stays, for the access rules to refuse.
+ * False if the clause stays, for the access rules to refuse. A table with a problem may yet prove to have a
+ * past.
  */
 static bool replace_at_clause(qualifier *self, const json_t *node, written_name name, const char *schema) {
     const sk_table *table = sk_cluster_table_in(self->cluster, schema, name.parts[name.count - 1]);
     sk_tokens all = self->result->tokens, expression;
     sk_token *first = self->exact ? token_at(all, json_object_get(node, "query_location")) : NULL;
-    if (self->definition || table == NULL || !table->lake || first == NULL ||
+    if (self->definition || table == NULL || (!table->lake && table->problem == NULL) || first == NULL ||
         !spells(self->arena, (sk_tokens){all.text, first, all.end}, name))
         return false;
     sk_token *last = first + 2 * (name.count - 1);
@@ -232,10 +233,14 @@ static bool replace_at_clause(qualifier *self, const json_t *node, written_name 
 
 static bool qualify_name(qualifier *self, const json_t *node, written_name name) {
     const char *schema = resolve(self, name);
+    bool past = json_is_object(json_object_get(node, "at_clause"));
+    if (schema == NULL && past)
+        return sk_fail(self->error, SK_STATE_NO_TABLE, "there is no table \"%s\" to read with AT",
+                       name.parts[name.count - 1]);
     if (schema == NULL)
         return (name.count == 2 && strcasecmp(name.parts[0], "main") == 0) ||
                check_unresolved(self, node, name);
-    if (json_is_object(json_object_get(node, "at_clause")) && replace_at_clause(self, node, name, schema))
+    if (past && replace_at_clause(self, node, name, schema))
         return true;
     note_read(self, sk_arena_text(self->arena, schema),
               sk_arena_format(self->arena, name.call ? "%s()" : "%s", name.parts[name.count - 1]));
@@ -328,6 +333,9 @@ static bool holds_anything(const sk_cluster *cluster, const char *schema) {
 static bool may_need_edits(const qualifier *self) {
     SK_EACH (table, self->cluster->tables)
         if (table->lake)
+            return true;
+    for (sk_tokens rest = self->result->tokens; !sk_at_end(&rest); rest.next++)
+        if (sk_peek(rest, "at ("))
             return true;
     bool sees_public = false;
     sk_texts schemas = sk_scope_schemas(self->arena, self->scope, NULL);

@@ -2,6 +2,7 @@
 fuzz_targets = [
   'block',
   'footer',
+  'lake',
   'layout',
   'client',
   'import',

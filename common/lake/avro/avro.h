@@ -68,6 +68,8 @@ typedef bool (*sk_avro_visitor)(void *context, sk_arena *scratch, const sk_avro_
                                 sk_error *error);
 
 bool sk_avro_read(sk_bytes file, sk_avro_visitor visit, void *context, sk_error *error) SK_CHECKED;
+/* Quickly: whether the file ends where a block does. */
+bool sk_avro_check_end(sk_bytes file, sk_error *error) SK_CHECKED;
 /* A value from the file's header; with no data if it has none. */
 sk_bytes sk_avro_property(sk_bytes file, const char *key);
 

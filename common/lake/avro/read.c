@@ -169,6 +169,13 @@ static bool fail_damaged(sk_error *error) {
     return sk_fail(error, SK_STATE_CORRUPT, "it is not a whole Avro file");
 }
 
+bool sk_avro_check_end(sk_bytes file, sk_error *error) {
+    decoder in = decoder_of(file);
+    read_header(&in, "");
+    sk_bytes sync = read_fixed(&in, SK_AVRO_SYNC_BYTES);
+    return (!in.damaged && same_bytes(sync, in.end - sync.size, sync.size)) || fail_damaged(error);
+}
+
 static bool read_records(const file_reader *reader, sk_buffer *block, uint64_t count, sk_error *error) {
     decoder in = decoder_of((sk_bytes){(const uint8_t *)sk_buffer_text(block), block->size});
     bool ok = count <= block->size || fail_damaged(error);

@@ -39,8 +39,8 @@ static sk_bytes keep_string(action_reader *reader, const json_t *string) {
 }
 
 static const char *keep_json(action_reader *reader, const json_t *json) {
-    const char *kept = sk_lake_json_text(reader->arena, json);
-    reader->bytes += kept ? strlen(kept) : 0;
+    const char *kept = sk_json_dump(reader->arena, json);
+    reader->bytes += strlen(kept);
     return kept;
 }
 

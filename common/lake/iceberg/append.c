@@ -94,7 +94,7 @@ const char *sk_iceberg_writer_detail(const sk_lake_snapshot *snapshot, sk_arena 
     SK_EACH (field, spec->fields)
         ok = ok && add_partition_field(detail, snapshot, field, error);
     *folder = folder_for(arena, snapshot, "data");
-    const char *text = ok ? sk_lake_json_text(arena, detail) : NULL;
+    const char *text = ok ? sk_json_dump(arena, detail) : NULL;
     json_decref(detail);
     return text;
 }

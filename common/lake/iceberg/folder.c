@@ -14,6 +14,7 @@ typedef struct {
     const sk_object *newest;
     const sk_object *rival;     /* has the same number as `newest` */
     const sk_object *firsts[2]; /* have the number 0, with which every table begins */
+    const sk_object *only;
     const sk_object *hint;
     int64_t number;
 } candidates;
@@ -23,7 +24,7 @@ static bool ends_with(const char *text, const char *suffix) {
     return length >= tail && strcmp(text + length - tail, suffix) == 0;
 }
 
-static bool is_metadata(const char *name) {
+bool sk_is_iceberg_metadata(const char *name) {
     return name[0] != '.' && (ends_with(name, ".metadata.json") || ends_with(name, ".metadata.json.gz"));
 }
 
@@ -39,9 +40,12 @@ static int64_t version_number(const char *name) {
 
 static candidates find_candidates(const sk_object_listing *listing) {
     candidates found = {.number = -1};
+    size_t count = 0;
     SK_EACH (object, listing->objects) {
         const char *name = sk_lake_file_name(object->url);
-        int64_t number = is_metadata(name) ? version_number(name) : -1;
+        if (sk_is_iceberg_metadata(name))
+            found.only = count++ == 0 ? object : NULL;
+        int64_t number = sk_is_iceberg_metadata(name) ? version_number(name) : -1;
         if (strcmp(name, HINT_FILE) == 0)
             found.hint = object;
         if (number == 0)
@@ -55,7 +59,7 @@ static candidates find_candidates(const sk_object_listing *listing) {
     return found;
 }
 
-/* A hint that is a number may lag behind a commit, so only one that names a file settles anything. */
+/* A hint may lag behind a commit, so it is used only where the names leave a doubt. It must fit one file. */
 static bool follow_hint(sk_lake_snapshot *snapshot, const sk_object_listing *listing, const sk_object *hint,
                         const sk_object **chosen, sk_error *error) {
     sk_lake_read read = sk_lake_read_of(snapshot->arena, hint, NULL);
@@ -63,11 +67,13 @@ static bool follow_hint(sk_lake_snapshot *snapshot, const sk_object_listing *lis
         return false;
     const sk_bytes *content = read.value;
     const char *text = sk_arena_text_n(snapshot->arena, (const char *)content->data, content->size);
-    size_t length = strcspn(text, " \r\n");
+    size_t length = strcspn(text, " \r\n"), matches = 0;
     SK_EACH (object, listing->objects) {
         const char *name = sk_lake_file_name(object->url);
-        if (is_metadata(name) && strncmp(name, text, length) == 0 && (!name[length] || name[length] == '.'))
-            *chosen = object;
+        name += name[0] == 'v' && text[0] != 'v';
+        if (sk_is_iceberg_metadata(name) && strncmp(name, text, length) == 0 &&
+            (!name[length] || name[length] == '.'))
+            *chosen = matches++ == 0 ? object : NULL;
     }
     return true;
 }
@@ -77,8 +83,8 @@ static const sk_object *choose_metadata(sk_lake_snapshot *snapshot, sk_error *er
     if (!sk_lake_list(snapshot, SK_ICEBERG_FOLDER, NULL, &listing, error))
         return NULL;
     candidates found = find_candidates(&listing);
-    if (found.newest && !found.rival && !found.firsts[1])
-        return found.newest;
+    if (found.only || (found.newest && !found.rival && !found.firsts[1]))
+        return found.only ?: found.newest;
     const sk_object *chosen = NULL;
     if ((found.hint && !follow_hint(snapshot, &listing, found.hint, &chosen, error)) || chosen)
         return chosen;

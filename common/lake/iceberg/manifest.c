@@ -20,10 +20,15 @@ static bool read_avro(const sk_lake_read *read, sk_avro_visitor visit, void *con
            sk_fail(error, error->sqlstate, "%s: %s", read->location, error->message);
 }
 
+static bool keep_avro(sk_bytes content, sk_lake_cached *decoded, sk_error *error) {
+    return sk_avro_check_end(content, error) && sk_lake_keep_bytes(content, decoded, error);
+}
+
 /* A manifest is never written again, but a table that is made anew may use the names of the old one's. */
-static sk_lake_read read_of(const sk_lake_snapshot *snapshot, const char *location) {
+static sk_lake_read read_of(const sk_lake_snapshot *snapshot, const char *location, int64_t size) {
     const sk_iceberg_table *table = snapshot->state;
-    return (sk_lake_read){location, sk_member_text(table->metadata, "table-uuid") ?: snapshot->identity};
+    return (sk_lake_read){location, sk_member_text(table->metadata, "table-uuid") ?: snapshot->identity,
+                          keep_avro, (uint64_t)SK_MAX(size, 0)};
 }
 
 /* ---- The manifest list ---- */
@@ -119,7 +124,7 @@ bool sk_iceberg_each_manifest(sk_lake_snapshot *snapshot, sk_avro_visitor visit,
     if (!path)
         return sk_fail(error, SK_STATE_CORRUPT, "its snapshot has no manifest list");
     sk_lake_read read =
-        read_of(snapshot, sk_lake_locate(snapshot, snapshot->arena, table->origin, path, error));
+        read_of(snapshot, sk_lake_locate(snapshot, snapshot->arena, table->origin, path, error), 0);
     return read.location && sk_lake_load(snapshot, (sk_lake_reads){&read, 1}, error) &&
            read_avro(&read, visit, context, error);
 }
@@ -130,7 +135,12 @@ bool sk_iceberg_manifests(sk_lake_snapshot *snapshot, sk_manifest_files *manifes
     if (json_is_array(json_object_get(table->snapshot, "manifests")) &&
         !sk_member_text(table->snapshot, "manifest-list"))
         return add_named_manifests(&reader, error);
-    return !table->snapshot || sk_iceberg_each_manifest(snapshot, add_manifest, &reader, error);
+    if (table->snapshot && !sk_iceberg_each_manifest(snapshot, add_manifest, &reader, error))
+        return false;
+    const char *files = sk_member_text(json_object_get(table->snapshot, "summary"), "total-data-files");
+    return manifests->count > 0 || !files || strtoll(files, NULL, 10) <= 0 ||
+           sk_fail(error, SK_STATE_CORRUPT, "%s is empty, but its snapshot has data files",
+                   sk_member_text(table->snapshot, "manifest-list"));
 }
 
 /* ---- Pruning by partition ---- */
@@ -253,10 +263,6 @@ static bool read_entry(void *context, sk_arena *scratch, const sk_avro_value *re
 static bool read_manifest(sk_lake_snapshot *snapshot, const sk_lake_read *read, entry_reader *reader,
                           sk_error *error) {
     sk_bytes content = *(const sk_bytes *)read->value;
-    /* An Avro file that is cut at the end of a block is well formed. */
-    if (reader->manifest.size >= 0 && content.size < (uint64_t)reader->manifest.size)
-        return sk_fail(error, SK_STATE_CORRUPT, "%s has %zu of its %" PRId64 " bytes", read->location,
-                       content.size, reader->manifest.size);
     if (!reader->manifest.spec) {
         sk_bytes id = sk_avro_property(content, "partition-spec-id");
         const char *text = sk_arena_text_n(snapshot->arena, (const char *)id.data, id.size);
@@ -275,7 +281,7 @@ bool sk_iceberg_each_entry(sk_lake_snapshot *snapshot, sk_manifest_files manifes
             !may_pass(filter, manifest->spec, manifest->summaries))
             continue;
         SK_PUSH(snapshot->arena, needed, *manifest);
-        SK_PUSH(snapshot->arena, reads, read_of(snapshot, manifest->location));
+        SK_PUSH(snapshot->arena, reads, read_of(snapshot, manifest->location, manifest->size));
     }
     bool ok = sk_lake_load(snapshot, reads, error);
     for (size_t i = 0; ok && i < needed.count; i++)

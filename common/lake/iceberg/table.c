@@ -8,8 +8,7 @@
 #include <string.h>
 
 enum {
-    NEWEST_FORMAT = 3,
-    FIRST_PARTITION_FIELD_ID = 1000
+    NEWEST_FORMAT = 3
 };
 
 static void free_table(void *state) {
@@ -140,7 +139,7 @@ static void add_spec(sk_lake_snapshot *snapshot, int64_t id, json_t *fields) {
         const json_t *field_id = json_object_get(item, "field-id"),
                      *source = json_object_get(item, "source-id");
         sk_partition_field field = {field_id ? json_integer_value(field_id)
-                                             : FIRST_PARTITION_FIELD_ID + (int64_t)index,
+                                             : SK_FIRST_PARTITION_FIELD_ID + (int64_t)index,
                                     source ? json_integer_value(source) : -1,
                                     sk_transform_parse(sk_member_text(item, "transform") ?: "")};
         field.source = sk_lake_field_find(sk_iceberg_schema_with(snapshot, field.source_id), field.source_id);

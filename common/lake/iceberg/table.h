@@ -5,6 +5,10 @@
 #include "common/lake/iceberg/transform.h"
 #include "common/lake/model/snapshot.h"
 
+enum {
+    SK_FIRST_PARTITION_FIELD_ID = 1000
+};
+
 typedef struct {
     int64_t id;
     int64_t source_id;

@@ -1,7 +1,6 @@
 #include "common/lake/model/field.h"
 
 #include <ctype.h>
-#include <stdlib.h>
 #include <string.h>
 
 const sk_type *sk_lake_primitive(const sk_lake_type_name *names, const char *name) {
@@ -100,11 +99,4 @@ static bool narrow_to(sk_arena *arena, sk_lake_fields fields, int64_t id, sk_lak
 json_t *sk_lake_key_json(sk_arena *arena, sk_lake_fields fields, int64_t id) {
     sk_lake_field key;
     return narrow_to(arena, fields, id, &key) ? sk_lake_field_json(&key) : NULL;
-}
-
-const char *sk_lake_json_text(sk_arena *arena, const json_t *json) {
-    char *text = json_dumps(json, JSON_COMPACT);
-    const char *kept = sk_arena_text(arena, text);
-    free(text);
-    return kept;
 }

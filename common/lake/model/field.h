@@ -2,9 +2,8 @@
 #ifndef SKEIN_COMMON_LAKE_MODEL_FIELD_H
 #define SKEIN_COMMON_LAKE_MODEL_FIELD_H
 
+#include "skein/report.h"
 #include "skein/type.h"
-
-#include <jansson.h>
 
 enum {
     SK_LAKE_NESTING_LIMIT = 64
@@ -43,6 +42,5 @@ const sk_lake_field *sk_lake_field_find(sk_lake_fields fields, int64_t id);
 json_t *sk_lake_field_json(const sk_lake_field *field);
 /* The same for what sk_lake_field_find finds, inside its parent structs; or NULL. */
 json_t *sk_lake_key_json(sk_arena *arena, sk_lake_fields fields, int64_t id);
-const char *sk_lake_json_text(sk_arena *arena, const json_t *json);
 
 #endif

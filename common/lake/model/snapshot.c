@@ -58,7 +58,7 @@ typedef struct {
     SK_LIST(missing_file) files;
 } loader;
 
-static bool keep_bytes(sk_bytes content, sk_lake_cached *decoded, sk_error *error) {
+bool sk_lake_keep_bytes(sk_bytes content, sk_lake_cached *decoded, sk_error *error) {
     (void)error;
     content.data = sk_arena_copy(decoded->arena, content.data, content.size);
     decoded->value = sk_arena_copy(decoded->arena, &content, sizeof content);
@@ -70,10 +70,13 @@ static bool load_one(void *context, size_t index, sk_error *error) {
     const loader *loading = context;
     const sk_lake_storage *storage = &loading->snapshot->storage;
     missing_file *file = &loading->files.items[index];
-    sk_lake_decoder decode = file->read->decode ? file->read->decode : keep_bytes;
+    sk_lake_decoder decode = file->read->decode ? file->read->decode : sk_lake_keep_bytes;
     sk_lake_cached decoded = {sk_arena_create()};
     sk_buffer content = {0};
     bool ok = storage->read(storage, file->read->location, &content, error) &&
+              (content.size >= file->read->size ||
+               sk_fail(error, SK_STATE_CORRUPT, "%s has %zu of its %" PRIu64 " bytes", file->read->location,
+                       content.size, file->read->size)) &&
               (decode((sk_bytes){(const uint8_t *)sk_buffer_text(&content), content.size}, &decoded, error) ||
                sk_fail(error, error->sqlstate, "%s: %s", file->read->location, error->message));
     sk_buffer_free(&content);
@@ -93,8 +96,8 @@ bool sk_lake_load(sk_lake_snapshot *snapshot, sk_lake_reads reads, sk_error *err
     sk_arena *arena = sk_arena_create();
     loader loading = {snapshot};
     SK_EACH (read, reads) {
-        const char *key = sk_arena_format(arena, "%s\n%d\n%s\n%s", snapshot->storage.worker ?: "",
-                                          read->decode != NULL, read->stamp, read->location);
+        const char *key = sk_arena_format(arena, "%s\n%" PRIxPTR "\n%s\n%s", snapshot->storage.worker ?: "",
+                                          (uintptr_t)read->decode, read->stamp, read->location);
         const sk_lake_cached *cached = sk_lake_cache_get(snapshot->cache, key);
         if (cached)
             hold(snapshot, read, cached);
@@ -112,7 +115,7 @@ bool sk_lake_load(sk_lake_snapshot *snapshot, sk_lake_reads reads, sk_error *err
 sk_lake_read sk_lake_read_of(sk_arena *arena, const sk_object *object, sk_lake_decoder decode) {
     const char *stamp = sk_arena_format(arena, "%" PRIu64 " %" PRId64 " %s", object->size, object->modified,
                                         object->etag ?: "");
-    return (sk_lake_read){object->url, stamp, decode};
+    return (sk_lake_read){object->url, stamp, decode, object->size};
 }
 
 bool sk_lake_list(sk_lake_snapshot *snapshot, const char *subfolder, const char *after,
@@ -131,7 +134,7 @@ const char *sk_lake_file_name(const char *location) {
 
 /* Writers differ in how they spell the scheme of one place: file:/a, file:///a and /a; s3a://b and s3://b. */
 static const char *without_scheme(const char *path) {
-    static const char *const schemes[] = {"s3:", "s3a:", "s3n:", "file://", "file:"};
+    static const char *const schemes[] = {"s3:", "s3a:", "s3n:", "file://", "file:", "./"};
     for (size_t i = 0; i < SK_COUNT(schemes); i++)
         if (strncmp(path, schemes[i], strlen(schemes[i])) == 0)
             return path + strlen(schemes[i]);
@@ -178,17 +181,18 @@ static bool fits_bound(sk_lake_value value) {
     return value.kind == SK_LAKE_INTEGER && value.integer == (int64_t)value.integer;
 }
 
-static const sk_lake_bounds *find_bounds(sk_arena *arena, sk_lake_fields columns, sk_lake_ranger ranger,
-                                         void *context) {
-    sk_lake_bounds *bounds = SK_NEW_ARRAY(arena, sk_lake_bounds, columns.count);
+static const sk_bounds *find_bounds(sk_arena *arena, sk_lake_fields columns, sk_lake_ranger ranger,
+                                    void *context) {
+    sk_bounds *bounds = SK_NEW_ARRAY(arena, sk_bounds, columns.count);
     for (size_t i = 0; i < columns.count; i++) {
+        bounds[i].has_nulls = true;
         sk_type_kind kind = columns.items[i].type->kind;
         if (!sk_kind_is_integer(kind) && kind != SK_KIND_DATE)
             continue;
         sk_lake_range range = ranger(context, &columns.items[i]);
         if (fits_bound(range.lower) && fits_bound(range.upper) && range.lower.integer <= range.upper.integer)
-            bounds[i] = (sk_lake_bounds){true, range.no_nulls, (int64_t)range.lower.integer,
-                                         (int64_t)range.upper.integer};
+            bounds[i] = (sk_bounds){true, !range.no_nulls, (int64_t)range.lower.integer,
+                                    (int64_t)range.upper.integer};
     }
     return bounds;
 }
@@ -200,9 +204,9 @@ bool sk_lake_scan_add(const sk_lake_snapshot *snapshot, sk_lake_scan *scan, sk_l
     json_object_set_new(locator, "size", json_integer((json_int_t)file.size));
     json_object_set_new(locator, "rows", json_integer((json_int_t)file.rows));
     bool named = json_object_set_new(locator, "location", json_string(file.location)) == 0;
-    file.locator = sk_lake_json_text(scan->arena, locator);
+    file.locator = sk_json_dump(scan->arena, locator);
     json_decref(locator);
-    if (!named || !file.locator)
+    if (!named)
         return sk_fail(error, SK_STATE_CORRUPT, "the name of one of its data files is not UTF-8");
     file.location = sk_arena_text(scan->arena, file.location);
     file.bounds = find_bounds(scan->arena, snapshot->columns, ranger, context);

@@ -6,6 +6,7 @@
 #include "common/lake/model/cache.h"
 #include "common/lake/model/filter.h"
 #include "skein/object.h"
+#include "skein/table.h"
 
 enum {
     SK_LAKE_FILE_LIMIT = 1 << 30 /* of one metadata file, also once it is decompressed */
@@ -36,18 +37,11 @@ typedef struct {
 } sk_lake_at;
 
 typedef struct {
-    bool known;
-    bool no_nulls;
-    int64_t least;
-    int64_t greatest;
-} sk_lake_bounds;
-
-typedef struct {
     const char *location;
     const char *locator;
     uint64_t size;
-    uint64_t rows; /* with those that are deleted; an estimate if the table does not record it */
-    const sk_lake_bounds *bounds; /* one for each column; known for integers and dates only */
+    uint64_t rows;           /* with those that are deleted; an estimate if the table does not record it */
+    const sk_bounds *bounds; /* one for each column; known for integers and dates only */
 } sk_lake_file;
 
 /* The files that one scan reads. */
@@ -87,11 +81,15 @@ bool sk_lake_snapshot_list(sk_lake_snapshot *snapshot, sk_lake_scan *scan, sk_er
 /* Fills in the value and its size, in the entry's arena. */
 typedef bool (*sk_lake_decoder)(sk_bytes content, sk_lake_cached *decoded, sk_error *error);
 
+/* The value is the file's sk_bytes. */
+bool sk_lake_keep_bytes(sk_bytes content, sk_lake_cached *decoded, sk_error *error);
+
 typedef struct {
     const char *location;
     const char *stamp;      /* tells this file from another that was once in its place */
-    sk_lake_decoder decode; /* with NULL the value is the file's sk_bytes */
-    const void *value;      /* the result, valid as long as the snapshot */
+    sk_lake_decoder decode; /* NULL for sk_lake_keep_bytes */
+    uint64_t size;     /* it has at least so many bytes: a file cut between two records would look whole */
+    const void *value; /* the result, valid as long as the snapshot */
 } sk_lake_read;
 typedef SK_LIST(sk_lake_read) sk_lake_reads;
 

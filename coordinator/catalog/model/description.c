@@ -1,6 +1,7 @@
 #include "coordinator/catalog/model/description.h"
 
 #include "coordinator/catalog/model/pack.h"
+#include "skein/lake.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -94,6 +95,7 @@ static void pack_description(sk_packer *packer, const void *context) {
             values[packed.value_count++] = value;
     }
     packed.problem = sk_pack_text(packer, sk_member_text(model->part, "problem"));
+    packed.lake = model->shape && strcmp(sk_member_text(model->part, "source"), SK_LAKE_SOURCE) == 0;
     packed.transient = sk_member_flag(model->part, "transient");
     packed.ignored = sk_member_flag(model->part, "ignored");
     packed.bucketed = json_is_integer(json_object_get(model->part, "bucket"));

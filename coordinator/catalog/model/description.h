@@ -43,6 +43,7 @@ typedef struct {
 typedef struct {
     sk_item item;        /* it has no key */
     const char *problem; /* NULL, or why the file cannot be read; it then has no shape and no ranges */
+    bool lake;           /* it stands for a whole Iceberg or Delta table */
     bool transient;      /* the problem may pass by itself, as a full disk may */
     bool ignored;        /* it is a note or the like, which is no part of the table; it too has no shape */
     const char *label;   /* NULL, or what messages call it in place of the file's name: a database */

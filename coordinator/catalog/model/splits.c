@@ -207,6 +207,11 @@ static sk_split_list list_splits(const sk_cluster *cluster, const sk_table *tabl
     return self.splits;
 }
 
+static bool is_lake(const sk_table_version *version) {
+    const sk_file *only = version->files.count == 1 ? sk_map_after(version->files, NULL) : NULL;
+    return only && only->copies.items->description && only->copies.items->description->lake;
+}
+
 sk_table sk_version_table(const sk_table_version *version) {
     return (sk_table){.schema = version->definition->schema,
                       .name = version->definition->name,
@@ -220,6 +225,7 @@ sk_table sk_version_table(const sk_table_version *version) {
                       .split_count = version->splits,
                       .replica_files = (uint32_t)version->replicated_files,
                       .list_splits = list_splits,
+                      .lake = is_lake(version),
                       .version = version};
 }
 

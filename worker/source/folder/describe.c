@@ -6,6 +6,7 @@
 #include "worker/source/folder/entries.h"
 #include "worker/source/folder/formats.h"
 #include "worker/source/folder/part.h"
+#include "worker/source/lake/folder.h"
 
 #include <errno.h>
 #include <string.h>
@@ -118,8 +119,13 @@ json_t *sk_describe_batch(const sk_folders *folders, duckdb_connection connectio
             usleep(STALL_MICROSECONDS);
     describe_readable(arena, readable, parts);
     json_t *answers = json_array();
-    for (size_t i = 0; i < count; i++)
-        json_array_append_new(answers, finish(&files[i], json_array_get(entries, i), parts[i]));
+    for (size_t i = 0; i < count; i++) {
+        const json_t *entry = json_array_get(entries, i);
+        json_array_append_new(answers, finish(&files[i], entry, parts[i]));
+        /* A lake table's entry may change while it is read, since each query opens the table again. */
+        if (sk_is_lake_entry(folders->data, sk_member_text(entry, "name")))
+            json_array_set_new(answers, i, sk_lake_part(folders->data, sk_member_text(entry, "name")));
+    }
     json_decref(options);
     sk_arena_destroy(arena);
     return answers;

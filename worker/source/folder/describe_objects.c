@@ -2,6 +2,7 @@
 
 #include "worker/source/folder/formats.h"
 #include "worker/source/folder/part.h"
+#include "worker/source/lake/folder.h"
 #include "worker/source/object/located.h"
 
 #include <string.h>
@@ -117,12 +118,6 @@ static bool is_log(const json_t *entry) {
            (strcmp(inner, "/_delta_log") == 0 || strcmp(inner, "/metadata") == 0);
 }
 
-static json_t *describe_log(const char *url) {
-    (void)url;
-    return json_pack("{ss}", "problem",
-                     "it is the log of a table, whose folder cannot be read as plain files");
-}
-
 json_t *sk_describe_objects(sk_objects *objects, duckdb_connection connection, const json_t *request,
                             const atomic_bool *stopping) {
     json_t *files = json_array();
@@ -134,7 +129,7 @@ json_t *sk_describe_objects(sk_objects *objects, duckdb_connection connection, c
     json_t *parts = describe_entries(objects, connection, request, files, stopping);
     json_array_foreach (json_object_get(request, "files"), index, entry)
         if (is_log(entry))
-            json_array_insert_new(parts, index, describe_log(sk_member_text(entry, "identity")));
+            json_array_insert_new(parts, index, sk_lake_part(NULL, sk_member_text(entry, "identity")));
     json_decref(files);
     return parts;
 }

@@ -42,7 +42,8 @@ typedef struct sk_folder_node {
     const char *root; /* the absolute path that names are relative to */
     void *by_name;
     TAILQ_HEAD(, sk_path_node) children;
-    char *file_system;      /* NULL if it is on its parent's */
+    char *file_system; /* NULL if it is on its parent's */
+    const char *lake;  /* NULL, or the one name in it that counts: the folder of a lake table's metadata */
     struct sk_watch *watch; /* or NULL */
     LIST_ENTRY(sk_folder_node) of_watch;
     bool is_polled; /* the kernel will not tell of every change in it */

@@ -6,6 +6,7 @@
 #include "worker/source/folder/walk.h"
 
 #include "skein/paths.h"
+#include "worker/source/lake/folder.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -67,12 +68,15 @@ static void adopt_folder(sk_tree *tree, sk_path_node *node, int folder, const st
     free(before);
 }
 
+/* A lake table's data files are not listed. Its commits are in a folder that is not watched, so it is polled.
+ */
 static bool list_folder(sk_tree *tree, sk_path_node *node, int folder, sk_walk_depth depth) {
+    const char *lake = node->folder->lake;
     sk_arena *arena = sk_arena_create();
-    sk_tree_watch(tree, node->folder, absolute_path(arena, node), is_local(folder));
+    sk_tree_watch(tree, node->folder, absolute_path(arena, node), !lake && is_local(folder));
     sk_arena_destroy(arena);
-    struct dirent **entries;
-    int count = scandirat(folder, ".", &entries, NULL, NULL);
+    struct dirent **entries = NULL;
+    int count = lake ? 0 : scandirat(folder, ".", &entries, NULL, NULL);
     if (count < 0)
         return errno == ENOENT;
     sk_path_node *child;
@@ -83,6 +87,8 @@ static bool list_folder(sk_tree *tree, sk_path_node *node, int folder, sk_walk_d
         free(entries[i]);
     }
     free(entries);
+    if (lake)
+        visit(tree, node, folder, lake, depth);
     /* A listing may miss a name that is being renamed over, so each absence is confirmed. */
     for (sk_path_node *next = TAILQ_FIRST(&node->folder->children); (child = next) != NULL;) {
         next = TAILQ_NEXT(child, sibling);
@@ -101,6 +107,12 @@ static int enter_folder(sk_tree *tree, sk_path_node *node, int within, const cha
     bool is_other = ok && (!is_same_folder(node, &status) || node->was_deleted);
     bool is_stale = ok && node->folder->is_polled &&
                     memcmp(&node->facts.modified, &status.st_mtim, sizeof status.st_mtim) != 0;
+    if (ok && node->parent && node->parent == tree->data) {
+        const char *lake = sk_lake_metadata_folder(folder);
+        is_stale |= lake || node->folder->lake;
+        is_other |= lake != node->folder->lake;
+        node->folder->lake = lake;
+    }
     if (is_other)
         adopt_folder(tree, node, folder, &status);
     node->was_deleted = false;
@@ -151,8 +163,13 @@ static finding judge(sk_arena *arena, const sk_tree *tree, const sk_path_node *p
         parent->parent ? sk_arena_format(arena, "%s/%s", sk_node_path(arena, parent), name) : name;
     const char *own_root = parent == tree->scratch ? SK_ROOT_TEMPORARY : SK_ROOT_DURABLE;
     bool is_written = parent->parent ? sk_is_written_path(path) : strcmp(name, own_root) == 0;
-    if (*name == '.' || (parent == tree->scratch && !is_written))
+    if ((is_written && *name == '.') || (parent == tree->scratch && !is_written))
         return (finding){false};
+    if (parent->folder->lake) {
+        bool counts = strcmp(name, parent->folder->lake) == 0 && fstatat(within, name, status, 0) == 0;
+        status->st_size = 0; /* which copies of the folder need not agree on */
+        return (finding){counts, SK_PATH_FILE};
+    }
     if (fstatat(within, name, status, 0) != 0) {
         const char *cause = errno == ENOENT ? "it is a link to nothing" : strerror(errno);
         if (is_written || (errno == ENOENT && (fstatat(within, name, status, AT_SYMLINK_NOFOLLOW) != 0 ||

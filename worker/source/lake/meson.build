@@ -1,6 +1,7 @@
 worker_sources += files(
   'deletes.c',
   'file.c',
+  'folder.c',
   'masks.c',
   'projection.c',
   'scan.c',

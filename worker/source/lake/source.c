@@ -41,10 +41,10 @@ static bool scan(void *state, uint64_t query, const json_t *detail, const sk_rel
                  sk_buffer *sql, sk_error *error) {
     const lake_source *source = state;
     if (!relation->detail)
-        return sk_fail(
-            error, SK_STATE_UNSUPPORTED,
-            "table \"%s\" is an Iceberg or a Delta table, and cannot also have other files or shards",
-            relation->table);
+        return sk_fail(error, SK_STATE_UNSUPPORTED,
+                       "table \"%s\" is an Iceberg or a Delta table, and cannot also have other files, nor "
+                       "be read by this kind of statement",
+                       relation->table);
     sk_lake_site site = {source->database, source->masks, sk_lease_of(source->objects, query, relation),
                          source->data, query};
     return sk_lake_add_scan(&site, detail, relation, sql, error);
