@@ -4,6 +4,8 @@ import pytest
 from harness import Cluster
 from harness.postgres import Postgres
 
+pytestmark = pytest.mark.full
+
 SCHEMA = """
     create schema mart; create table mart.sales (id int4 not null, amount numeric(8,2) default 0, sold date);
     create table notes (body text); create view mart.totals as select sum(amount) as total from mart.sales;

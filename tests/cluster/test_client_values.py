@@ -97,6 +97,7 @@ def test_parameters_take_postgresqls_spellings(both, type_name):
     assert ours == theirs
 
 
+@pytest.mark.full
 @pytest.mark.parametrize("type_name", SPELLINGS)
 def test_constants_take_postgresqls_spellings(cluster, server, type_name):
     with cluster.connect(options="-c skein.dialect=postgres") as strict, server.connect() as real:
@@ -213,6 +214,7 @@ def test_a_zero_character_is_sent_whole_or_refused(cluster):
     assert refused.returncode == 1 and '"cut" holds a zero character' in refused.stderr
 
 
+@pytest.mark.full
 def test_the_command_line_prints_past_a_zero_character(tmp_path):
     def printed(form):
         command = [BINARY, "local", tmp_path, "--workers", "1", "--format", form, "-c", "select 'a' || chr(0) || 'b' s"]
