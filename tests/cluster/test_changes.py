@@ -36,7 +36,8 @@ def test_each_cell_takes_its_columns_type(cluster, kind, rows):
     "when not matched by source and t.a < 0 then delete",
     "merge into t using (select 99 + i::int as a, 'new' as b, 1 as c from range(3) r(i)) using (a) "
     "when matched then update when not matched then insert by name",
-    "merge into t using (values (5), (5)) s(k) on a = k when matched then do nothing when not matched then insert (a) values (k)",
+    "merge into t using (values (5), (5)) s(k) on a = k when matched then do nothing "
+    "when not matched then insert (a) values (k)",
     "insert into t (b, a) select b, a from t where a < 3",
     "insert into t by name select 'named' as b",
     "insert into t default values",
@@ -51,9 +52,11 @@ def test_a_change_agrees_with_duckdb(cluster, statement):
 def test_values_that_parquet_would_alter_survive_a_rewrite(cluster):
     both(cluster,
          "create table exact as select a, a::hugeint << 100 as h, [a, 1]::int[2] as pair, to_microseconds(-a) as span, "
-         "a::union(n int, s varchar) as u, {'x': [b]} as s, a as file_row_number, b as file_index from numbers where a < 9",
+         "a::union(n int, s varchar) as u, {'x': [b]} as s, a as file_row_number, b as file_index "
+         "from numbers where a < 9",
          "delete from exact where a = 1", "update exact set a = a + 10 where a > 6")
-    cluster.session.execute("merge into exact using range(3) r(i) on a = i when matched and i = 2 then update set a = 20")
+    cluster.session.execute("merge into exact using range(3) r(i) on a = i "
+                            "when matched and i = 2 then update set a = 20")
     cluster.oracle.execute("update exact set a = 20 where a = 2")
     cluster.check("select columns(*)::varchar from exact")
 
@@ -78,7 +81,8 @@ def test_a_volatile_condition_is_decided_once(cluster):
 
 def test_unqualified_names_in_merge_mean_what_they_do_in_postgresql(cluster):
     cluster.rows("create table same as select 1 as a, 'old' as b")
-    cluster.rows("merge into same using (from numbers where a < 3) n on same.a = n.a when not matched then insert values (a, b)")
+    cluster.rows("merge into same using (from numbers where a < 3) n on same.a = n.a "
+                 "when not matched then insert values (a, b)")
     assert cluster.rows("from same order by a") == [(0, "v0"), (1, "old"), (2, "v2")]
 
 
@@ -94,7 +98,8 @@ def test_parameters_take_their_columns_types(cluster):
     cluster.rows("create table typed (d date, n decimal(6,2), s text)")
     with cluster.connect() as connection:
         for sql, types in [("insert into typed values ($1, $2, $3)", [1082, 1700, 25]),
-                           ("update typed set n = $1 where d = $2", [1700, 1082]), ("delete from typed where d < $1", [1082])]:
+                           ("update typed set n = $1 where d = $2", [1700, 1082]),
+                           ("delete from typed where d < $1", [1082])]:
             connection.pgconn.prepare(b"", sql.encode())
             described = connection.pgconn.describe_prepared(b"")
             assert [described.param_type(i) for i in range(described.nparams)] == types

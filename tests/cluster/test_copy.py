@@ -57,7 +57,8 @@ def test_text_and_csv_are_read_as_postgresql_reads_them(cluster):
 @pytest.mark.sanitize
 @pytest.mark.parametrize("form", ["text", "binary"])
 def test_psycopg_writes_rows(cluster, form):
-    rows = [(1, "a\tb\\\n", datetime.date(2024, 1, 31), decimal.Decimal("1.50"), b"\0\xff'", ["it's", None, '"'], False),
+    rows = [(1, "a\tb\\\n", datetime.date(2024, 1, 31), decimal.Decimal("1.50"), b"\0\xff'", ["it's", None, '"'],
+             False),
             (2, "", None, None, b"", [], None)]
     with cluster.connect() as connection, connection.cursor() as cursor:
         cursor.execute(f"create or replace table t {COLUMNS}")
@@ -70,9 +71,11 @@ def test_psycopg_writes_rows(cluster, form):
 
 @pytest.mark.parametrize("form", ["text", "csv", "binary"])
 def test_what_copy_writes_it_reads_back(cluster, form):
-    cluster.rows("create or replace table odd as select {'s': 'it''s, \"x\"', 'l': [1, null]} as s, map {1: 'a=b'} as m, "
+    cluster.rows("create or replace table odd as select {'s': 'it''s, \"x\"', 'l': [1, null]} as s, "
+                 "map {1: 'a=b'} as m, "
                  "[[1], []] as ll, ['\\x00\\xFF'::blob] as lb, [1, 2]::int[2] as pair, 1::hugeint << 100 as h, "
-                 "interval '-1 month 2 days 3 microseconds' as i, timestamptz '2024-01-01 00:00Z' as z, 'inf'::double as f, "
+                 "interval '-1 month 2 days 3 microseconds' as i, timestamptz '2024-01-01 00:00Z' as z, "
+                 "'inf'::double as f, "
                  "'b'::enum('a', 'b') as e, '{\"a\": 1}'::json as j, date '0044-03-15 (BC)' as bc; "
                  "create or replace table again (like odd)")
     with cluster.connect() as connection:
@@ -109,7 +112,8 @@ def test_a_load_of_many_batches_is_spread_and_is_all_or_nothing(cluster):
         connection.execute("set skein.write_copies = 1; create or replace table t (n int, s text)")
         with pytest.raises(psycopg.DataError, match=f"line {rows + 1},"):
             load(connection, "copy t from stdin csv", data + b"last,x\n")
-        with pytest.raises((KeyError, psycopg.errors.QueryCanceled)), connection.cursor().copy("copy t from stdin csv") as copy:
+        stopped = KeyError, psycopg.errors.QueryCanceled
+        with pytest.raises(stopped), connection.cursor().copy("copy t from stdin csv") as copy:
             copy.write(data[:30 << 20])
             raise KeyError
         assert load(connection, "copy t from stdin csv", data) == rows

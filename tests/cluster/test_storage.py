@@ -10,7 +10,8 @@ BUCKETS = [("-1::tinyint", 903), ("-1::bigint", 903), ("'skein'", 643), ("date '
 
 
 def on_disk(root, worker):
-    return {str(file.relative_to(folder)) for folder in root.glob(f"*{worker}") for file in folder.glob("_skein/[!.]*/*/*")}
+    return {str(file.relative_to(folder)) for folder in root.glob(f"*{worker}")
+            for file in folder.glob("_skein/[!.]*/*/*")}
 
 
 def copies(root, workers, names):
@@ -56,7 +57,8 @@ def test_tables_with_equal_buckets_are_joined_and_grouped_in_place(tmp_path):
         ]:
             cluster.rows(f"create table {name} clustered by {layout} buckets as {select}")
             cluster.oracle.execute(f"create table {name} as {select}")
-        both(cluster, "insert into many select a, 'late' from numbers where a % 100 = 0", "update one set k = -k where k < 3")
+        both(cluster, "insert into many select a, 'late' from numbers where a % 100 = 0",
+             "update one set k = -k where k < 3")
         assert joins_in_place(cluster, "from one full join many using (k)")
         assert joins_in_place(cluster, "select count(*) from pairs join twins using (k, b)")
         assert not joins_in_place(cluster, "from one full join other using (k)")
@@ -92,7 +94,8 @@ def test_a_damaged_file_is_not_copied(tmp_path):
         [file] = next(tmp_path.glob("*0")).glob("_skein/[!.]*/*/*")
         file.write_bytes(file.read_bytes().replace(b"PAR1", b"PAR2", 1))
         cluster.rows("drain worker w0")
-        assert "checksum" in cluster.session.notices[0] and not any(name.endswith(file.name) for name in on_disk(tmp_path, 1))
+        assert "checksum" in cluster.session.notices[0]
+        assert not any(name.endswith(file.name) for name in on_disk(tmp_path, 1))
         cluster.rows("resume worker w0")
 
 

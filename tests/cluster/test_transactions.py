@@ -54,7 +54,8 @@ def test_savepoints(pair):
     assert numbers(other) == [1, 2, 3, 9]
 
 
-@pytest.mark.parametrize("script", ["drop table t; selct 1", "drop table t; select 1 / nope", "drop table t; commit; select from from"])
+@pytest.mark.parametrize("script", ["drop table t; selct 1", "drop table t; select 1 / nope",
+                                    "drop table t; commit; select from from"])
 def test_a_query_string_is_parsed_whole_and_is_one_transaction(pair, script):
     failure(pair[0], script)
     assert numbers(pair[1]) == [1]

@@ -78,7 +78,8 @@ class World:
         number = self.random.randrange(KEYS)
         return self.random.choice([
             f"{alias}.k = {number}", f"{alias}.k % 5 = {number % 5}", f"{alias}.k between {number} and {number + 9}",
-            f"{alias}.{column} is null", f"{alias}.{column} = {TYPES[self.tables[table].columns[column]].format(number)}",
+            f"{alias}.{column} is null",
+            f"{alias}.{column} = {TYPES[self.tables[table].columns[column]].format(number)}",
             f"{alias}.k in (select k + 1 from {self.any_table()} where k % 3 = 0)",
             f"not exists (select 1 from {self.any_table()} o where o.k = {alias}.k + 2) and {alias}.k < {number}",
         ])
@@ -140,7 +141,8 @@ class World:
     def merge(self, table: str) -> Step:
         column, kind = self.random.choice(sorted(self.tables[table].columns.items()))
         clauses = [
-            f"when matched and t.k % 4 = {self.random.randrange(4)} then {self.random.choice(['delete', 'do nothing'])}",
+            f"when matched and t.k % 4 = {self.random.randrange(4)} "
+            f"then {self.random.choice(['delete', 'do nothing'])}",
             f"when matched then update set {self.assignments(table, 'n')}",
             "when not matched and n % 3 = 0 then insert (k) values (n)",
             f"when not matched then insert (k, {column}) values (n, {self.value(kind, 'n')})",
@@ -173,7 +175,8 @@ class World:
         return Step(f"alter table {table} rename to {name}")
 
     def replace(self, table: str) -> Step:
-        return Step(f"create or replace table {table} as select * from {table} t where not ({self.condition(table, 't')})")
+        return Step(f"create or replace table {table} as select * from {table} t "
+                    f"where not ({self.condition(table, 't')})")
 
     def empty(self, table: str) -> Step:
         if self.random.random() < 0.5:
