@@ -77,6 +77,7 @@ static sk_texts coordinator_arguments(const local_cluster *local, int ready_desc
     add_flag(local, &arguments, "--warehouse", options->warehouse);
     add_flag(local, &arguments, "--tls-cert", options->security.certificate);
     add_flag(local, &arguments, "--tls-key", options->security.key);
+    add_flag(local, &arguments, "--dialect", options->dialect);
     add_flag(local, &arguments, "--transactions", options->transactions);
     SK_EACH (folder, options->export_folders)
         add_flag(local, &arguments, "--export-to", *folder);

@@ -64,6 +64,8 @@ const sk_option sk_option_table[] = {
      "serve the tables under this prefix of an object store, such as s3://lake/shop"},
     {"warehouse", SERVERS, SK_OPTION_TEXT, AT(warehouse), "URL", NULL,
      "put written tables under this prefix of an object store"},
+    {"dialect", SERVERS, SK_OPTION_CHOICE, AT(dialect), "duckdb|postgres", "duckdb",
+     "whose meaning SQL has, unless a user or a connection chooses"},
     {"transactions", SERVERS, SK_OPTION_CHOICE, AT(transactions), "on|off", NULL,
      "with off, each write takes effect at once (default: on, but off for a --state of release 0.1)"},
     {"export-to", SERVERS, SK_OPTION_LIST, AT(export_folders), "DIR|URL", NULL,

@@ -39,6 +39,7 @@ typedef struct {
     const char *iceberg_catalog;
     sk_texts stores;
     const char *warehouse;
+    const char *dialect;
     const char *transactions;
     sk_texts export_folders;
     uint32_t merge_seconds;

@@ -62,6 +62,7 @@ int sk_command_coordinator(const sk_options *options, sk_error *error) {
         .state = options->state,
         .iceberg_catalog = options->iceberg_catalog,
         .placements = options->placements,
+        .dialect = options->dialect,
         .transactions = options->transactions,
         .export_folders = options->export_folders,
         .merge_seconds = options->merge_seconds,

@@ -54,8 +54,8 @@ static void add_quoted(sk_buffer *out, char character) {
 /* RE2 has one word boundary for both ends of a word, and refuses back-references and lookaround by itself. */
 static const char *copy_escape(sk_buffer *out, const char *at) {
     static const char *const escapes[128] = {
-        ['w'] = "[" WORD "]", ['W'] = "[^" WORD "]", ['y'] = "\\b",   ['m'] = "\\b",  ['M'] = "\\b",
-        ['Y'] = "\\B",        ['Z'] = "\\z",         ['b'] = "\\x08", ['B'] = "\\\\", ['e'] = "\\x1b"};
+        ['w'] = ("[" WORD "]"), ['W'] = ("[^" WORD "]"), ['y'] = "\\b",   ['m'] = "\\b",  ['M'] = "\\b",
+        ['Y'] = "\\B",          ['Z'] = "\\z",           ['b'] = "\\x08", ['B'] = "\\\\", ['e'] = "\\x1b"};
     if (at[1] == 'u' && strspn(at + 2, "0123456789abcdefABCDEF") >= 4) {
         sk_buffer_format(out, "\\x{%.4s}", at + 2);
         return at + 6;

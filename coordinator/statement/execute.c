@@ -11,7 +11,7 @@
 /* The first whose words match is taken, so SET TRANSACTION comes before SET. Anything else is a query. */
 static const sk_syntax *const KINDS[] = {
     sk_transaction_syntax, sk_set_syntax,     sk_explain_syntax, sk_copy_syntax,
-    sk_cursor_syntax,      sk_prepare_syntax, sk_worker_syntax,
+    sk_cursor_syntax,      sk_prepare_syntax, sk_user_syntax,    sk_worker_syntax,
 };
 
 static bool parse(sk_parser *parser) {

@@ -403,6 +403,7 @@ sk_bind_job *sk_job_start(sk_session *session, sk_job_request request) {
                                         request.variables->postgres,
                                         request.for_view,
                                         request.for_workers};
+    job->dialect.for_macro = request.kind == SK_JOB_RESOLVE;
     job->session = session;
     job->ticker = event_new(sk_loop_base(job->backend->loop), -1, EV_PERSIST, on_tick, job);
     pthread_mutex_init(&job->lock, NULL);

@@ -11,6 +11,7 @@ extern const sk_syntax sk_explain_syntax[];
 extern const sk_syntax sk_prepare_syntax[];
 extern const sk_syntax sk_set_syntax[];
 extern const sk_syntax sk_transaction_syntax[];
+extern const sk_syntax sk_user_syntax[];
 extern const sk_syntax sk_worker_syntax[];
 
 #endif

@@ -27,6 +27,7 @@ coordinator_sources += files(
   'set.c',
   'stream.c',
   'transaction.c',
+  'user.c',
   'vacuum.c',
   'worker.c',
   'write.c',

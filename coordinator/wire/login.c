@@ -1,6 +1,7 @@
 #include "coordinator/wire/login.h"
 
 #include "coordinator/statement/set.h"
+#include "coordinator/statement/user.h"
 
 #include <event2/buffer.h>
 #include <event2/bufferevent.h>
@@ -252,6 +253,7 @@ static sk_progress let_in(sk_connection *connection, sk_error *error) {
     if (progress != SK_DONE || !sk_connection_admit(connection, error)) {
         return progress == SK_WAITING ? SK_WAITING : SK_FAILED;
     }
+    sk_apply_user_settings(session, &connection->login->variables);
     session->variables = session->lasting = session->defaults = session->reported =
         connection->login->variables;
     sk_login_destroy(connection->login);

@@ -28,6 +28,7 @@ typedef struct {
     const char *iceberg_catalog; /* NULL, or the URL of a REST catalog */
     sk_store_options stores;
     const char *warehouse;    /* NULL, or a URL with no slash at the end */
+    const char *dialect;      /* duckdb or postgres; NULL for duckdb */
     const char *transactions; /* on, off, or NULL to follow the state */
     sk_texts export_folders;  /* --export-to */
     uint32_t merge_seconds;   /* 0 for no merging in the background */

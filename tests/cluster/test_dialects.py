@@ -166,9 +166,38 @@ def test_postgres_fdw_gets_the_postgres_dialect_by_itself(cluster, name):
     with Postgres() as server:
         server.execute(f"""
             create extension postgres_fdw;
-            create server skein foreign data wrapper postgres_fdw options (host '127.0.0.1', port '{cluster.port}'{name});
+            create server skein foreign data wrapper postgres_fdw
+                options (host '127.0.0.1', port '{cluster.port}'{name});
             create user mapping for postgres server skein options (user 'test');
             create foreign table t (a int, kind text, day date) server skein""")
         assert server.execute("select count(*) from t where kind ~ '^check'") == [(2,)]
         assert server.execute("select sum(a / 2), avg(a)::float8 from t where a = any('{1,2,5}')") == [(3, 8 / 3)]
         assert server.execute("select a from t order by nullif(a, 3) desc limit 1") == [(3,)]
+
+
+def test_a_macro_is_in_the_duckdb_dialect_and_no_type_is_guessed(cluster):
+    cluster.rows("create macro half(x) as x / 2", **POSTGRES)
+    cluster.rows("create macro stamp(x) as to_char(x::date, 'YYYY')")
+    cluster.rows("create macro btrim(x) as 'mine'")
+    assert cluster.rows("select half(a), stamp(day), btrim(kind) from t where a = 5") == [(2.5, "2024", "mine")]
+    with pytest.raises(psycopg.errors.IndeterminateDatatype):
+        cluster.rows("create macro wrapped(x) as json_build_array(x)")
+    sql = "select list_transform([a], lambda kind: json_build_array(kind))[1]::text from t where a = 5"
+    assert cluster.rows(sql) == [("[5]",)]
+
+
+def test_the_cluster_a_user_and_a_connection_choose_in_turn(tmp_path):
+    def half(cluster, **options):
+        with cluster.connect(**options) as connection:
+            return connection.execute("select 7 / 2").fetchone()[0]
+
+    with Cluster([], coordinator_flags=["--dialect", "postgres", "--state", tmp_path]) as cluster:
+        cluster.rows("alter user ada set skein.dialect = duckdb")
+        cluster.rows("alter role bea set skein.dialect to 'postgres'")
+        assert [half(cluster, user=user) for user in ("test", "ada")] == [3, 3.5]
+        assert half(cluster, user="ada", options="-c skein.dialect=postgres") == 3
+        assert half(cluster, user="ada", application_name="postgres_fdw") == 3
+    with Cluster([], coordinator_flags=["--state", tmp_path]) as cluster:
+        assert [half(cluster, user=user) for user in ("test", "bea")] == [3.5, 3]
+        cluster.rows("alter user bea reset skein.dialect")
+        assert half(cluster, user="bea") == 3.5

@@ -3,6 +3,7 @@ fuzz_targets = [
   'block',
   'footer',
   'lake',
+  'functions',
   'layout',
   'client',
   'import',
