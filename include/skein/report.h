@@ -62,7 +62,9 @@ enum {
     SK_RANGE_LENGTH,
     SK_RANGE_ROWS,
     SK_RANGE_BYTES,
-    SK_RANGE_BOUNDS, /* optional: for each column of the shape, null or [least, greatest, has_nulls] */
+    /* Optional. For each column of the shape, null or [least, greatest, has_nulls], perhaps with about how
+     * many distinct values there are as a fourth item; then the first two may be null. */
+    SK_RANGE_BOUNDS,
 };
 
 #define SK_TYPE_UNKNOWN "\"NULL\""

@@ -13,12 +13,13 @@ typedef SK_LIST(sk_column) sk_columns;
 /* A deep copy. */
 sk_columns sk_columns_copy(sk_arena *arena, sk_columns columns);
 
-/* The values of an integer or DATE column (as days since 1970) in one split. */
+/* The values of an integer, DATE or TIMESTAMP column (as days or microseconds since 1970) in one split. */
 typedef struct {
     bool known;
     bool has_nulls; /* true if unsure */
     int64_t least;
     int64_t greatest;
+    uint32_t distinct; /* a hint, for a column of any type and even if the rest is not known; or 0 */
 } sk_bounds;
 
 /* A Parquet row group, a whole text file, or a block range of a PostgreSQL table. */

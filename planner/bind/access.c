@@ -199,7 +199,7 @@ static bool inspect_relation(inspector *self, const json_t *node, const with_sco
     }
     if (view != NULL)
         return inspect_definition(self, view, false);
-    if (names_file(self, node)) {
+    if (!hidden && names_file(self, node)) {
         sk_fail(self->error, SK_STATE_FORBIDDEN, "a query cannot read the file \"%s%s%s\"", schema,
                 schema[0] != '\0' ? "." : "", name);
         sk_hint(self->error, "%s", file_hint);
@@ -223,8 +223,10 @@ static bool inspect_node(inspector *self, const json_t *node, const with_scope *
     if (strcmp(type, "BASE_TABLE") == 0)
         return inspect_relation(self, node, scope);
     if (strcmp(type, "SHOW_REF") == 0 && strcmp(text_of(node, "show_type"), "SUMMARY") != 0) {
-        self->described = true;
-        note_system(self, "DESCRIBE or SHOW");
+        /* The columns of a PIVOT without IN are known only where its rows are. */
+        self->described = !self->found->dynamic || json_object_get(node, "query") == NULL;
+        if (self->described)
+            note_system(self, "DESCRIBE or SHOW");
     }
     if (strcmp(type, "SHOW_REF") == 0 && json_object_get(node, "query") == NULL &&
         text_of(node, "table_name")[0] != '\0' && names_file(self, node))
@@ -306,11 +308,32 @@ static bool is_one_query(inspector *self, const json_t *tree) {
     return count == 1 || sk_fail(self->error, SK_STATE_SYNTAX, "expected one query, and found %zu", count);
 }
 
+/* DuckDB cannot write the tree of an ENUM inside another type. TEXT has the same names in it, and as many
+ * bytes. */
+static const char *without_enums(sk_arena *arena, const char *sql) {
+    char *plain = sk_arena_text(arena, sql);
+    for (sk_tokens tokens = sk_tokenize(arena, sql); !sk_at_end(&tokens); tokens.next++) {
+        sk_tokens ahead = tokens;
+        if (!sk_accept(&ahead, "enum ("))
+            continue;
+        while (sk_next_kind(&ahead) == SK_TOKEN_STRING || sk_peek(ahead, ","))
+            ahead.next++;
+        for (uint32_t i = 0; sk_peek(ahead, ")") && tokens.next->start + i < ahead.next->end; i++)
+            plain[tokens.next->start + i] = "TEXT "[SK_MIN(i, strlen("TEXT"))];
+    }
+    return plain;
+}
+
 static bool inspect_text(inspector *self, const char *sql) {
     if (strlen(sql) > SK_LONGEST_QUERY)
         return sk_fail(self->error, SK_STATE_LIMIT, "the statement has %zu bytes, and the limit is %d",
                        strlen(sql), SK_LONGEST_QUERY);
     json_t *tree = sk_parse_tree(self->binding, self->arena, sql, &self->found->dynamic);
+    if (strstr(text_of(tree, "error_message"), "non-constant type parameter") != NULL) {
+        json_decref(tree);
+        tree =
+            sk_parse_tree(self->binding, self->arena, without_enums(self->arena, sql), &self->found->dynamic);
+    }
     self->exact &= !self->found->dynamic;
     bool allowed = is_one_query(self, tree) && inspect_tree(self, tree, NULL);
     json_decref(tree);

@@ -7,6 +7,7 @@
 #include "planner/logical/types.h"
 
 #include <math.h>
+#include <string.h>
 
 #define COST_SCAN_BYTE 0.8
 #define COST_STEP 2.0
@@ -62,6 +63,7 @@ static sk_column_estimate scan_column(sk_arena *arena, const sk_scan *scan, uint
                                      .bounded = true,
                                      .least = least,
                                      .greatest = greatest};
+    facts.likely = bounds.distinct;
     return facts;
 }
 
@@ -104,7 +106,7 @@ static void estimate_reader(sk_planner *planner, sk_node *node, sk_estimate *est
 }
 
 /* Keys are rarely independent, so each after the most varied one counts for less. */
-double sk_count_groups(const sk_estimate *input, sk_expressions keys) {
+static double count_groups(const sk_estimate *input, sk_expressions keys) {
     double most = 1;
     double product = 1;
     SK_EACH (key, keys) {
@@ -115,9 +117,26 @@ double sk_count_groups(const sk_estimate *input, sk_expressions keys) {
     return SK_MAX(SK_MIN(most * sqrt(product / most), input->rows), 1);
 }
 
+static double likely_values(const sk_estimate *input, const sk_expression *expression) {
+    sk_column_estimate facts = sk_estimate_expression(input, expression);
+    double values = expression->kind == SK_EXPRESSION_CALL && !expression->is_volatile ? 1 : facts.likely;
+    SK_EACH (argument, expression->arguments)
+        values = SK_MIN(values * likely_values(input, *argument), MOST_ROWS);
+    if (strcmp(expression->type, "BOOLEAN") == 0)
+        values = 2;
+    return values > 0 ? SK_MIN(values, facts.distinct) : facts.distinct;
+}
+
+double sk_likely_groups(const sk_node *node) {
+    const sk_estimate *input = &SK_CHILD(node, 0)->estimate;
+    double groups = 1;
+    SK_EACH (key, node->groups)
+        groups = SK_MIN(groups * likely_values(input, *key), MOST_ROWS);
+    return SK_MIN(groups, count_groups(input, node->groups));
+}
+
 bool sk_has_few_groups(const sk_planner *planner, const sk_node *node) {
-    return sk_count_groups(&SK_CHILD(node, 0)->estimate, node->groups) <=
-           FEW_GROUPS_A_WORKER * (double)sk_workers_count(planner->usable);
+    return sk_likely_groups(node) <= FEW_GROUPS_A_WORKER * (double)sk_workers_count(planner->usable);
 }
 
 bool sk_is_worth_spreading(const sk_planner *planner, const sk_node *node) {
@@ -128,8 +147,7 @@ bool sk_is_worth_spreading(const sk_planner *planner, const sk_node *node) {
 
 static void estimate_aggregate(sk_planner *planner, sk_node *node, const sk_estimate *input,
                                sk_estimate *estimate) {
-    estimate->rows =
-        sk_count_groups(input, node->groups) * sqrt((double)SK_MAX(node->grouping_sets.count, 1));
+    estimate->rows = count_groups(input, node->groups) * sqrt((double)SK_MAX(node->grouping_sets.count, 1));
     estimate->work += input->rows * (node->groups.count == 0 ? COST_STEP : SK_COST_PROBE * 2) +
                       estimate->rows * SK_COST_BUILD;
     for (size_t i = 0; i < node->groups.count; i++)
@@ -274,7 +292,7 @@ static void estimate_operator(sk_planner *planner, sk_node *node, const sk_estim
         estimate_aggregate(planner, node, input, estimate);
         break;
     case SK_NODE_DISTINCT:
-        estimate->rows = sk_count_groups(input, node->expressions);
+        estimate->rows = count_groups(input, node->expressions);
         break;
     case SK_NODE_UNNEST:
         estimate->rows *= LIST_LENGTH;

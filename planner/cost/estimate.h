@@ -9,7 +9,8 @@ void sk_estimate_node(sk_planner *planner, sk_node *node);
 void sk_estimate_plan(sk_planner *planner);
 
 sk_column_estimate sk_estimate_expression(const sk_estimate *input, const sk_expression *expression);
-double sk_count_groups(const sk_estimate *input, sk_expressions keys);
+/* Of an aggregate or a window. */
+double sk_likely_groups(const sk_node *node);
 
 /* Whether an aggregate or a window has too few groups for a hash of its keys to keep the workers evenly busy.
  */

@@ -88,6 +88,7 @@ typedef SK_LIST(sk_node *) sk_nodes;
 typedef struct {
     sk_column_id id;
     double distinct; /* an upper bound, unless measured or bounded */
+    double likely;   /* 0, or a guess at `distinct` from the files, too rough to order joins by */
     double nulls;    /* as a share of the rows */
     double width;
     bool measured; /* `distinct` comes from a sketch */

@@ -227,6 +227,17 @@ bool sk_scan_readable_by(const sk_node *node, const sk_cluster *newer, uint32_t 
     return false;
 }
 
+/* Splits that have few values each mostly have the same ones. */
+static uint32_t likely_distinct(const sk_scan *scan, uint32_t column) {
+    uint32_t most = 0;
+    SK_EACH (split, scan->splits) {
+        if ((*split)->bounds == NULL || (*split)->bounds[column].distinct == 0)
+            return 0;
+        most = SK_MAX(most, (*split)->bounds[column].distinct);
+    }
+    return most;
+}
+
 static sk_bounds merge_bounds(const sk_scan *scan, uint32_t column) {
     sk_bounds all = {.known = scan->splits.count > 0, .least = INT64_MAX, .greatest = INT64_MIN};
     SK_EACH (split, scan->splits) {
@@ -242,6 +253,7 @@ static sk_bounds merge_bounds(const sk_scan *scan, uint32_t column) {
 sk_bounds sk_scan_bounds(sk_arena *arena, const sk_scan *scan, uint32_t column) {
     if (scan->bounds[column] == NULL) {
         sk_bounds merged = merge_bounds(scan, column);
+        merged.distinct = likely_distinct(scan, column);
         scan->bounds[column] = sk_arena_copy(arena, &merged, sizeof merged);
     }
     return *scan->bounds[column];

@@ -16,7 +16,7 @@ enum {
 static bool takes(const sk_planner *planner, const sk_node *aggregate, const sk_aggregate *call) {
     return strcmp(call->name, "approx_count_distinct") == 0 &&
            (sk_has_few_groups(planner, aggregate) ||
-            sk_rows(aggregate) * LEAST_ROWS_A_GROUP < sk_rows(SK_CHILD(aggregate, 0)));
+            sk_likely_groups(aggregate) * LEAST_ROWS_A_GROUP < sk_rows(SK_CHILD(aggregate, 0)));
 }
 
 static sk_node *build(sk_planner *planner, const sk_branch *branch) {

@@ -58,6 +58,7 @@ static void divide(sk_planner *planner, const sk_branch_rule *rule, sk_node *nod
             values[i] = sk_add_aggregate(planner, rest, *call, node->outputs.items[keys + i].type);
         several |= values[0] != NULL || values[i] != NULL || !is_same_branch(node->aggregates.items, call);
     }
+    node->estimate.rows = rest->most_rows = sk_likely_groups(node);
     sk_estimate input = SK_CHILD(node, 0)->estimate;
     if (several)
         sk_allow_clones(planner, SK_CHILD(node, 0), "aggregate input");

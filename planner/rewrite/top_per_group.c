@@ -60,7 +60,7 @@ static void visit(sk_planner *planner, sk_node *filter, void *changed) {
         call.order.count == 0 || count < 1 || count > SK_MOST_FIRST_ROWS)
         return;
     sk_node *input = SK_CHILD(node, 0);
-    double kept = sk_count_groups(&input->estimate, node->groups) * (double)count;
+    double kept = sk_likely_groups(node) * (double)count;
     double workers = (double)sk_workers_count(planner->usable);
     bool numbers = strcmp(call.call.name, "row_number") == 0;
     bool few = sk_has_few_groups(planner, node);

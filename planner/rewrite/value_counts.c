@@ -22,7 +22,7 @@ static bool takes(const sk_planner *planner, const sk_node *aggregate, const sk_
     return sk_word_among(call->name, "mode histogram") && call->arguments.count == 1 && !call->distinct &&
            !sk_word_among(type, "FLOAT DOUBLE INTERVAL") && !sk_type_is_nested(type) &&
            (sk_has_few_groups(planner, aggregate) ||
-            sk_rows(aggregate) * LEAST_ROWS_A_GROUP < sk_rows(SK_CHILD(aggregate, 0)));
+            sk_likely_groups(aggregate) * LEAST_ROWS_A_GROUP < sk_rows(SK_CHILD(aggregate, 0)));
 }
 
 static const sk_expression *histogram(sk_planner *planner, sk_node *totals, const sk_expression *value,

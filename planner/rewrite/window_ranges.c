@@ -200,7 +200,7 @@ static void visit(sk_planner *planner, sk_node *node, void *changed) {
         return;
     sk_node *input = SK_CHILD(node, 0);
     double workers = (double)sk_workers_count(planner->usable);
-    double partitions = sk_count_groups(&input->estimate, node->groups);
+    double partitions = sk_likely_groups(node);
     calls all = {0};
     for (size_t i = 0; i < node->expressions.count; i++) {
         call *each = SK_NEW(arena, call);

@@ -37,6 +37,7 @@ static void visit(sk_planner *planner, sk_node *node, void *changed) {
     }
     if (totals->aggregates.count == 0)
         return;
+    totals->most_rows = sk_likely_groups(node);
     sk_allow_clones(planner, input, "window input");
     totals = sk_clone_below(planner, totals);
     sk_node *joined = sk_join_on(planner, rest->expressions.count > 0 ? rest : input, node->groups, totals,

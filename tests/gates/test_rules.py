@@ -48,6 +48,7 @@ CASES = [
       for sql in (f"select {calls} from t", f"select g, {calls} from t where id > 5 group by g")),
     ("window_ranges", "select count(*) from (select id, lag(id) over (order by g) as before from t) "
                       "having count(distinct before) = count(*) - 1"),
+    ("quantiles", "select s, median(f) from t group by s"),
     ("window_totals", "select id, a / sum(a) over (), count(*) over (partition by g), median(n) over () from t"),
     ("recursion_rounds", CLIMB.format("id = 1", "t.id // 3 = r.id")),
     ("recursion_rounds", CLIMB.format("id < 2", "t.id = r.id + 70")),
@@ -106,6 +107,7 @@ def scans(cluster, sql, **settings):
 @pytest.mark.parametrize("order, skips", [
     ("id desc limit 5 offset 2", True), ("day desc, id limit 20", True), ("day, id limit 20", True),
     ("day desc nulls first, id limit 20", False), ("id limit 3000", False),
+    ("ts desc, id limit 3", True), ("ts, id limit 3", True),
 ])
 def test_a_top_n_reads_only_the_splits_that_can_hold_it(clustered, order, skips):
     sql = f"select * from t order by {order}"
@@ -117,3 +119,9 @@ def test_one_task_answers_from_the_statistics_of_files(clustered):
     sql = "select count(*), min(id), max(day) from t"
     clustered.check(sql)
     assert len(scans(clustered, sql)) == 1 < len(scans(clustered, sql, disabled_rules="file_statistics"))
+
+
+def test_splits_are_skipped_by_timestamps(clustered):
+    for condition in "ts = '1969-12-31 23:00:00.000001'", "ts >= '1970-01-01 00:14:59.000001'":
+        sql = f"select id from t where {condition}"
+        assert clustered.check(sql).rows and sum(task["rows_in"] for task in scans(clustered, sql)) < 3000

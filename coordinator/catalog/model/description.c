@@ -57,10 +57,14 @@ static sk_file_range pack_range(sk_packer *packer, const json_t *reported) {
     size_t column;
     const json_t *entry;
     json_array_foreach (json_array_get(reported, SK_RANGE_BOUNDS), column, entry) {
-        if (json_array_size(entry) != 3)
+        if (json_array_size(entry) < 3)
             continue;
-        sk_column_bounds bounds = {(uint32_t)column, !json_is_false(json_array_get(entry, 2)),
-                                   (int64_t)number_at(entry, 0), (int64_t)number_at(entry, 1)};
+        sk_column_bounds bounds = {(uint32_t)column,
+                                   !json_is_false(json_array_get(entry, 2)),
+                                   (int64_t)number_at(entry, 0),
+                                   (int64_t)number_at(entry, 1),
+                                   (uint32_t)number_at(entry, 3),
+                                   json_is_integer(json_array_get(entry, 0))};
         sk_pack(packer, &bounds, sizeof bounds);
         range.bound_count++;
     }
@@ -132,8 +136,12 @@ static json_t *print_range(const sk_file_range *range) {
          bounds++) {
         while (json_array_size(columns) < bounds->column)
             json_array_append_new(columns, json_null());
-        json_array_append_new(columns, json_pack("[IIb]", (json_int_t)bounds->least,
-                                                 (json_int_t)bounds->greatest, bounds->has_nulls));
+        json_t *entry = bounds->known ? json_pack("[IIb]", (json_int_t)bounds->least,
+                                                  (json_int_t)bounds->greatest, bounds->has_nulls)
+                                      : json_pack("[nnb]", bounds->has_nulls);
+        if (bounds->distinct > 0)
+            json_array_append_new(entry, json_integer(bounds->distinct));
+        json_array_append_new(columns, entry);
     }
     json_array_append_new(printed, columns);
     return printed;

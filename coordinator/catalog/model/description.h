@@ -22,6 +22,8 @@ typedef struct {
     bool has_nulls;
     int64_t least;
     int64_t greatest;
+    uint32_t distinct; /* or 0 */
+    bool known;        /* the least and the greatest are */
 } sk_column_bounds;
 
 /* What becomes a split. */

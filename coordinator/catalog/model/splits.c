@@ -115,10 +115,11 @@ static int compare_columns(const void *position, const void *bounds) {
     return compare_numbers(position, &((const sk_column_bounds *)bounds)->column);
 }
 
-static sk_bounds bound_stored(const sk_file_range *range, uint32_t position) {
+static sk_bounds bound_stored(const sk_file_range *range, uint32_t position, bool bounded) {
     const sk_column_bounds *found =
         bsearch(&position, range->bounds, range->bound_count, sizeof *found, compare_columns);
-    return found ? (sk_bounds){true, found->has_nulls, found->least, found->greatest}
+    return found ? (sk_bounds){found->known && bounded, found->has_nulls || !bounded, found->least,
+                               found->greatest, found->distinct}
                  : (sk_bounds){.has_nulls = true};
 }
 
@@ -133,12 +134,12 @@ static sk_split sketch_split(lister *self, sk_split split, const sk_file_range *
     split.bounds = range->bound_count || split.constants ? self->bounds : NULL;
     for (size_t i = 0; split.bounds && i < columns.count; i++) {
         const sk_column_source *source = &mapping->sources[i];
-        if (!source->bounded || source->position < 0)
+        if (source->position < 0 || (source->folder && !source->bounded))
             self->bounds[i] = (sk_bounds){.has_nulls = true};
         else if (source->folder)
             self->bounds[i] = bound_constant(self->constants[i], columns.items[i].type);
         else
-            self->bounds[i] = bound_stored(range, (uint32_t)source->position);
+            self->bounds[i] = bound_stored(range, (uint32_t)source->position, source->bounded);
     }
     return split;
 }

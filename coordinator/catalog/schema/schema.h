@@ -17,7 +17,7 @@ typedef SK_LIST(sk_schema_column) sk_schema_columns;
 /* Where a shape has one of the table's columns. */
 typedef struct {
     int position;          /* in the shape's columns, and so in its files' bounds; or -1 */
-    bool bounded;          /* the table's column is an integer or a DATE, so the files' bounds are its own */
+    bool bounded;          /* the files' bounds are in the unit of the table's column */
     const char *folder;    /* NULL, or the key of its value in a file's `values` */
     const char *partition; /* the same for text that the file holds too, if the table is partitioned by it */
 } sk_column_source;

@@ -14,14 +14,18 @@ static const char schemas_query[] =
     "FROM parquet_schema(%s) GROUP BY file_name";
 
 /* One row for each column chunk, in order. A bound that does not fit, or an infinite date, is NULL. */
-static const char chunks_query[] = "SELECT COLUMNS(*)::VARCHAR FROM (SELECT file_name, row_group_num_rows, "
-                                   "row_group_num_columns, column_id, "
-                                   "total_compressed_size, path_in_schema, stats_null_count, num_values, "
-                                   "coalesce(TRY_CAST(stats_min_value AS BIGINT), "
-                                   "date_diff('day', DATE '1970-01-01', TRY_CAST(stats_min_value AS DATE))), "
-                                   "coalesce(TRY_CAST(stats_max_value AS BIGINT), "
-                                   "date_diff('day', DATE '1970-01-01', TRY_CAST(stats_max_value AS DATE))) "
-                                   "FROM parquet_metadata(%s) ORDER BY file_name, row_group_id, column_id)";
+static const char chunks_query[] =
+    "SELECT COLUMNS(*)::VARCHAR FROM (SELECT file_name, row_group_num_rows, "
+    "row_group_num_columns, column_id, "
+    "total_compressed_size, path_in_schema, stats_null_count, num_values, "
+    "coalesce(TRY_CAST(stats_min_value AS BIGINT), "
+    "date_diff('day', DATE '1970-01-01', TRY_CAST(stats_min_value AS DATE))), "
+    "coalesce(TRY_CAST(stats_max_value AS BIGINT), "
+    "date_diff('day', DATE '1970-01-01', TRY_CAST(stats_max_value AS DATE))), "
+    "if(type = 'INT64', epoch_us(TRY_CAST(stats_min_value AS TIMESTAMP)), NULL), "
+    "if(type = 'INT64', epoch_us(TRY_CAST(stats_max_value AS TIMESTAMP)), NULL), "
+    "stats_distinct_count, data_page_offset - nullif(dictionary_page_offset, 0) "
+    "FROM parquet_metadata(%s) ORDER BY file_name, row_group_id, column_id)";
 
 enum {
     CHUNK_FILE,
@@ -34,6 +38,15 @@ enum {
     CHUNK_VALUES,
     CHUNK_LEAST,
     CHUNK_GREATEST,
+    CHUNK_EARLIEST,
+    CHUNK_LATEST,
+    CHUNK_DISTINCT,
+    CHUNK_DICTIONARY_BYTES,
+};
+
+enum {
+    PAGE_HEADER_BYTES = 12,
+    SMALL_DICTIONARY_BYTES = 64 << 10 /* no writer has given up its dictionary by then */
 };
 
 /* Chunks are matched to columns by position, since two columns may have one name. */
@@ -141,6 +154,27 @@ static json_t *add_range(file_reader *reader, json_int_t rows, json_int_t bytes)
     return range;
 }
 
+/* Few writers count distinct values. An entry of a dictionary takes about four bytes or more. */
+static json_int_t distinct_values(const char *const *chunk) {
+    json_int_t bytes = number(chunk[CHUNK_DICTIONARY_BYTES]);
+    if (chunk[CHUNK_DISTINCT])
+        return SK_MIN(SK_MAX(number(chunk[CHUNK_DISTINCT]), 0), INT32_MAX);
+    return bytes > 0 && bytes < SMALL_DICTIONARY_BYTES ? SK_MAX((bytes - PAGE_HEADER_BYTES) / 4, 1) : 0;
+}
+
+static json_t *bounds_of(const char *const *chunk, sk_type_kind kind) {
+    const char *const *ends = &chunk[kind == SK_KIND_TIMESTAMP ? CHUNK_EARLIEST : CHUNK_LEAST];
+    bool has_nulls = !chunk[CHUNK_NULLS] || number(chunk[CHUNK_NULLS]) != 0;
+    bool known = (sk_kind_is_integer(kind) || kind == SK_KIND_DATE || kind == SK_KIND_TIMESTAMP) && ends[0] &&
+                 ends[1] && number(ends[0]) <= number(ends[1]);
+    if (known)
+        return json_pack("[IIb]", number(ends[0]), number(ends[1]), has_nulls);
+    /* Group keys are rarely of another type, and every entry costs the catalog memory. */
+    bool is_key = kind == SK_KIND_VARCHAR || kind == SK_KIND_UUID;
+    return is_key && distinct_values(chunk) > 0 ? json_pack("[nnbI]", has_nulls, distinct_values(chunk))
+                                                : json_null();
+}
+
 static void read_chunk(void *context, const char *const *chunk) {
     batch *all = context;
     file_reader *reader = &all->files[position_of(all, chunk[CHUNK_FILE])];
@@ -172,11 +206,8 @@ static void read_chunk(void *context, const char *const *chunk) {
     if (!sk_kind_is_nested(kind) && chunk[CHUNK_PATH] && *chunk[CHUNK_PATH] &&
         strcmp(chunk[CHUNK_PATH], sk_member_text(column, "name")) != 0)
         json_object_set_new(column, "header", json_string(chunk[CHUNK_PATH]));
-    if ((sk_kind_is_integer(kind) || kind == SK_KIND_DATE) && chunk[CHUNK_LEAST] && chunk[CHUNK_GREATEST] &&
-        number(chunk[CHUNK_LEAST]) <= number(chunk[CHUNK_GREATEST]))
-        json_array_set_new(json_array_get(range, SK_RANGE_BOUNDS), position,
-                           json_pack("[IIb]", number(chunk[CHUNK_LEAST]), number(chunk[CHUNK_GREATEST]),
-                                     !chunk[CHUNK_NULLS] || number(chunk[CHUNK_NULLS]) != 0));
+    if (!sk_kind_is_nested(kind))
+        json_array_set_new(json_array_get(range, SK_RANGE_BOUNDS), position, bounds_of(chunk, kind));
 }
 
 static void read_totals(void *context, const char *const *totals) {
