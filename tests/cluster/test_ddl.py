@@ -111,3 +111,20 @@ def test_a_refused_statement_changes_nothing(cluster, statement, sqlstate):
     cluster.rows("create or replace table some_rows as select null::int as a")
     assert failure(cluster.session, statement).sqlstate == sqlstate
     assert cluster.rows("from some_rows") == [(None,)]
+
+
+def test_a_view_reads_the_session_that_queries_it(cluster):
+    cluster.rows("create view who as select current_user as name, hour(timestamptz '2024-01-01 00:00Z') as hour "
+                 "from numbers limit 1")
+    with cluster.connect(user="ann") as connection:
+        connection.execute("set time zone 'Asia/Tokyo'")
+        assert connection.execute("from who").fetchall() == [("ann", 9)]
+
+
+def test_the_catalog_shows_comments_defaults_and_not_null(cluster):
+    cluster.rows("create table noted (a int not null default 7); comment on table noted is $$it's$$")
+    cluster.rows("comment on column noted.a is 'first'; alter table noted rename a to b")
+    assert cluster.rows("select obj_description('noted'::regclass, 'pg_class'), "
+                        "col_description('noted'::regclass, 1)") == [("it's", "first")]
+    assert cluster.rows("select is_nullable, column_default from information_schema.columns "
+                        "where table_name = 'noted'") == [("NO", "7")]

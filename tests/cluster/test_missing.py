@@ -202,7 +202,7 @@ def test_one_accept_serves_all_who_share_the_folder(folders):
 def test_a_written_table_loses_only_the_rows_that_are_given_up(folders, remedy):
     count = "select count(a) from kept"
     with Cluster(folders) as cluster:
-        cluster.rows("create table kept as from t")
+        cluster.rows("create table kept as from t", write_copies=1)
         files = written_files(folders)
         cluster.workers[1].kill()
         if remedy == "accept":

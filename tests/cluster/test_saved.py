@@ -220,7 +220,7 @@ def test_a_write_is_whole_or_absent(tmp_path, victim, point, is_past_commit, act
     with Cluster(data) as cluster:
         run(cluster, "create table kept as from t")
         process = next(process for process in cluster.processes if process.name == victim)
-        files = len(data.folders)
+        files = each_write = 2 * len(data.folders)  # a file from each worker, and its copy
         for statement in ("create or replace table kept as select -a as a, b from t", "insert into kept from t"):
             process.environment["SKEIN_FAULTS"] = f"{point}={action}"
             process.restart()
@@ -235,7 +235,7 @@ def test_a_write_is_whole_or_absent(tmp_path, victim, point, is_past_commit, act
             cluster.wait_ready()
             if is_past_commit and action == "kill":
                 cluster.oracle.execute(statement)
-                files += len(data.folders) * statement.startswith("insert")
+                files += each_write * statement.startswith("insert")
             cluster.check("select * from kept")
             wait_until(lambda: len(written_files(data.folders)) == files, "orphans to be removed")
 
