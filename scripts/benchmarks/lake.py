@@ -24,7 +24,8 @@ LAYOUTS = {"by_day": "a manifest a day", "mixed": "100 manifests that each span 
 
 def write_table(folder: Path, layout: str) -> None:
     """Only the wanted day's files exist, so a query that opens another fails. Ten columns have statistics."""
-    table = IcebergTable(folder, Oracle(), field(1, "t", "timestamp"), *(field(id, f"n{id}", "long") for id in range(2, 12)))
+    table = IcebergTable(folder, Oracle(), field(1, "t", "timestamp"),
+                         *(field(id, f"n{id}", "long") for id in range(2, 12)))
     table.partition_by((1, "day", "int"))
     model = folder / table.write("select timestamp '2023-05-23 12:00:00' as t").path.removeprefix(f"{table.location}/")
     ends = {id: bound("long", id) for id in range(2, 12)}
@@ -49,7 +50,8 @@ def iceberg(report: Report, options: Namespace) -> None:
                 for when in ("first", "again"):
                     start = time.perf_counter()
                     cluster.explain(ONE_DAY.format(layout))
-                    report.add(f"Iceberg, 100,000 files, {words}: planning one day, {when}", time.perf_counter() - start,
+                    report.add(f"Iceberg, 100,000 files, {words}: planning one day, {when}",
+                               time.perf_counter() - start,
                                "s", at_most=1)
                 assert cluster.value(ONE_DAY.format(layout)) == FILES_A_DAY
 

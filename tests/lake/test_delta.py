@@ -26,7 +26,8 @@ def test_versions_and_times(cluster, table):
     table.commit(*table.define(ID))
     assert cluster.rows(f"from {name}") == []
     table.commit(old)
-    table.commit(table.remove(old), table.add("select 3::bigint as id, 'x' as s"), *table.define(ID, column("s", "string")))
+    table.commit(table.remove(old), table.add("select 3::bigint as id, 'x' as s"),
+                 *table.define(ID, column("s", "string")))
     assert cluster.rows(f"from {name}") == [(3, "x")]
     table.commit(old)
     assert cluster.value(f"select count(*) from {name} where s is null") == 3
@@ -43,7 +44,8 @@ def test_commits_that_hold_their_own_time(cluster, table):
     protocol, metadata = table.define(ID, settings={"delta.enableInCommitTimestamps": "true"})
     protocol["protocol"]["writerFeatures"] = ["inCommitTimestamp"]
     for i in range(5):
-        table.commit({"commitInfo": {"inCommitTimestamp": 1000 * (i + 1)}}, protocol, metadata, table.add(numbers(i, i + 1)))
+        table.commit({"commitInfo": {"inCommitTimestamp": 1000 * (i + 1)}}, protocol, metadata,
+                     table.add(numbers(i, i + 1)))
     for second in range(1, 6):
         holds(cluster, f"{table.folder.name} at (timestamp => to_timestamp({second}.5))", numbers(0, second))
 
@@ -68,7 +70,8 @@ def test_a_checkpoint_with_typed_statistics(cluster, table):
     bounds = "{'id': id, 'f': 'nan'::double}"
     cluster.oracle.execute(f"""copy (select metaData, protocol, if(add is null, null, {{
         'path': if(id = 1, add.path, 'gone'), 'size': add.size,
-        'stats_parsed': {{'numRecords': 1, 'minValues': {{'id': id}}, 'maxValues': if(id = 1, {bounds}::json, json_object('id', id))}}
+        'stats_parsed': {{'numRecords': 1, 'minValues': {{'id': id}},
+                          'maxValues': if(id = 1, {bounds}::json, json_object('id', id))}}
         }}) as add from {literal(path)}, range(1, 3) r(id)) to {literal(table.log / '.new')} (format parquet)""")
     (table.log / ".new").rename(path)
     assert cluster.rows(f"select id from {table.folder.name} where id < 2") == [(1,)]
@@ -111,18 +114,22 @@ def test_column_mapping(cluster, table, mode):
     table.commit(*define(column("a", "integer", 1), column("b", "integer", 2), nested("x", "y")), file)
     holds(cluster, table.folder, "select 1 as a, 2 as b, [{'x': 4, 'y': 5}] as l, 9 as p")
     table.commit(*define(column("c", "integer", 1), column("b", "integer", 6), nested("y", "x")))
-    holds(cluster, table.folder, "select 1 as c, null::int as b, [{'y': 4, 'x': 5}] as l, 9 as p", "from {} where b is null")
+    holds(cluster, table.folder, "select 1 as c, null::int as b, [{'y': 4, 'x': 5}] as l, 9 as p",
+          "from {} where b is null")
 
 
 def test_partition_values_and_paths(cluster, table):
-    values = {"string": ("a b%/'é", "'a b%/''é'"), "date": ("0001-01-01", "date '0001-01-01'"), "byte": ("-128", "(-128)::tinyint"),
+    values = {"string": ("a b%/'é", "'a b%/''é'"), "date": ("0001-01-01", "date '0001-01-01'"),
+              "byte": ("-128", "(-128)::tinyint"),
               "decimal(12,9)": ("1E-9", "0.000000001::decimal(12, 9)"), "boolean": ("true", "true"),
               "timestamp": ("2020-01-01 08:09:10.000001", "timestamptz '2020-01-01 08:09:10.000001+00'"),
-              "timestamp_ntz": ("1969-12-31 23:59:59", "timestamp '1969-12-31 23:59:59'"), "float": ("1.1", "1.1::float"),
+              "timestamp_ntz": ("1969-12-31 23:59:59", "timestamp '1969-12-31 23:59:59'"),
+              "float": ("1.1", "1.1::float"),
               "double": ("-Infinity", "'-inf'::double"), "binary": ("\0\\", "from_hex('005c')")}
     names = [f"p{i}" for i in range(len(values))]
     table.commit(*table.define(ID, *map(column, names, values), partition=names, features=["timestampNtz"]),
-                 table.add("select 1::bigint as id, 'stale' as p0", {n: v[0] for n, v in zip(names, values.values())}, "p0=a%20b+/%41"),
+                 table.add("select 1::bigint as id, 'stale' as p0", {n: v[0] for n, v in zip(names, values.values())},
+                           "p0=a%20b+/%41"),
                  table.add(numbers(2, 3), dict.fromkeys(names, "")), table.add(numbers(3, 4), dict.fromkeys(names)))
     first = ", ".join(f"{sql} as {name}" for name, (_, sql) in zip(names, values.values()))
     expected = f"select 1::bigint as id, {first} union all by name {numbers(2, 4)}"
@@ -167,7 +174,8 @@ REFUSALS = {
     "reader feature catalogManaged": lambda table: table.define(ID, features=["catalogManaged"]),
     "minReaderVersion 4": lambda table: [{"protocol": {"minReaderVersion": 4}}],
     "type variant": lambda table: table.define(ID, column("v", "variant"), features=["variantType"]),
-    'mapping mode "other"': lambda table: table.define(ID, features=["columnMapping"], settings={"delta.columnMapping.mode": "other"}),
+    'mapping mode "other"': lambda table: table.define(ID, features=["columnMapping"],
+                                                       settings={"delta.columnMapping.mode": "other"}),
     'storageType "z"': lambda table: table.delete(table.state["f.parquet"], [0], "z"),
 }
 

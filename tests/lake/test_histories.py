@@ -28,14 +28,17 @@ def written(request, tmp_path_factory):
 
 def random_condition(chance, oracle, rows):
     column = chance.choice(FILTERED)
-    values = oracle.query(f"select distinct {column}::varchar, typeof({column}) from ({rows}) where {column} is not null order by all").rows
+    values = oracle.query(f"select distinct {column}::varchar, typeof({column}) from ({rows}) "
+                          f"where {column} is not null order by all").rows
     if not values or chance.random() < 0.15:
         return f"{column} is {chance.choice(['', 'not '])}null"
     first, second = (f"{literal(text)}::{type}" for text, type in chance.choices(values, k=2))
     if chance.random() < 0.2:
         return f"{column} {chance.choice([f'in ({first}, {second})', f'between {first} and {second}'])}"
     condition = f"{column} {chance.choice(['=', '=', '<', '<=', '>', '>=', '<>'])} {first}"
-    return f"({condition} {chance.choice(['and', 'or'])} {random_condition(chance, oracle, rows)})" if chance.random() < 0.25 else condition
+    if chance.random() < 0.25:
+        return f"({condition} {chance.choice(['and', 'or'])} {random_condition(chance, oracle, rows)})"
+    return condition
 
 
 def check_histories(cluster, root, conditions):
@@ -43,11 +46,13 @@ def check_histories(cluster, root, conditions):
         chance, versions = random.Random(expected.name), json.loads((expected / "versions.json").read_text())
         for version in versions:
             if version["version"] is not None:
-                holds(cluster, f"{expected.name} at (version => {version['version']})", f"from {literal(version['rows'])}")
+                holds(cluster, f"{expected.name} at (version => {version['version']})",
+                      f"from {literal(version['rows'])}")
         rows = f"from read_parquet({literal(versions[-1]['rows'])}, can_have_nan = true)"
         holds(cluster, expected.name, rows)
         for _ in range(conditions):
-            holds(cluster, expected.name, rows, f"select id from {{}} where {random_condition(chance, cluster.oracle, rows)}")
+            holds(cluster, expected.name, rows,
+                  f"select id from {{}} where {random_condition(chance, cluster.oracle, rows)}")
 
 
 @pytest.mark.parametrize("workers", [1, 3])
@@ -73,10 +78,12 @@ def test_a_store_that_misbehaves_gives_the_right_rows_or_an_error(written, minio
     with StoreProxy(minio) as proxy, store_cluster(url, proxy.environment, Oracle()) as cluster:
         cluster.rows(f"describe {expected.name}")
         for rate in (0.05, 0):
-            proxy.fault = lambda _: chance.choice(["throttle", "reset", "cut", "short", "expired"]) if chance.random() < rate else None
+            proxy.fault = lambda _: chance.choice(["throttle", "reset", "cut", "short",
+                                                   "expired"]) if chance.random() < rate else None
             for version in versions[:6]:
                 try:
-                    holds(cluster, f"{expected.name} at (version => {version['version']})", f"from {literal(version['rows'])}")
+                    holds(cluster, f"{expected.name} at (version => {version['version']})",
+                          f"from {literal(version['rows'])}")
                     answered += rate > 0
                 except psycopg.Error:
                     if rate == 0:

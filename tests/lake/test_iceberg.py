@@ -20,7 +20,8 @@ def numbers(first, end):
 def test_fields_are_found_by_id_at_any_depth(cluster, folder):
     def schema(first, second, *more):
         def point(id):
-            return {"type": "struct", "fields": [field(id, first, "long" if more else "int"), field(id + 1, second, "string"),
+            return {"type": "struct",
+                    "fields": [field(id, first, "long" if more else "int"), field(id + 1, second, "string"),
                                                  *(field(id + 2, name, "int") for name in more)]}
 
         return (field(1, first, "long" if more else "int"), field(2, second, "string"), field(3, "s", point(10)),
@@ -56,7 +57,8 @@ def test_files_without_field_ids_need_a_name_mapping(cluster, folder):
 def test_a_column_that_is_dropped_and_added_again_has_neither_its_values_nor_its_statistics(cluster, folder):
     table = IcebergTable(folder, cluster.oracle, ID, field(2, "n", "int"))
     ends = {2: bound("int", 5)}
-    table.commit(table.write("select 1::bigint as id, 5 as n", lower_bounds=ends, upper_bounds=ends, null_value_counts={2: 0}))
+    table.commit(table.write("select 1::bigint as id, 5 as n", lower_bounds=ends, upper_bounds=ends,
+                             null_value_counts={2: 0}))
     table.evolve(ID, field(3, "n", "int"))
     table.save()
     assert cluster.rows(f"from {folder.name} where n is null") == [(1, None)]
@@ -64,14 +66,16 @@ def test_a_column_that_is_dropped_and_added_again_has_neither_its_values_nor_its
 
 
 def test_a_new_column_has_its_initial_default_in_old_files(cluster, folder):
-    defaults = {"int": (-3, "-3"), "double": (0.5, "0.5::double"), "string": ("it's", "'it''s'"), "boolean": (True, "true"),
+    defaults = {"int": (-3, "-3"), "double": (0.5, "0.5::double"), "string": ("it's", "'it''s'"),
+                "boolean": (True, "true"),
                 "decimal(9, 2)": ("-0.05", "-0.05::decimal(9, 2)"), "date": ("1969-12-31", "date '1969-12-31'"),
                 "time": ("22:31:08.000001", "time '22:31:08.000001'"), "binary": ("00FF5C", "from_hex('00ff5c')"),
                 "timestamptz": ("2017-11-16T22:31:08.5+02:00", "timestamptz '2017-11-16 20:31:08.5+00'"),
                 "uuid": ("f79c3e09-677c-4bbd-a479-3f349cb785e7", "uuid 'f79c3e09-677c-4bbd-a479-3f349cb785e7'")}
     table = IcebergTable(folder, cluster.oracle, ID, version=3)
     old = table.write("select 1::bigint as id")
-    table.evolve(ID, *(field(id, f"c{id}", type, initial_default=json) for id, (type, (json, _)) in enumerate(defaults.items(), 2)),
+    table.evolve(ID, *(field(id, f"c{id}", type, initial_default=json)
+                       for id, (type, (json, _)) in enumerate(defaults.items(), 2)),
                  field(50, "s", [field(51, "a", "int", initial_default=4), field(52, "b", "int")], initial_default={}))
     table.commit(old)
     values = ", ".join(f"{sql} as c{id}" for id, (_, sql) in enumerate(defaults.values(), 2))
@@ -82,7 +86,8 @@ def test_a_partition_column_that_is_not_in_the_files(cluster, folder):
     table = IcebergTable(folder, cluster.oracle, ID, NAME)
     table.partition_by((2, "identity", "string"))
     names = ["a'b", None, "", "x=%41"]
-    table.commit(*(table.write(f"select {i}::bigint as id", [name], name=f"name=wrong/{i}") for i, name in enumerate(names)))
+    table.commit(*(table.write(f"select {i}::bigint as id", [name], name=f"name=wrong/{i}")
+                   for i, name in enumerate(names)))
     assert cluster.rows(f"from {folder.name} order by id") == list(enumerate(names))
     assert cluster.rows(f"select id from {folder.name} where name is null") == [(1,)]
 
@@ -127,7 +132,8 @@ def test_only_the_files_that_a_filter_needs_are_opened(cluster, folder):
         (folder / "metadata" / listed["manifest_path"].rpartition("/")[2]).unlink()
     needed = "id in (34) and name < 'b' and t >= '2024-01-02' and t < '2024-01-03'"
     assert cluster.rows(f"select id from {folder.name} where {needed}") == [(34,)]
-    assert cluster.rows(f"select id from {folder.name} where id = 34 and name = 'abc' and t::date = '2024-01-02'") == [(34,)]
+    as_date = "id = 34 and name = 'abc' and t::date = '2024-01-02'"
+    assert cluster.rows(f"select id from {folder.name} where {as_date}") == [(34,)]
     refused(cluster, f"from {folder.name} where {needed.replace('id in (34)', 'id > 3')}", 'cannot open ".*/bucket"')
     refused(cluster, f"from {folder.name}", "m0.avro")
 
@@ -135,7 +141,8 @@ def test_only_the_files_that_a_filter_needs_are_opened(cluster, folder):
 @pytest.mark.parametrize("condition", ["f > 5", "f <> 1", "f = 'nan'", "n = 7", "n < 5000000000", "t > '2020-01-01'"])
 def test_bounds_that_mislead_drop_no_file(cluster, folder, condition):
     """A NaN is in no bound, and a widened column keeps the bounds of its old type."""
-    table = IcebergTable(folder, cluster.oracle, field(1, "f", "float"), field(2, "n", "int"), field(3, "t", "date"), version=3)
+    table = IcebergTable(folder, cluster.oracle, field(1, "f", "float"), field(2, "n", "int"), field(3, "t", "date"),
+                         version=3)
     ends = {1: struct.pack("<f", 1), 2: bound("int", 7), 3: bound("int", 19000)}
     rows = "select unnest(['1', 'nan']::float[]) as f, 7 as n, date '1970-01-01' + 19000 as t"
     file = table.write(rows, lower_bounds=ends, upper_bounds=ends)
@@ -160,7 +167,8 @@ def test_each_query_sees_the_newest_snapshot_and_can_see_older_ones(cluster, fol
     first = table.commit(old)
     holds(cluster, folder, numbers(0, 3))
     table.evolve(field(1, "key", "long"))
-    table.metadata["refs"] |= {"v1": {"snapshot-id": first, "type": "tag"}, "side": {"snapshot-id": first, "type": "branch"}}
+    table.metadata["refs"] |= {"v1": {"snapshot-id": first, "type": "tag"},
+                               "side": {"snapshot-id": first, "type": "branch"}}
     second = table.commit(table.write("select 2::bigint as key"), removed=[old])
     holds(cluster, folder, "select 2::bigint as key")
     for past in (f"version => {first}", "version => 'v1'", "timestamp => '2023-11-14 22:13:20'",
@@ -175,7 +183,8 @@ def test_each_query_sees_the_newest_snapshot_and_can_see_older_ones(cluster, fol
     refused(cluster, f"from {name} at (version => 1)", "has no snapshot with the id 1")
     refused(cluster, f"from {name} at (version => 'gone')", 'no branch or tag named "gone"')
     refused(cluster, f"from {name} at (version => null)", "cannot be NULL")
-    refused(cluster, f"from {name} at (timestamp => '2001-01-01')", "no snapshot from 2001-01-01 00:00:00\\+00 or before")
+    refused(cluster, f"from {name} at (timestamp => '2001-01-01')",
+            "no snapshot from 2001-01-01 00:00:00\\+00 or before")
     refused(cluster, f"from {name} at (version => (select 1 from read_text('x')))", "read_text")
 
 
@@ -186,7 +195,8 @@ def test_views_and_the_fallback_read_it(cluster, folder):
     cluster.rows("create view outer_view as select count(*) as n from inner_view")
     table.commit(table.write(numbers(3, 5)))
     assert cluster.rows("from outer_view") == [(5,)]
-    assert cluster.rows(f"pivot (select name from {folder.name}) on name using count(*)", fallback="allow") == [(1,) * 5]
+    assert cluster.rows(f"pivot (select name from {folder.name}) on name using count(*)",
+                        fallback="allow") == [(1,) * 5]
     assert cluster.rows(f"select column_name from information_schema.columns where table_name = '{folder.name}' "
                         "order by ordinal_position") == [("id",), ("name",)]
     refused(cluster, f"from inner_view at (version => {first})", "cannot be read with AT")
@@ -216,7 +226,8 @@ REFUSALS = {
     "encryption": lambda table, file: file.entry.update(key_metadata=b"key"),
     "file content 3": lambda table, file: file.entry.update(content=3),
     "apart from case": lambda table, file: table.evolve(ID, field(3, "ID", "long")),
-    "outside the worker's data folder": lambda table, file: file.entry.update(file_path=f"{table.folder.parent}.parquet"),
+    "outside the worker's data folder": lambda table,
+    file: file.entry.update(file_path=f"{table.folder.parent}.parquet"),
     "is outside the worker's": lambda table, file: file.entry.update(file_path=f"{table.location}/../../x.parquet"),
     "not in the worker's data folder": lambda table, file: file.entry.update(file_path="s3://bucket/x.parquet"),
 }

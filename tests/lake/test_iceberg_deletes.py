@@ -25,8 +25,10 @@ def test_positions_do_not_shift_when_row_groups_are_skipped_or_divided(cluster, 
     file = table.write("select range as id from range(600000)", options=", row_group_size 20000")
     gone = [*range(0, 600000, 997), *range(300000, 310000, 2), 599999]
     table.commit(file)
-    table.commit(table.delete_by_vector(file, sorted(set(gone))) if kind == "vector" else table.delete_positions({file: gone}))
-    expected = "select range as id from range(599999) where id % 997 > 0 and not (id between 300000 and 309999 and id % 2 = 0)"
+    table.commit(table.delete_by_vector(file, sorted(set(gone))) if kind == "vector"
+                 else table.delete_positions({file: gone}))
+    expected = ("select range as id from range(599999) "
+                "where id % 997 > 0 and not (id between 300000 and 309999 and id % 2 = 0)")
     for condition in ("true", "id >= 305000", "id between 498495 and 498505"):
         holds(cluster, folder, expected, f"select count(*), sum(id), min(id) from {{}} where {condition}")
     holds(cluster, folder, expected, "select count(*) from {}")
@@ -126,7 +128,8 @@ def test_a_random_history_of_deletes(cluster, folder, seed):
             vectors[file] = table.delete_by_vector(file, [i for i, row in enumerate(live[file]) if not row])
             added.append(vectors[file])
         else:
-            added.append(table.delete_positions({file: [position]}, referenced_data_file=chance.choice([None, file.path])))
+            added.append(table.delete_positions({file: [position]},
+                                                referenced_data_file=chance.choice([None, file.path])))
         snapshots[table.commit(*added, removed=removed)] = rows(*(row for held in live.values() for row in held if row))
     for snapshot, expected in snapshots.items():
         condition = chance.choice(["true", "true", "p = 1", "p is null", "k = 'a'"])

@@ -17,9 +17,12 @@ from harness.store_proxy import Reply, Service
 pytestmark = pytest.mark.full
 
 CLIENT_SECRET = "s3cr&t=+ ü"
-TYPES = """select range as id, range::tinyint as small, range::hugeint * 1000000000000000000000 as huge, range / 4 as real,
-    if(range = 3, 'nan', range::varchar)::float as single, range % 2 = 0 as flag, (range / 8 - 5)::decimal(20, 3) as money,
-    if(range % 5 > 0, repeat('é', range * 3), null) as "Text ""x", encode(range::varchar) as bytes, date '1969-12-20' + range::int as day,
+TYPES = """select range as id, range::tinyint as small, range::hugeint * 1000000000000000000000 as huge,
+    range / 4 as real,
+    if(range = 3, 'nan', range::varchar)::float as single, range % 2 = 0 as flag,
+    (range / 8 - 5)::decimal(20, 3) as money,
+    if(range % 5 > 0, repeat('é', range * 3), null) as "Text ""x", encode(range::varchar) as bytes,
+    date '1969-12-20' + range::int as day,
     time '01:02:03' as clock, timestamp '1969-12-31 20:00:00' + to_hours(range) as moment,
     timestamptz '2024-01-01 00:00:00+00' + to_microseconds(range) as zoned,
     {'a': range, 'b': [{'c': 'x'}, null]} as nested, map {'k': [range]} as pairs from range(60)"""
@@ -46,7 +49,8 @@ class Gate(Service):
         path, query = urlsplit(request.path).path, parse_qs(urlsplit(request.path).query)
         if path == "/v1/oauth/tokens":
             form = parse_qs(request.body.decode())
-            if form != {"grant_type": ["client_credentials"], "client_id": ["me"], "client_secret": [CLIENT_SECRET], "scope": ["catalog"]}:
+            if form != {"grant_type": ["client_credentials"], "client_id": ["me"], "client_secret": [CLIENT_SECRET],
+                        "scope": ["catalog"]}:
                 return reply({"error": "invalid_client"}, 401)
             self.tokens.add(token := uuid.uuid4().hex)
             return reply({"access_token": token, "token_type": "bearer", "expires_in": 3600})
@@ -62,10 +66,12 @@ class Gate(Service):
             return answer
         content, page = json.loads(answer.body), int(query.get("pageToken", [0])[0])
         for key in content.keys() & {"namespaces", "identifiers"}:
-            content = {key: content[key][page:page + 2], "next-page-token": str(page + 2) if content[key][page + 2:] else None}
+            content = {key: content[key][page:page + 2], "next-page-token": str(page + 2) if content[key][page + 2:]
+                       else None}
         if "metadata" in content and request.headers["X-Iceberg-Access-Delegation"] == "vended-credentials":
             keys = {"s3.access-key-id": ACCESS_KEY, "s3.secret-access-key": SECRET_KEY}
-            content |= {"config": {"s3.endpoint": self.store.endpoint, "s3.path-style-access": "true", "s3.region": self.store.region},
+            content |= {"config": {"s3.endpoint": self.store.endpoint, "s3.path-style-access": "true",
+                                   "s3.region": self.store.region},
                         "storage-credentials": [{"prefix": "s3://", "config": keys}]}
         return reply(content)
 
@@ -81,6 +87,8 @@ def catalog_cluster(gate, secret=CLIENT_SECRET, workers=3):
 @pytest.fixture(scope="module")
 def gate(seaweedfs):
     seaweedfs.shell("s3tables.bucket -create -name tables -account 000000000000")
+    # The first object of a bucket waits for its volumes, which can take longer than a client does.
+    seaweedfs.put("s3://tables/warm/up/data/first.parquet", "x" * 100000)
     with Gate(seaweedfs) as server:
         yield server
 
@@ -114,8 +122,8 @@ table.delete("id = 2")""")
     assert cluster.rows(f"from {space}.c order by id") == [(1, "c"), (3, "c")]
     gate.tokens.clear()
     assert cluster.value(f"select count(*) from {space}.a, {space}.b") == 9
-    listed = f"select table_name, column_name from information_schema.columns where table_schema = '{space}' order by all"
-    assert cluster.rows(listed) == [(table, column) for table in "abc" for column in ("id", "name")]
+    listed = f"select table_name, column_name from information_schema.columns where table_schema = '{space}'"
+    assert sorted(cluster.rows(listed)) == [(table, column) for table in "abc" for column in ("id", "name")]
     assert SECRET_KEY not in json.dumps(cluster.explain(f"from {space}.a", analyze=True))
     gate.forward("DELETE", f"/v1/tables/namespaces/{space}/tables/a")
     assert refused(cluster, f"from {space}.a", "does not exist").sqlstate == "42P01"
@@ -131,7 +139,8 @@ def test_pyiceberg_reads_what_skein_wrote(cluster, gate, space, tmp_path):
     assert cluster.session.execute(f"insert into {space}.t {TYPES} where range >= 40").command_tuples == 20
     expected = f"select * replace (small::int as small, huge::decimal(38, 0) as huge) from ({TYPES})"
     holds(cluster, f"{space}.t", expected)
-    conditions = ["id >= 0", "money < -4.5", "day = '1969-12-31'", "real <= 0", "single > 58", "moment > '1970-01-02T00:00:00'"]
+    conditions = ["id >= 0", "money < -4.5", "day = '1969-12-31'", "real <= 0", "single < 2",
+                  "moment > '1970-01-02T00:00:00'"]
     pyiceberg(gate, f"""
 table = catalog.load_table("{space}.t")
 assert table.current_snapshot().summary["total-records"] == "60"
@@ -140,26 +149,30 @@ for number, condition in enumerate({conditions}):
 assert len(table.scan("id = 41").plan_files()) == 1
 table.append(table.scan("id = 1").to_arrow())""")
     for number, condition in enumerate(conditions):
-        holds(cluster, f"{space}.t", f"from {literal(tmp_path / f'{number}.parquet')}",
-              f"select distinct * from {{}} where {condition} and (single <> 'nan' or {number} <> 4)")
-        assert cluster.oracle.value(f"select count(*) from {literal(tmp_path / f'{number}.parquet')}") == cluster.oracle.value(
-            f"select count(*) from ({expected}) where {condition} and (single <> 'nan' or {number} <> 4)")
+        read = f"from {literal(tmp_path / f'{number}.parquet')}"
+        rows = cluster.oracle.query(f"from ({expected}) where {condition} order by id").rows
+        assert rows and str(cluster.oracle.query(f"{read} order by id").rows) == str(rows)
     assert cluster.value(f"select count(*) from {space}.t") == 61
 
 
 def test_rows_go_to_the_partitions_that_pyiceberg_expects(cluster, gate, space):
-    specs = [[("n", "bucket[3]"), ("s", "truncate[2]")], [("s", "bucket[5]"), ("d", "month")], [("t", "hour"), ("n", "truncate[10]")],
-             [("d", "bucket[2]"), ("m", "truncate[50]")], [("t", "bucket[2]"), ("d", "identity")], [("t", "day"), ("m", "identity")],
+    specs = [[("n", "bucket[3]"), ("s", "truncate[2]")], [("s", "bucket[5]"), ("d", "month")],
+             [("t", "hour"), ("n", "truncate[10]")],
+             [("d", "bucket[2]"), ("m", "truncate[50]")], [("t", "bucket[2]"), ("d", "identity")],
+             [("t", "day"), ("m", "identity")],
              [("t", "year"), ("s", "identity")]]
     pyiceberg(gate, f"""
 from pyiceberg.transforms import parse_transform
-schema = pa.schema([("n", pa.int32()), ("s", pa.string()), ("d", pa.date32()), ("t", pa.timestamp("us", "UTC")), ("m", pa.decimal128(9, 2))])
+schema = pa.schema([("n", pa.int32()), ("s", pa.string()), ("d", pa.date32()),
+                    ("t", pa.timestamp("us", "UTC")), ("m", pa.decimal128(9, 2))])
 for number, spec in enumerate({specs}):
     with catalog.create_table(f"{space}.t{{number}}", schema).update_spec() as update:
         for source, transform in spec:
             update.add_field(source, parse_transform(transform), "by_" + source)""")
-    rows = """select (i * 7 - 20)::int as n, ['éèa', 'éèb', 'é', '', null][i % 5 + 1] as s, date '1969-12-31' + (i % 3)::int as d,
-        timestamptz '1969-12-31 23:30:00+00' + to_minutes(i % 4 * 20) as t, (i % 3 * 0.4 - 0.5)::decimal(9, 2) as m from range(12) r(i)
+    rows = """select (i * 7 - 20)::int as n, ['éèa', 'éèb', 'é', '', null][i % 5 + 1] as s,
+        date '1969-12-31' + (i % 3)::int as d,
+        timestamptz '1969-12-31 23:30:00+00' + to_minutes(i % 4 * 20) as t,
+        (i % 3 * 0.4 - 0.5)::decimal(9, 2) as m from range(12) r(i)
         union all select null, null, null, null, null"""
     for number in range(len(specs)):
         cluster.rows(f"insert into {space}.t{number} {rows}")

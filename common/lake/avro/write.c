@@ -25,6 +25,8 @@ void sk_avro_add_text(sk_buffer *out, const char *text) {
 
 static void add_file(sk_buffer *out, json_t *properties, const sk_buffer *records, size_t count) {
     sk_buffer_add_text(out, SK_AVRO_MAGIC);
+    /* That is the default, but pyiceberg takes another. */
+    json_object_set_new(properties, "avro.codec", json_string("null"));
     sk_avro_add_long(out, (int64_t)json_object_size(properties));
     const char *key;
     json_t *value;

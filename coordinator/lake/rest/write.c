@@ -50,6 +50,13 @@ static json_t *partition_spec(const sk_rest_design *design) {
 }
 
 static json_t *stage_table(sk_rest_write *write, const sk_rest_design *design, sk_error *error) {
+    /* Some catalogs refuse a name that is taken only at the commit, when all the rows have been written. */
+    json_t *existing = sk_rest_load(write->client, write->name, error);
+    json_decref(existing);
+    if (existing) {
+        sk_fail(error, STATE_TABLE_EXISTS, "it already exists");
+        return NULL;
+    }
     json_t *schema = sk_iceberg_schema_make(design->columns, error);
     if (!schema)
         return NULL;

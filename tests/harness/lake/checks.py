@@ -21,7 +21,8 @@ def run_writer(environment: str, program: str, *arguments: object, variables: Ma
     """Runs one of tests/lake/writers in the Python that has its library, and returns what it prints."""
     python = conda_environment(environment, *WRITERS[environment]) / "python"
     command = [python, "-B", ROOT / "tests/lake/writers" / program, *map(str, arguments)]
-    return subprocess.run(command, check=True, text=True, env={**os.environ, **variables}, stdout=subprocess.PIPE).stdout
+    return subprocess.run(command, check=True, text=True, env={**os.environ, **variables},
+                          stdout=subprocess.PIPE).stdout
 
 
 def holds(cluster: Cluster, table: str | Path, expected: str, query: str = "from {}", **settings: object) -> None:

@@ -20,13 +20,16 @@ def convert(source: Path, target: Path, format: str, oracle: Oracle) -> None:
         ends: list[dict[str, object]] = [{}, {}]
         for name in (name for name, type in types.items() if re.match("int|long|date", type)):
             value = identifier(name) + " - date '1970-01-01'" * (types[name] == "date" and format == "iceberg")
-            [(ends[0][name], ends[1][name])] = oracle.query(f"select min({value}), max({value}) from {literal(file)}").rows
+            [(ends[0][name],
+              ends[1][name])] = oracle.query(f"select min({value}), max({value}) from {literal(file)}").rows
         folder = target / file.stem
         if format == "delta":
             log = DeltaTable(folder, oracle)
-            statistics = {"numRecords": rows, "minValues": ends[0], "maxValues": ends[1], "nullCount": dict.fromkeys(ends[0], 0)}
+            statistics = {"numRecords": rows, "minValues": ends[0], "maxValues": ends[1],
+                          "nullCount": dict.fromkeys(ends[0], 0)}
             log.commit(*log.define(*map(column, types, types.values())),
-                       {"add": {"path": file.name, "size": size, "partitionValues": {}, "stats": json.dumps(statistics)}})
+                       {"add": {"path": file.name, "size": size, "partitionValues": {},
+                                "stats": json.dumps(statistics)}})
         else:
             ids = {name: id for id, name in enumerate(types, 1)}
             table = IcebergTable(folder, oracle, *(field(ids[name], name, type) for name, type in types.items()))

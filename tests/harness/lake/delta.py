@@ -41,7 +41,8 @@ class DeltaTable:
 
     def define(self, *columns: Json, partition: Sequence[str] = (), features: Sequence[str] = (),
                settings: Mapping[str, str] = {}) -> list[Json]:
-        protocol = {"minReaderVersion": 3, "minWriterVersion": 7, "readerFeatures": features, "writerFeatures": features}
+        protocol = {"minReaderVersion": 3, "minWriterVersion": 7, "readerFeatures": features,
+                    "writerFeatures": features}
         metadata = {"id": self.id, "format": {"provider": "parquet", "options": {}}, "partitionColumns": partition,
                     "schemaString": json.dumps({"type": "struct", "fields": columns}), "configuration": settings}
         return [{"protocol": protocol}, {"metaData": metadata}]
@@ -91,11 +92,14 @@ class DeltaTable:
         actions, stem = list(self.state.values()), f"{self.version:020}.checkpoint"
         if not sidecars:
             names = [f"{stem}.{part + 1:010}.{parts:010}" if parts > 1 else stem for part in range(parts)]
-            return [self._parquet(self.log / f"{name}.parquet", actions[part::parts]) for part, name in enumerate(names)]
+            return [self._parquet(self.log / f"{name}.parquet", actions[part::parts])
+                    for part, name in enumerate(names)]
         (self.log / "_sidecars").mkdir(exist_ok=True)
         files = [action for action in actions if "add" in action]
-        paths = [self._parquet(self.log / f"_sidecars/{uuid.uuid4()}.parquet", files[part::parts]) for part in range(parts)]
-        rest = [action for action in actions if "add" not in action] + [{"sidecar": {"path": path.name}} for path in paths]
+        paths = [self._parquet(self.log / f"_sidecars/{uuid.uuid4()}.parquet", files[part::parts])
+                 for part in range(parts)]
+        rest = [action for action in actions if "add" not in action] + [{"sidecar": {"path": path.name}}
+                                                                        for path in paths]
         return [*paths, self._lines(self.log / f"{stem}.{uuid.uuid4()}.json", rest)]
 
     def expire(self) -> None:

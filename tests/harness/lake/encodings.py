@@ -34,7 +34,8 @@ def avro_value(schema: Any, value: Any) -> bytes:
         return b"".join(avro_value(field["type"], value.get(field["name"])) for field in schema["fields"])
     if kind == "array":
         items = [{"key": key, "value": item} for key, item in value.items()] if isinstance(value, dict) else value
-        return (avro_long(len(items)) if items else b"") + b"".join(avro_value(schema["items"], i) for i in items) + b"\0"
+        return (avro_long(len(items)) if items else b"") + b"".join(avro_value(schema["items"], i)
+                                                                    for i in items) + b"\0"
     return struct.pack({"boolean": "?", "float": "<f", "double": "<d"}[kind], value)
 
 
@@ -51,9 +52,11 @@ def avro_file(schema: Any, records: Sequence[Any], properties: dict[str, str] = 
 
 def bitmap(positions: Iterable[int]) -> bytes:
     """The magic number and a portable 64-bit Roaring bitmap, of array and bitset containers."""
-    groups = [(key, [p & 0xFFFF for p in group]) for key, group in itertools.groupby(sorted(positions), lambda p: p >> 16)]
+    groups = [(key, [p & 0xFFFF for p in group])
+              for key, group in itertools.groupby(sorted(positions), lambda p: p >> 16)]
     bodies = [
-        struct.pack(f"<{len(low)}H", *low) if len(low) <= 4096 else sum(1 << bit for bit in low).to_bytes(8192, "little")
+        struct.pack(f"<{len(low)}H", *low) if len(low) <= 4096
+        else sum(1 << bit for bit in low).to_bytes(8192, "little")
         for _, low in groups
     ]
     offsets = itertools.accumulate([8 + 8 * len(groups), *map(len, bodies)])

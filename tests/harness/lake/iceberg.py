@@ -18,7 +18,8 @@ Json = dict[str, Any]
 def field(id: int, name: str, type: Any, **more: Any) -> Json:
     """A list of fields stands for a struct. An underscore in a keyword stands for a dash."""
     type = {"type": "struct", "fields": type} if isinstance(type, list) else type
-    return {"id": id, "name": name, "type": type, "required": False, **{k.replace("_", "-"): v for k, v in more.items()}}
+    return {"id": id, "name": name, "type": type, "required": False,
+            **{k.replace("_", "-"): v for k, v in more.items()}}
 
 
 def field_ids(fields: Sequence[Json]) -> str:
@@ -39,7 +40,8 @@ def record(name: str, *members: tuple[int, str, Any]) -> Json:
 
 
 def by_field(key: int, type: str) -> Json:
-    return {"type": "array", "logicalType": "map", "items": record(f"k{key}", (key, "key", "int"), (key + 1, "value", type))}
+    return {"type": "array", "logicalType": "map",
+            "items": record(f"k{key}", (key, "key", "int"), (key + 1, "value", type))}
 
 
 def entry_schema(spec: Sequence[Json]) -> Json:
@@ -168,7 +170,8 @@ class IcebergTable:
         path = f"metadata/snap-{snapshot}.avro"
         (self.folder / path).write_bytes(avro_file(LIST_SCHEMA, [listed for listed, _ in self.manifests]))
         self.metadata["snapshots"].append({
-            "snapshot-id": snapshot, "sequence-number": sequence, "timestamp-ms": time, "summary": {"operation": "overwrite"},
+            "snapshot-id": snapshot, "sequence-number": sequence, "timestamp-ms": time,
+            "summary": {"operation": "overwrite"},
             "manifest-list": f"{self.location}/{path}", "schema-id": self.metadata["current-schema-id"]})
         self.metadata["snapshot-log"].append({"snapshot-id": snapshot, "timestamp-ms": time})
         self.metadata["current-snapshot-id"] = snapshot
@@ -194,9 +197,11 @@ class IcebergTable:
                    for file in files]
         size = (self.folder / path).write_bytes(avro_file(entry_schema(spec), entries))
         sequence = self.metadata["last-sequence-number"]
-        listed = {"manifest_path": f"{self.location}/{path}", "manifest_length": size, "partition_spec_id": files[0].spec,
+        listed = {"manifest_path": f"{self.location}/{path}", "manifest_length": size,
+                  "partition_spec_id": files[0].spec,
                   "content": int(files[0].entry["content"] != DATA), "sequence_number": sequence,
-                  "min_sequence_number": min(file.sequence or sequence for file in files), "added_snapshot_id": snapshot,
+                  "min_sequence_number": min(file.sequence or sequence for file in files),
+                  "added_snapshot_id": snapshot,
                   "partitions": [self._summary(part, files) for part in spec]}
         for status, word in enumerate(("existing", "added", "deleted")):
             rows = [file.entry["record_count"] for file, entry in zip(files, entries) if entry["status"] == status]
@@ -207,4 +212,5 @@ class IcebergTable:
     def _summary(part: Json, files: list[File]) -> Json:
         values = [value for file in files if (value := file.entry["partition"].get(part["name"])) is not None]
         ends = {"lower_bound": min(values), "upper_bound": max(values)} if values else {}
-        return {"contains_null": len(values) < len(files), **{key: bound(part["avro"], end) for key, end in ends.items()}}
+        return {"contains_null": len(values) < len(files),
+                **{key: bound(part["avro"], end) for key, end in ends.items()}}

@@ -48,8 +48,10 @@ class IcebergHistory(History):
         self.widened: set[str] = set()
 
     def run(self) -> None:
-        changes = [self.append] * 3 + [self.delete, self.repartition, self.rename_nested, self.replace_column, self.widen]
-        for step in [self.repartition, self.append, *self.chance.choices(changes, k=9), self.append, self.rename_nested]:
+        changes = [self.append] * 3 + [self.delete, self.repartition, self.rename_nested, self.replace_column,
+                                       self.widen]
+        for step in [self.repartition, self.append, *self.chance.choices(changes, k=9), self.append,
+                     self.rename_nested]:
             before = self.table.metadata.current_snapshot_id
             step()
             after = self.table.metadata.current_snapshot_id
@@ -71,7 +73,8 @@ class IcebergHistory(History):
     def repartition(self) -> None:
         source, transform = self.chance.choice(PARTITIONS)
         current = self.table.spec().fields
-        if source in self.widened or any(f.source_id == self.table.schema().find_field(source).field_id for f in current):
+        if source in self.widened or any(f.source_id == self.table.schema().find_field(source).field_id
+                                         for f in current):
             return
         with self.table.update_spec() as update:
             if len(current) > 1 and self.table.format_version > 1:
