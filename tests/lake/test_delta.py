@@ -208,3 +208,15 @@ def test_workers_with_folders_of_their_own(tmp_path):
         cluster.wait_state("w0", "down")
         holds(cluster, "copied", numbers(0, 3))
         refused(cluster, "from alone", "w0")
+
+
+def test_statements_that_write_other_tables_read_it(cluster, table):
+    table.commit(*table.define(ID), table.add(numbers(0, 3)))
+    table.commit(table.add(numbers(3, 6)))
+    name = table.folder.name
+    cluster.rows(f"create table kept as select id, 0 as n from {name} at (version => 0)")
+    cluster.rows(f"update kept set n = 1 from {name} d where d.id = kept.id + 4")
+    cluster.rows(f"delete from kept where id in (select id - 5 from {name})")
+    cluster.rows(f"merge into kept using {name} d on d.id = kept.id when not matched and d.id = 5 "
+                 "then insert values (5, 5)")
+    assert cluster.rows("from kept order by id") == [(1, 1), (2, 0), (5, 5)]

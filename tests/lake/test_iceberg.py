@@ -20,9 +20,8 @@ def numbers(first, end):
 def test_fields_are_found_by_id_at_any_depth(cluster, folder):
     def schema(first, second, *more):
         def point(id):
-            return {"type": "struct",
-                    "fields": [field(id, first, "long" if more else "int"), field(id + 1, second, "string"),
-                                                 *(field(id + 2, name, "int") for name in more)]}
+            fields = [field(id, first, "long" if more else "int"), field(id + 1, second, "string")]
+            return {"type": "struct", "fields": fields + [field(id + 2, name, "int") for name in more]}
 
         return (field(1, first, "long" if more else "int"), field(2, second, "string"), field(3, "s", point(10)),
                 field(4, "l", {"type": "list", "element-id": 5, "element": point(20), "element-required": False}),

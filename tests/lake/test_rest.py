@@ -139,7 +139,7 @@ def test_pyiceberg_reads_what_skein_wrote(cluster, gate, space, tmp_path):
     assert cluster.session.execute(f"insert into {space}.t {TYPES} where range >= 40").command_tuples == 20
     expected = f"select * replace (small::int as small, huge::decimal(38, 0) as huge) from ({TYPES})"
     holds(cluster, f"{space}.t", expected)
-    conditions = ["id >= 0", "money < -4.5", "day = '1969-12-31'", "real <= 0", "single < 2",
+    conditions = ["id >= 0", "money < -4.500", "day = '1969-12-31'", "real <= 0", "single < 2",
                   "moment > '1970-01-02T00:00:00'"]
     pyiceberg(gate, f"""
 table = catalog.load_table("{space}.t")
