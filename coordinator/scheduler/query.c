@@ -1,4 +1,5 @@
 /* The life of one query: queued, planned, run, started again if need be, and finished. */
+#include "coordinator/scheduler/query.h"
 #include "coordinator/catalog/catalog.h"
 #include "coordinator/scheduler/state.h"
 #include "skein/log.h"

@@ -6,32 +6,11 @@
 #include "coordinator/scheduler/request.h"
 #include "skein/rpc.h"
 
-struct evbuffer;
-
-typedef struct sk_scheduler sk_scheduler;
-typedef struct sk_query sk_query;
-
 sk_scheduler *sk_scheduler_create(const sk_scheduler_parts *parts);
 /* Cancels every query, and any that starts later. */
 void sk_scheduler_stop(sk_scheduler *scheduler);
 /* After it has stopped, and the loop and the pool have run dry. */
 void sk_scheduler_destroy(sk_scheduler *scheduler);
-
-typedef struct {
-    uint64_t rows;
-    const json_t *explained; /* for SK_QUERY_EXPLAIN and SK_QUERY_ANALYZE */
-    sk_texts written; /* with a destination, in pairs: a worker, and sk_task_report.written of its task */
-} sk_query_outcome;
-
-/* Called on the loop, never from inside a call to this header. Arguments live until the handler returns. */
-typedef struct {
-    void (*notice)(void *context, const char *message);
-    void (*fields)(void *context, sk_fields fields); /* before any rows, for a dynamic statement only */
-    /* Take all of `rows`: whole DataRow messages. Return false to get no more until sk_query_resume. */
-    bool (*rows)(void *context, struct evbuffer *rows, uint64_t count);
-    /* Exactly once, after all rows, with an outcome or an error. The query is gone when this returns. */
-    void (*finished)(void *context, const sk_query_outcome *outcome, const sk_error *error);
-} sk_query_handlers;
 
 /* Takes over `bound`, which is not local, and copies the request. A retry binds the statement's text again.
  */

@@ -1,4 +1,5 @@
 /* All queries together: the scheduler's life, and the messages and losses that it passes on to them. */
+#include "coordinator/scheduler/query.h"
 #include "coordinator/scheduler/state.h"
 
 #include "coordinator/cluster/membership.h"

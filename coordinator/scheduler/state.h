@@ -4,7 +4,6 @@
 #define SKEIN_COORDINATOR_SCHEDULER_STATE_H
 
 #include "coordinator/scheduler/host.h"
-#include "coordinator/scheduler/query.h"
 
 struct sk_scheduler {
     sk_scheduler_parts parts;
