@@ -132,6 +132,12 @@ static void select_splits(sk_planner *planner, sk_node *node, sk_expressions pre
     }
 }
 
+/* A text file has bounds only from its folder, and is measured in bytes. A table format may have deleted
+ * rows. */
+bool sk_split_has_statistics(const sk_split *split) {
+    return split->bounds != NULL && split->length == split->rows && split->detail == NULL;
+}
+
 bool sk_same_holders(const sk_split *left, const sk_split *right) {
     return left->workers.count == right->workers.count &&
            (left->workers.items == right->workers.items ||

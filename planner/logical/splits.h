@@ -28,6 +28,9 @@ sk_bounds sk_scan_bounds(sk_arena *arena, const sk_scan *scan, uint32_t column);
 
 /* Whether a worker of a newer picture of the cluster holds, unchanged, all the splits of a scan node. */
 bool sk_scan_readable_by(const sk_node *node, const sk_cluster *newer, uint32_t worker);
+/* Whether it is a range of a Parquet file, all of whose rows are the table's: its count and its bounds are
+ * exact. */
+bool sk_split_has_statistics(const sk_split *split);
 /* Whether the same workers can read two splits. */
 bool sk_same_holders(const sk_split *left, const sk_split *right);
 

@@ -27,13 +27,12 @@ static bool is_recorded(sk_planner *planner, const sk_node *node, const sk_aggre
                .known;
 }
 
-/* A split with `detail` is of a table format, which may have deleted some of its rows. */
 static bool has_statistics(const sk_scan *scan) {
     size_t files = 0;
     for (size_t i = 0; i < scan->splits.count; i++) {
         const sk_split *split = scan->splits.items[i];
         files += i == 0 || split->locator != scan->splits.items[i - 1]->locator;
-        if (split->bounds == NULL || split->detail != NULL || files > MOST_FILES)
+        if (!sk_split_has_statistics(split) || files > MOST_FILES)
             return false;
     }
     return true;

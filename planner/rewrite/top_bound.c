@@ -13,15 +13,15 @@
 #include "planner/logical/types.h"
 #include "planner/rewrite/rewrite.h"
 
-/* The tightest bound that one split, by itself, has enough rows within. A table format may have deleted some.
+/* The tightest bound that one split, by itself, has enough rows within.
  */
 static bool find_threshold(const sk_scan *scan, uint32_t column, bool descending, uint64_t rows,
                            int64_t *threshold) {
     bool found = false;
     SK_EACH (each, scan->splits) {
         const sk_split *split = *each;
-        if (split->bounds == NULL || split->detail != NULL || split->rows < rows ||
-            !split->bounds[column].known || split->bounds[column].has_nulls)
+        if (!sk_split_has_statistics(split) || split->rows < rows || !split->bounds[column].known ||
+            split->bounds[column].has_nulls || (split->constants != NULL && split->constants[column] != NULL))
             continue;
         int64_t bound = descending ? split->bounds[column].least : split->bounds[column].greatest;
         if (!found || (bound > *threshold) == descending)
