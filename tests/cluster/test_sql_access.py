@@ -118,8 +118,10 @@ def test_the_catalog_is_read_on_the_coordinator(cluster):
     assert ("t",) in cluster.rows("show tables")
     assert cluster.value("select count(*) from information_schema.columns where table_name = 't'") == 2
     assert cluster.value("select count(*) > 500 from duckdb_functions()")
-    for system in "information_schema.tables", "duckdb_keywords()", "skein.workers", "(describe t)":
-        assert "cannot read both" in failure(cluster, f"select count(*) from t, {system}").message_primary
+    for system in "information_schema.tables", "duckdb_keywords()", "skein.workers":
+        rows = cluster.value(f"select count(*) from {system}")
+        assert rows > 0 and cluster.value(f"select count(*) from t, {system}") == 10 * rows
+    assert "cannot read both" in failure(cluster, "select count(*) from t, (describe t)").message_primary
 
 
 def test_a_broken_view_breaks_only_itself(cluster):

@@ -11,8 +11,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 /* A file may call a column JSON that is not, so unchecked() gives that type to any text. */
 static const char *const calls[] = {
-    "postgres_format_timestamp(TIMESTAMP '2024-03-05 10:00' + to_days((hash(a) % 9000000)::INT - 4500000), "
-    "b, 0)",
+    "postgres_format_timestamp(make_timestamp((hash(a) >> 4)::BIGINT - 500000000000000000), b, 0)",
     "postgres_format_interval(to_microseconds((hash(a) >> 1)::BIGINT - 4000000000000000000), b)",
     "postgres_parse_timestamp(a, b)",
     "postgres_parse_utc(a, b)",
