@@ -12,11 +12,11 @@ enum {
     BYTES_BETWEEN_QUESTIONS = 1 << 20
 };
 
-static _Thread_local const sk_allocation_guard *guard;
+static _Thread_local const sk_allocation_guard *current;
 static _Thread_local size_t unasked_bytes;
 
-void sk_guard_allocations(const sk_allocation_guard *chosen) {
-    guard = chosen;
+void sk_guard_allocations(const sk_allocation_guard *guard) {
+    current = guard;
 }
 
 static void throw_bad_alloc(void) {
@@ -41,7 +41,7 @@ static void throw_integer(void) {
 static void ask(size_t size) {
     unasked_bytes = 0;
     sk_allocation_verdict verdict =
-        guard != NULL ? guard->judge(guard->context, size) : SK_ALLOCATION_ALLOWED;
+        current != NULL ? current->judge(current->context, size) : SK_ALLOCATION_ALLOWED;
     if (verdict == SK_ALLOCATION_REFUSED)
         throw_bad_alloc();
     if (verdict == SK_ALLOCATION_ABANDONED)

@@ -18,6 +18,6 @@ typedef struct {
 
 bool sk_can_carry(const sk_window *window);
 /* Its value, over the outputs of `local` and of `carried`. A rank cannot be carried beside borrowed rows. */
-const sk_expression *sk_carry(const sk_carrier *carrier, sk_window window);
+const sk_expression *sk_carry(const sk_carrier *self, sk_window window);
 
 #endif

@@ -215,7 +215,9 @@ class Query:
         return self.select(self.some(outer) + right.columns, f"from {outer.sql}, lateral {right.sql}", outer.rows * 2)
 
     def recursion(self, depth: int) -> Relation:
-        seed, step, name = self.source(depth, 20), self.source(0, 300), self.name("r")
+        """The step reads a plain table, since DuckDB 1.5 corrupts its heap on some steps that read a CTE."""
+        seed, name = self.source(depth, 20), self.name("r")
+        step = Source(self.random, self.random.choice(self.tables[:-1]), self.name("x"))
         first = f"select ({seed.of('int')})::hugeint as k, 0 as d from {seed.sql}"
         again = f"select distinct {step.of('int', 0)}, d + 1 from {name} join {step.sql} on k = {step.of('int', 0)}"
         body = f"{first} union {self.random.choice(['all', 'all', ''])} ({again} where d < 3)"
