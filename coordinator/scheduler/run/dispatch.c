@@ -16,9 +16,13 @@ bool sk_batch_may_copy(const sk_run *run, const sk_batch *batch) {
            (stage->kind != SK_OUTPUT_RESULT || (stage->limit == 0 && !run->streaming));
 }
 
-static bool is_slow(const sk_run *run, uint32_t worker) {
+/* A lone task has no fellows by which it could be seen to be late, so it is kept from a worker on less
+ * evidence. */
+static bool is_slow(const sk_run *run, const sk_batch *batch, uint32_t worker) {
+    const sk_pace *pace = sk_run_pace_of(run, worker);
     return run->options.settings.scheduling == SK_SCHEDULING_AUTO &&
-           sk_pace_is_slow(sk_run_pace_of(run, worker), run->now);
+           (sk_pace_is_slow(pace, run->now) ||
+            (batch->task->fragment->batches == 1 && sk_pace_is_suspect(pace)));
 }
 
 /* Its home, unless most of what it reads by home was written somewhere else. */
@@ -52,7 +56,7 @@ static uint32_t least_busy(const sk_run *run, const sk_batch *batch) {
     size_t least = SIZE_MAX;
     for (size_t i = 0; i < run->workers.count && least > 0; i++) {
         uint32_t worker = (uint32_t)((batch->home_id + i) % run->workers.count);
-        size_t load = run->workers.items[worker].running + (is_slow(run, worker) ? SIZE_MAX / 2 : 0);
+        size_t load = run->workers.items[worker].running + (is_slow(run, batch, worker) ? SIZE_MAX / 2 : 0);
         if (load < least && sk_batch_can_run_on(run, batch, worker)) {
             best = worker;
             least = load;
@@ -95,7 +99,7 @@ static void copy_restlessly(sk_run *run, sk_batch *batch) {
 static void start_batch(sk_run *run, sk_batch *batch) {
     uint32_t worker = preferred_worker(run, batch);
     const sk_run_worker *wanted = &run->workers.items[worker];
-    if (!wanted->member.up || (is_slow(run, worker) && sk_batch_may_move(batch))) {
+    if (!wanted->member.up || (is_slow(run, batch, worker) && sk_batch_may_move(batch))) {
         uint32_t other = least_busy(run, batch);
         if (other == NO_WORKER && sk_batch_divide(run, batch))
             other = least_busy(run, batch);
