@@ -9,6 +9,7 @@ common_sources += files(
   'delta/schema.c',
   'delta/table.c',
   'iceberg/append.c',
+  'iceberg/append_list.c',
   'iceberg/files.c',
   'iceberg/folder.c',
   'iceberg/layouts.c',

@@ -232,7 +232,8 @@ static sk_progress gather_files(sk_write_run *run, sk_error *error) {
 
 static sk_progress commit(sk_write_run *run, sk_error *error) {
     sk_progress progress = work_on_pool(run, commit_write, error);
-    return forgive(run, progress, run->syntax->if_not_exists && strcmp(error->sqlstate, STATE_TABLE_EXISTS) == 0, error);
+    return forgive(run, progress,
+                   run->syntax->if_not_exists && strcmp(error->sqlstate, STATE_TABLE_EXISTS) == 0, error);
 }
 
 static sk_progress drop(sk_write_run *run, sk_error *error) {

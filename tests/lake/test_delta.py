@@ -202,7 +202,7 @@ def test_workers_with_folders_of_their_own(tmp_path):
     with Cluster(data) as cluster:
         holds(cluster, "alone", numbers(0, 3))
         holds(cluster, "copied", numbers(0, 3))
-        refused(cluster, "from differs", "differs/_delta_log.* w0.* w1")
+        refused(cluster, "from differs", "differs/_delta_log. differs between w")
         refused(cluster, "from mixed", "cannot also have other files")
         cluster.workers[0].stop()
         cluster.wait_state("w0", "down")

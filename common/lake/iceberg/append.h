@@ -4,6 +4,10 @@
 
 #include "common/lake/iceberg/table.h"
 
+enum {
+    SK_WRITTEN_FORMAT = 2
+};
+
 typedef struct {
     sk_arena *arena;
     int64_t snapshot_id;
@@ -19,6 +23,8 @@ typedef struct {
     sk_bytes summaries; /* of its partitions, as the manifest list has them */
 } sk_iceberg_append;
 
+/* Where new files of a kind go: "data" or "metadata". */
+const char *sk_iceberg_folder(sk_arena *arena, const sk_lake_snapshot *snapshot, const char *kind);
 /* Refuses a table that Skein cannot write. Otherwise gives sk_destination.iceberg, and the folder for data
  * files. */
 const char *sk_iceberg_writer_detail(const sk_lake_snapshot *table, sk_arena *arena, const char **folder,
