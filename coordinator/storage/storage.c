@@ -234,6 +234,18 @@ static void look(evutil_socket_t descriptor, short what, void *context) {
     sk_snapshot_release(snapshot);
 }
 
+static bool has_temporary(sk_catalog *catalog) {
+    const sk_cluster *snapshot = sk_catalog_snapshot(catalog);
+    const sk_catalog_state *state = sk_snapshot_state(snapshot);
+    bool found = false;
+    SK_MAP_EACH(sk_table_version, table, state->tables)
+    found |= sk_is_temporary_schema(table->definition->schema);
+    SK_MAP_EACH(sk_catalog_object, object, state->objects)
+    found |= sk_is_temporary_schema(object->schema);
+    sk_snapshot_release(snapshot);
+    return found;
+}
+
 static bool drop_all_temporary(void *context, sk_catalog_state *state, sk_error *error) {
     (void)context;
     (void)error;
@@ -257,7 +269,8 @@ sk_storage *sk_storage_create(const sk_backend *backend) {
     STAILQ_INIT(&storage->waiters);
     if (backend->options->merge_seconds > 0)
         evtimer_add(storage->timer, &(struct timeval){.tv_sec = (time_t)backend->options->merge_seconds});
-    sk_catalog_change(backend->catalog, drop_all_temporary, log_failure, NULL);
+    if (has_temporary(backend->catalog))
+        sk_catalog_change(backend->catalog, drop_all_temporary, log_failure, NULL);
     return storage;
 }
 

@@ -3,7 +3,7 @@ import shutil
 
 import pytest
 
-from harness import Cluster, Dataset, wait_until
+from harness import Cluster, Dataset, faults, wait_until
 from writing import ROWS, both, failure, files, start
 
 BUCKETS = [("-1::tinyint", 903), ("-1::bigint", 903), ("'skein'", 643), ("date '2024-01-31'", 83), ("null::int", 0)]
@@ -130,3 +130,12 @@ def test_small_files_are_merged_in_the_background(tmp_path):
             cluster.rows(f"insert into t values ({n}, {n % 2})")
         wait_until(lambda: len(files(cluster, "t")) <= 6, "the files to be merged")
         assert cluster.rows("select n from t order by n") == [(n,) for n in range(20)]
+
+
+def test_a_temporary_table_does_not_outlast_a_killed_coordinator(tmp_path):
+    with start(tmp_path) as cluster, cluster.connect() as connection:
+        connection.execute("create temporary table fleeting as from numbers")
+        assert on_disk(tmp_path, 0) | on_disk(tmp_path, 1)
+        cluster.coordinator.kill()
+        faults.restart(cluster, cluster.coordinator)
+        wait_until(lambda: not on_disk(tmp_path, 0) | on_disk(tmp_path, 1), "its files to be removed")
