@@ -24,7 +24,7 @@ public class UseJdbc {
             show(about.getImportedKeys(null, "public", "every"), "fk_name");
             show(about.getIndexInfo(null, "public", "every", false, true), "index_name");
             show(about.getFunctions(null, "public", "%"), "function_name");
-            show(about.getUDTs(null, "public", "%", null), "type_name");
+            show(about.getUDTs(null, "public", "%", new int[] {Types.DISTINCT}), "type_name"); // a table has no row type
             PreparedStatement statement = connection.prepareStatement(
                     "select instant, instant::date as local, span from every where moment < ? and instant > ? and id < ?");
             ParameterMetaData parameters = statement.getParameterMetaData();
