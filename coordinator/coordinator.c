@@ -128,8 +128,6 @@ static void take_down(sk_coordinator *self) {
     }
     if (self->scheduler)
         sk_scheduler_stop(self->scheduler);
-    if (self->backend.lakes)
-        sk_rest_source_stop(self->backend.lakes->source);
     if (self->membership)
         sk_membership_stop(self->membership);
     sk_http_stop();
@@ -137,6 +135,7 @@ static void take_down(sk_coordinator *self) {
         sk_stores_stop(self->stores);
     if (self->warehouse)
         sk_warehouse_stop(self->warehouse);
+    sk_lakes_stop(self->backend.lakes);
     run_dry(self);
 
     if (self->status)

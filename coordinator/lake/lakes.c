@@ -18,6 +18,13 @@ sk_lakes *sk_lakes_create(sk_loop *loop, sk_catalog *catalog, sk_membership *mem
     return lakes;
 }
 
+void sk_lakes_stop(sk_lakes *lakes) {
+    if (!lakes)
+        return;
+    sk_rest_source_stop(lakes->source);
+    sk_remote_reads_stop(lakes->reads);
+}
+
 void sk_lakes_destroy(sk_lakes *lakes) {
     if (!lakes)
         return;

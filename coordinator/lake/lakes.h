@@ -18,7 +18,8 @@ typedef struct sk_lakes {
 /* On the loop, before any worker joins. `rest_url` may be NULL. */
 sk_lakes *sk_lakes_create(sk_loop *loop, sk_catalog *catalog, sk_membership *membership, const char *rest_url,
                           sk_error *error);
-/* After the catalog, and sk_rest_source_stop before it. */
+/* The first comes after membership has stopped, and the second after the catalog is destroyed. */
+void sk_lakes_stop(sk_lakes *lakes);
 void sk_lakes_destroy(sk_lakes *lakes);
 
 #endif

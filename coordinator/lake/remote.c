@@ -31,7 +31,8 @@ struct sk_remote_reads {
     sk_membership *membership;
     uint64_t last_number; /* starts at random, so that no answer to an earlier coordinator is taken */
     LIST_HEAD(, request) waiting;
-    pthread_mutex_t lock; /* guards `finished` */
+    pthread_mutex_t lock; /* guards `finished` and `stopped` */
+    bool stopped;
     pthread_cond_t changed;
 };
 
@@ -119,6 +120,13 @@ sk_remote_reads *sk_remote_reads_create(sk_loop *loop, sk_membership *membership
     return reads;
 }
 
+void sk_remote_reads_stop(sk_remote_reads *reads) {
+    pthread_mutex_lock(&reads->lock);
+    reads->stopped = true;
+    pthread_mutex_unlock(&reads->lock);
+    sk_loop_drain(reads->loop);
+}
+
 void sk_remote_reads_destroy(sk_remote_reads *reads) {
     pthread_cond_destroy(&reads->changed);
     pthread_mutex_destroy(&reads->lock);
@@ -131,8 +139,11 @@ static bool ask(const holders *from, sk_message message, sk_buffer *content, sk_
     sk_remote_reads *reads = from->reads;
     SK_EACH (worker, from->workers) {
         request asked = {.reads = reads, *worker, message, content};
-        sk_loop_post(reads->loop, send_request, &asked);
         pthread_mutex_lock(&reads->lock);
+        if (reads->stopped)
+            asked.finished = !sk_fail(&asked.error, SK_STATE_CANCELLED, "the coordinator is shutting down");
+        else
+            sk_loop_post(reads->loop, send_request, &asked);
         while (!asked.finished)
             pthread_cond_wait(&reads->changed, &reads->lock);
         pthread_mutex_unlock(&reads->lock);

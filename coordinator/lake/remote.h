@@ -9,6 +9,8 @@ typedef struct sk_remote_reads sk_remote_reads;
 
 /* On the loop. It is destroyed once membership has stopped and nothing reads. */
 sk_remote_reads *sk_remote_reads_create(sk_loop *loop, sk_membership *membership);
+/* After membership has stopped. From then on no read needs the loop, which may so wait for the pool. */
+void sk_remote_reads_stop(sk_remote_reads *reads);
 void sk_remote_reads_destroy(sk_remote_reads *reads);
 
 /* Asks the first of the workers, of which there is at least one, that is connected. Never use it on the loop.

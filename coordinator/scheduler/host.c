@@ -281,13 +281,20 @@ static void on_stepped(void *context) {
     host->options.wake(host->options.context);
 }
 
+/* Planning again may list the files of an Iceberg or a Delta table, which waits for a store or a worker. */
+static bool may_plan_slowly(const sk_planned *planned) {
+    SK_EACH (table, planned->bound.statement->tables)
+        if ((*table)->lake)
+            return true;
+    return sk_plan_size(planned->plan) >= LEAST_SIZE_FOR_THE_POOL;
+}
+
 bool sk_host_step(sk_host *host, bool crowded) {
     sk_record *record = host->options.record;
     host->crowded = crowded;
     if (!sk_run_status_of(host->run)->complete)
         look_for_joiners(host, sk_monotonic_microseconds());
-    if (host->newer ||
-        (sk_run_step_is_long(host->run) && sk_plan_size(record->planned.plan) >= LEAST_SIZE_FOR_THE_POOL)) {
+    if (host->newer || (sk_run_step_is_long(host->run) && may_plan_slowly(&record->planned))) {
         record->stepping = true;
         sk_pool_submit(host->options.parts->pool, step, on_stepped, host);
         return false;

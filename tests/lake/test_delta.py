@@ -220,3 +220,18 @@ def test_statements_that_write_other_tables_read_it(cluster, table):
     cluster.rows(f"merge into kept using {name} d on d.id = kept.id when not matched and d.id = 5 "
                  "then insert values (5, 5)")
     assert cluster.rows("from kept order by id") == [(1, 1), (2, 0), (5, 5)]
+
+
+def test_the_coordinator_stops_while_it_waits_for_metadata(tmp_path):
+    data = Dataset.over(tmp_path, workers=2)
+    table = DeltaTable(tmp_path / "t", data.oracle)
+    table.commit(*table.define(ID), table.add(numbers(0, 3)))
+    with Cluster(data) as cluster, cluster.connect() as connection:
+        holds(cluster, "t", numbers(0, 3))
+        for worker in cluster.workers:
+            worker.freeze()
+        connection.pgconn.send_query(b"from t")
+        assert cluster.value("select 1") == 1
+        cluster.coordinator.stop()
+        for worker in cluster.workers:
+            worker.thaw()

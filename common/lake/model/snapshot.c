@@ -191,8 +191,10 @@ static const sk_bounds *find_bounds(sk_arena *arena, sk_lake_fields columns, sk_
             continue;
         sk_lake_range range = ranger(context, &columns.items[i]);
         if (fits_bound(range.lower) && fits_bound(range.upper) && range.lower.integer <= range.upper.integer)
-            bounds[i] = (sk_bounds){true, !range.no_nulls, (int64_t)range.lower.integer,
-                                    (int64_t)range.upper.integer};
+            bounds[i] = (sk_bounds){.known = true,
+                                    .has_nulls = !range.no_nulls,
+                                    .least = (int64_t)range.lower.integer,
+                                    .greatest = (int64_t)range.upper.integer};
     }
     return bounds;
 }
