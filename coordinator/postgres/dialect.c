@@ -87,8 +87,8 @@ static const char *memo_key(sk_arena *arena, const sk_dialect_context *context, 
 }
 
 /* A query that needs no change is remembered as the empty string. */
-bool sk_dialect_rewrite(sk_arena *arena, const sk_dialect_context *context, const char *sql,
-                        sk_rewritten *result, sk_error *error) {
+static bool rewrite_once(sk_arena *arena, const sk_dialect_context *context, const char *sql,
+                         sk_rewritten *result, sk_error *error) {
     const char *key = memo_key(arena, context, sql);
     const char *known = sk_memo_find(arena, key);
     if (known != NULL) {
@@ -101,6 +101,17 @@ bool sk_dialect_rewrite(sk_arena *arena, const sk_dialect_context *context, cons
         return false;
     if (!rewriter.personal && rewriter.undecided == NULL)
         sk_memo_store(key, strcmp(result->sql, sql) == 0 ? "" : result->sql);
+    return true;
+}
+
+/* In DuckDB's dialect, names decide whether a query needs a change, and its numbers and lists do not. */
+bool sk_dialect_rewrite(sk_arena *arena, const sk_dialect_context *context, const char *sql,
+                        sk_rewritten *result, sk_error *error) {
+    const char *outline = context->postgres ? NULL : sk_without_literals(arena, sql);
+    if (outline == NULL || !rewrite_once(arena, context, outline, result, &(sk_error){0}) ||
+        strcmp(result->sql, outline) != 0)
+        return rewrite_once(arena, context, sql, result, error);
+    *result = (sk_rewritten){sql, .context = context, .arena = arena};
     return true;
 }
 

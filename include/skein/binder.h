@@ -88,6 +88,11 @@ bool sk_binding_check_macro(sk_binding *binding, const char *name, const char *d
 bool sk_binding_parses(sk_binding *binding, const char *sql, sk_error *error) SK_CHECKED;
 /* Refuses all but one query that reads only the catalog's tables. Parameters ($1) may remain. */
 bool sk_binding_check(sk_binding *binding, const char *sql, sk_error *error) SK_CHECKED;
+/*
+ * The text with parameters for the integers that it compares with, or for most of each long list of literals.
+ * NULL if it has neither. It is far quicker to parse, and the same for all executions of a prepared lookup.
+ */
+const char *sk_without_literals(sk_arena *arena, const char *sql);
 /* Checks, binds and imports one query that has no parameters. */
 sk_statement *sk_binding_bind(sk_binding *binding, sk_arena *arena, const char *sql, sk_error *error);
 

@@ -1,5 +1,6 @@
 #include "planner/bind/lift.h"
 
+#include "skein/binder.h"
 #include "skein/lexer.h"
 
 #include <ctype.h>
@@ -129,7 +130,7 @@ static void lift_operand(lifter *self, sk_tokens *tokens) {
     sk_lift lift = {SK_LIFT_OPERAND, 1};
     SK_PUSH(self->arena, lift.cells, found.value);
     replace(self, tokens->next, ahead.next,
-            sk_arena_format(self->arena, " " SK_LIFT_PARAMETER "%zu ", self->lifts.count), lift);
+            sk_arena_format(self->arena, "(" SK_LIFT_PARAMETER "%zu)", self->lifts.count), lift);
     *tokens = ahead;
 }
 
@@ -206,4 +207,12 @@ sk_lifted sk_lift_literals(sk_arena *arena, const char *sql) {
     }
     sk_buffer_add_text(&self.sql, sql + self.copied);
     return (sk_lifted){sk_buffer_finish(&self.sql, arena), self.lifts};
+}
+
+const char *sk_without_literals(sk_arena *arena, const char *sql) {
+    sk_lifted text = sk_lift_literals(arena, sql);
+    SK_EACH (lift, text.lifts)
+        if (lift->kind == SK_LIFT_OPERAND && lift->cells.items[0].kind != SK_LITERAL_INTEGER)
+            return NULL;
+    return text.lifts.count > 0 ? text.sql : NULL;
 }

@@ -70,4 +70,4 @@ def test_lookups_that_differ_only_in_their_values(cluster):
     with pytest.raises(psycopg.errors.InvalidTextRepresentation):
         cluster.rows("select k, s from t where k = 'x' order by k limit 5")
     with pytest.raises(psycopg.Error):
-        cluster.rows("select k, s from t where k =  $skein_0  order by k limit 5")
+        cluster.rows("select k, s from t where k = ($skein_0) order by k limit 5")
