@@ -1,4 +1,5 @@
 """Delta tables in a folder."""
+import contextlib
 import shutil
 
 import pytest
@@ -226,7 +227,7 @@ def test_the_coordinator_stops_while_it_waits_for_metadata(tmp_path):
     data = Dataset.over(tmp_path, workers=2)
     table = DeltaTable(tmp_path / "t", data.oracle)
     table.commit(*table.define(ID), table.add(numbers(0, 3)))
-    with Cluster(data) as cluster, cluster.connect() as connection:
+    with Cluster(data) as cluster, contextlib.closing(cluster.connect()) as connection:
         holds(cluster, "t", numbers(0, 3))
         for worker in cluster.workers:
             worker.freeze()
