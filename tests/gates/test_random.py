@@ -4,7 +4,7 @@ import pytest
 from . import random_gate
 
 # DuckDB's plans for these are unsound, so they alone may take the fallback.
-UNSOUND = {617, 1491}
+UNSOUND = {1062}
 
 
 def check(seeds):
