@@ -30,6 +30,7 @@ static sk_expressions fractions_of(sk_arena *arena, const sk_aggregate *call) {
     return sk_is_call(given, "list_value") ? given->arguments : SK_EXPRESSIONS(arena, given);
 }
 
+/* Two passes cost more than moving the rows, so they pay only where that would leave workers idle. */
 static bool takes(const sk_planner *planner, const sk_node *aggregate, const sk_aggregate *call) {
     const char *type = call->arguments.items[0]->type;
     bool approximate = sk_word_among(call->name, "approx_quantile reservoir_quantile") &&
@@ -38,7 +39,8 @@ static bool takes(const sk_planner *planner, const sk_node *aggregate, const sk_
         sk_word_among(type, "TINYINT SMALLINT INTEGER BIGINT DOUBLE") ||
         (sk_type_scale(type) >= 0 && strtol(type + strlen("DECIMAL("), NULL, 10) <= MOST_EXACT_DIGITS);
     if (!(approximate || interpolates(call) || sk_word_among(call->name, "quantile quantile_disc")) ||
-        !is_number || call->distinct || !sk_has_few_groups(planner, aggregate))
+        !is_number || call->distinct ||
+        sk_likely_groups(aggregate) > (double)sk_workers_count(planner->usable))
         return false;
     sk_expressions fractions = fractions_of(planner->arena, call);
     SK_EACH (fraction, fractions)

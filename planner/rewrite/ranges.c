@@ -35,8 +35,9 @@ sk_node *sk_number_ranges(sk_planner *planner, sk_node *input, double rows, sk_s
     sk_node *bounds = sample_bounds(planner, input, rows, key, ranges);
     sk_node *routed =
         sk_tree_pick(planner, sk_tree_join(planner, SK_JOIN_INNER, input, bounds), input->outputs);
-    sk_add_column(planner, routed,
-                  sk_call(arena, "skein_range_of", "UBIGINT", "skein_range_of(?, ?)",
-                          sk_output_reference(arena, bounds, 0), key, NULL));
+    const sk_expression *range = sk_call(arena, "skein_range_of", "UBIGINT", "skein_range_of(?, ?)",
+                                         sk_output_reference(arena, bounds, 0), key, NULL);
+    /* It moves with every row, and a window sorts by it. */
+    sk_add_column(planner, routed, sk_cast(arena, range, ranges <= UINT8_MAX ? "UTINYINT" : "UINTEGER"));
     return routed;
 }

@@ -96,14 +96,13 @@ static sk_node *lend(sk_planner *planner, sk_node *routed, sk_expressions groups
     edge = sk_first_rows(planner, edge, groups, order, reach, SK_PHASE_ONLY);
 
     sk_node *borrowers = sk_tree_node(planner, SK_NODE_UNNEST, edge, NULL);
-    const char *pattern = last ? sk_arena_format(arena, "CAST(range(? + 1, %zu) AS UBIGINT[])", ranges)
-                               : "CAST(range(?) AS UBIGINT[])";
+    const char *pattern = last ? sk_arena_format(arena, "range(? + 1, %zu)", ranges) : "range(?)";
     SK_PUSH(arena, borrowers->expressions,
-            sk_call(arena, "range", "UBIGINT[]", pattern, sk_cast(arena, groups.items[0], "BIGINT"), NULL));
-    const sk_expression *borrower = sk_tree_add_output(planner, borrowers, "UBIGINT");
+            sk_call(arena, "range", "BIGINT[]", pattern, sk_cast(arena, groups.items[0], "BIGINT"), NULL));
+    const sk_expression *borrower = sk_tree_add_output(planner, borrowers, "BIGINT");
     sk_node *lent =
         sk_tree_pick(planner, borrowers, (sk_attributes){routed->outputs.items, routed->outputs.count - 1});
-    sk_add_column(planner, lent, borrower);
+    sk_add_column(planner, lent, sk_cast(arena, borrower, groups.items[0]->type));
     sk_add_column(planner, lent, sk_constant(arena, "BOOLEAN", "false", "false"));
     return sk_tree_clone(planner, lent);
 }

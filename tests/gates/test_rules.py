@@ -48,7 +48,7 @@ CASES = [
       for sql in (f"select {calls} from t", f"select g, {calls} from t where id > 5 group by g")),
     ("window_ranges", "select count(*) from (select id, lag(id) over (order by g) as before from t) "
                       "having count(distinct before) = count(*) - 1"),
-    ("quantiles", "select s, median(f) from t group by s"),
+    ("top_per_group", "select id from t qualify row_number() over (partition by s order by id) = 1"),
     ("window_totals", "select id, a / sum(a) over (), count(*) over (partition by g), median(n) over () from t"),
     ("recursion_rounds", CLIMB.format("id = 1", "t.id // 3 = r.id")),
     ("recursion_rounds", CLIMB.format("id < 2", "t.id = r.id + 70")),
