@@ -21,6 +21,7 @@ def cluster(tmp_path_factory):
         yield cluster
 
 
+@pytest.mark.full
 @pytest.mark.parametrize("test, literals", [
     ("k in", listed("{}")), ("k not in", listed("-{}", "14")), ("k not in", listed("{}", "null")),
     ("tiny in", listed("{}", "3000000000")), ("k in", listed("{}.0", "21.5")), ("n in", listed("{}.25")),

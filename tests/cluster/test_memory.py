@@ -54,7 +54,9 @@ def test_queries_that_fit_only_one_by_one_all_succeed(tmp_path):
         wait_until(crowd, "a task to run out of memory beside others")
 
 
-@pytest.mark.parametrize("call", ["median(text)", "mode(text)", "len(range(count(*) * 10))"])
+@pytest.mark.parametrize("call", [
+    "median(text)", pytest.param("mode(text)", marks=pytest.mark.full), "len(range(count(*) * 10))"
+])
 def test_what_duckdb_does_not_count_fails_before_the_ceiling(tmp_path, call):
     sql = f"select {call} from (select repeat('-', 100) || k || i as text from t, range(100, 200) r(i))"
     with Cluster(numbers(tmp_path, 80000, workers=1), worker_flags=["--memory", "256MB"]) as cluster:

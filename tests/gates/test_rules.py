@@ -66,8 +66,10 @@ def cluster(tmp_path_factory):
         yield cluster
 
 
-@pytest.mark.sanitize
-@pytest.mark.parametrize("rule, sql", CASES, ids=[f"{rule} {number}" for number, (rule, _) in enumerate(CASES)])
+@pytest.mark.parametrize("rule, sql", [
+    pytest.param(rule, sql, id=f"{rule} {number}", marks=pytest.mark.full if number % 5 else pytest.mark.sanitize)
+    for number, (rule, sql) in enumerate(CASES)
+])
 def test_a_rule_changes_the_plan_and_not_the_answer(cluster, rule, sql):
     def shape(**settings):
         plan = cluster.explain(sql, analyze=True, **settings)
@@ -78,6 +80,7 @@ def test_a_rule_changes_the_plan_and_not_the_answer(cluster, rule, sql):
     assert shape() != shape(disabled_rules=rule)
 
 
+@pytest.mark.full
 @pytest.mark.parametrize("rule, sql", CASES[::3], ids=range(len(CASES[::3])))
 def test_a_rule_on_one_row_or_none(cluster, rule, sql):
     for rows in 0, 1:

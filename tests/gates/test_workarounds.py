@@ -64,6 +64,7 @@ oracle.execute("select count(*) from {0} a asof join {0} b on a.k >= b.k and a.k
 """
 
 
+@pytest.mark.full
 def test_duckdb_crashes_on_an_asof_join_of_bare_scans():
     def status(side):
         command = [sys.executable, "-c", ASOF.format(side)]
