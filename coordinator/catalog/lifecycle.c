@@ -72,6 +72,7 @@ sk_catalog *sk_catalog_create(sk_loop *loop, const sk_coordinator_options *optio
 }
 
 void sk_catalog_add_source(sk_catalog *catalog, const sk_source_handlers *handlers, void *source) {
+    sk_pool_wait(catalog->thread); /* a job that is under way reads the list */
     SK_PUSH(catalog->arena, catalog->sources, (sk_registered_source){handlers, source});
 }
 
