@@ -16,8 +16,9 @@ WINDOWS = [
     "percent_rank() over (order by f), cume_dist() over (order by f)",
     f"ntile(7) over ({UNIQUE}), ntile(5000) over ({UNIQUE})",
     "sum(n) over (order by a), avg(micros) over (order by a), count(f) filter (a > 0) over (order by a)",
-    f"min(s) over ({UNIQUE} rows between current row and unbounded following exclude current row)",
-    "max(f) over (order by a groups between unbounded preceding and current row exclude ties)",
+    f"min(n) over ({UNIQUE} rows between current row and unbounded following exclude current row)",
+    "max(f) over (order by a groups between unbounded preceding and current row exclude ties), "
+    "min(s) over (order by a)",
     f"lag(s) over ({UNIQUE}), lead(f, 900, a) over ({UNIQUE}), row_number() over ({UNIQUE}), rank() over ({UNIQUE})",
     f"median(a) over ({UNIQUE} rows between 5 preceding and 2 following), "
     f"sum(a) over ({UNIQUE} rows unbounded preceding)",
