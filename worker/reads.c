@@ -1,7 +1,7 @@
 #include "worker/reads.h"
 
 #include "worker/source/lake/folder.h"
-#include "worker/source/sources.h"
+#include "worker/source/site/site.h"
 
 #include <event2/buffer.h>
 

@@ -3,7 +3,7 @@
 #define SKEIN_WORKER_SOURCE_DATABASES_H
 
 #include "worker/source/folder/entries.h"
-#include "worker/source/sources.h"
+#include "worker/source/site/site.h"
 
 /* Asks each kind of source, which blocks. A new object of entries by name; or NULL if any cannot be reached.
  */

@@ -3,7 +3,7 @@
 #ifndef SKEIN_WORKER_SOURCE_DESCRIBERS_H
 #define SKEIN_WORKER_SOURCE_DESCRIBERS_H
 
-#include "worker/source/sources.h"
+#include "worker/source/site/site.h"
 
 typedef struct sk_describers sk_describers;
 

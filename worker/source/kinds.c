@@ -1,4 +1,4 @@
-#include "worker/source/kind.h"
+#include "worker/source/site/kind.h"
 
 #include "worker/source/copy/copy.h"
 #include "worker/source/lake/source.h"

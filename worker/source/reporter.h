@@ -3,7 +3,7 @@
 #ifndef SKEIN_WORKER_SOURCE_REPORTER_H
 #define SKEIN_WORKER_SOURCE_REPORTER_H
 
-#include "worker/source/sources.h"
+#include "worker/source/site/site.h"
 
 typedef struct sk_reporter sk_reporter;
 

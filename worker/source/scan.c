@@ -2,7 +2,7 @@
  * The SQL of a scan. It is kept as close to a plain read_parquet as the ranges allow, since DuckDB pushes
  * neither filters nor join filters through a cast, and pays for every branch of a UNION ALL.
  */
-#include "worker/source/sources.h"
+#include "worker/source/site/site.h"
 
 #include "skein/write.h"
 #include "worker/source/folder/conversion.h"

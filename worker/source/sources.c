@@ -1,5 +1,5 @@
 /* Opens a worker's sources, and hands each note from the catalog to the part that answers it. */
-#include "worker/source/sources.h"
+#include "worker/source/site/site.h"
 
 #include "skein/file.h"
 #include "skein/log.h"

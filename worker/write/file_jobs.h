@@ -3,7 +3,7 @@
 #define SKEIN_WORKER_WRITE_FILE_JOBS_H
 
 #include "skein/rpc.h"
-#include "worker/source/sources.h"
+#include "worker/source/site/site.h"
 
 typedef struct {
     sk_arena *arena;

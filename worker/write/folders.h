@@ -2,7 +2,7 @@
 #ifndef SKEIN_WORKER_WRITE_FOLDERS_H
 #define SKEIN_WORKER_WRITE_FOLDERS_H
 
-#include "worker/source/sources.h"
+#include "worker/source/site/site.h"
 
 /* A worker's folder for unfinished files, under the root that `name` begins with. NULL if it has no such
  * root. */

@@ -7,7 +7,7 @@
 #include "skein/object.h"
 #include "worker/source/folder/part.h"
 #include "worker/source/object/located.h"
-#include "worker/source/sources.h"
+#include "worker/source/site/site.h"
 #include "worker/write/bucket.h"
 #include "worker/write/checksum.h"
 #include "worker/write/folders.h"

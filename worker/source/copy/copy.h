@@ -8,7 +8,7 @@
 #ifndef SKEIN_WORKER_SOURCE_COPY_H
 #define SKEIN_WORKER_SOURCE_COPY_H
 
-#include "worker/source/kind.h"
+#include "worker/source/site/kind.h"
 
 extern const sk_source_kind sk_copy_kind;
 

@@ -3,7 +3,7 @@
 #ifndef SKEIN_WORKER_SOURCE_LAKE_SOURCE_H
 #define SKEIN_WORKER_SOURCE_LAKE_SOURCE_H
 
-#include "worker/source/kind.h"
+#include "worker/source/site/kind.h"
 
 extern const sk_source_kind sk_lake_source;
 

@@ -2,7 +2,7 @@
 #ifndef SKEIN_WORKER_POSTGRES_H
 #define SKEIN_WORKER_POSTGRES_H
 
-#include "worker/source/kind.h"
+#include "worker/source/site/kind.h"
 
 extern const sk_source_kind sk_postgres_source;
 

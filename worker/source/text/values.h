@@ -28,7 +28,7 @@ bool sk_profile_is_typed(const sk_profile *profile);
 const char *sk_folder_value_type(const char *value);
 
 /*
- * Completes each of the part's columns (see coordinator/catalog/shape.h) from its profile, and sets
+ * Completes each of the part's columns (see coordinator/catalog/schema/shape.h) from its profile, and sets
  * detail.examples. A column that has a type already keeps it, unless the options declare another.
  */
 bool sk_profiles_describe(const sk_profile *profiles, const json_t *options, json_t *part,

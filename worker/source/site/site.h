@@ -1,9 +1,9 @@
-/* The state of the source layer, for its own files. */
-#ifndef SKEIN_WORKER_SOURCE_SOURCES_H
-#define SKEIN_WORKER_SOURCE_SOURCES_H
+/* What all parts of the source layer share: where the worker's files are, and its engine. */
+#ifndef SKEIN_WORKER_SOURCE_SITE_H
+#define SKEIN_WORKER_SOURCE_SITE_H
 
 #include "worker/source/file/format.h"
-#include "worker/source/kind.h"
+#include "worker/source/site/kind.h"
 
 /* What task threads use. It does not change. */
 typedef struct {
