@@ -1,4 +1,4 @@
-#include "coordinator/wire/users.h"
+#include "coordinator/wire/scram.h"
 
 #include <openssl/crypto.h>
 #include <openssl/evp.h>

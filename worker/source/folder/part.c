@@ -1,4 +1,5 @@
 #include "worker/source/folder/part.h"
+#include "worker/source/folder/partition.h"
 
 #include "skein/file.h"
 #include "worker/source/parquet/parquet.h"

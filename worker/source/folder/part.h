@@ -27,7 +27,4 @@ const char *sk_file_identity(sk_arena *arena, const struct stat *status);
 /* A new string, with ? for each byte beyond ASCII if the text is not UTF-8. */
 json_t *sk_part_text(const char *text);
 
-/* Adds a column for each key=value folder in the part's name. */
-void sk_part_add_folder_columns(sk_arena *arena, json_t *part);
-
 #endif

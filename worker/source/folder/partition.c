@@ -1,5 +1,5 @@
 /* Columns from key=value folders, named, ordered and typed as DuckDB's hive partitioning does it. */
-#include "worker/source/folder/part.h"
+#include "worker/source/folder/partition.h"
 #include "worker/source/text/values.h"
 
 #include <event2/http.h>
