@@ -1,5 +1,5 @@
 /* Parameters in PostgreSQL's binary format, as text. */
-#include "coordinator/postgres/parameters.h"
+#include "coordinator/postgres/decode.h"
 
 #include "coordinator/session/message.h"
 

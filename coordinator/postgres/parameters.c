@@ -1,5 +1,6 @@
 #include "coordinator/postgres/parameters.h"
 
+#include "coordinator/postgres/decode.h"
 #include "coordinator/postgres/input/input.h"
 #include "coordinator/session/message.h"
 

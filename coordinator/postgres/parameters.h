@@ -23,7 +23,4 @@ size_t sk_parameter_index(const char *text, const sk_token *token);
 /* An expression cast to the engine's counterpart of a type, if it has one. */
 const char *sk_parameter_cast(sk_arena *arena, const char *expression, uint32_t oid);
 
-/* Appends the text form of a value in binary format. For bytea, that is the hex form. */
-bool sk_decode_binary(uint32_t type, sk_bytes value, sk_buffer *text, sk_error *error) SK_CHECKED;
-
 #endif

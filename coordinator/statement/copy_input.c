@@ -1,5 +1,6 @@
 #include "coordinator/statement/copy_input.h"
 
+#include "coordinator/postgres/decode.h"
 #include "coordinator/postgres/parameters.h"
 #include "coordinator/session/message.h"
 
