@@ -47,8 +47,9 @@ def test_an_inner_order_can_be_demanded(oracle):
     assert not accepts(oracle, sql, [("c",), ("b",), ("d",)], ordered=True)
 
 
-def test_only_floating_point_has_a_tolerance(oracle):
-    doubles = "select unnest([1e6, 2e6, 'nan'::double])"
+def test_only_floating_point_aggregates_have_a_tolerance(oracle):
+    assert not accepts(oracle, "select 2e6", [(2e6 + 1e-6,)])
+    doubles = "select sum(x) from (select unnest([1e6, 2e6, 'nan'::double]) as x) group by x"
     assert accepts(oracle, doubles, [(math.nan,), (2e6 + 1e-6,), (1e6,)])
     assert not accepts(oracle, doubles, [(math.nan,), (2e6 + 0.1,), (1e6,)])
     assert not accepts(oracle, doubles, [(None,), (2e6,), (1e6,)])

@@ -25,7 +25,7 @@ sk_holdings sk_holdings_begin(sk_listing *listing, sk_listed_tables *tables, con
 /* Fails on an entry that is malformed. */
 bool sk_holdings_take(sk_holdings *holdings, const json_t *entry, sk_error *error) SK_CHECKED;
 /* With `whole`, deals with the files that a complete listing did not name. */
-void sk_holdings_end(sk_holdings *holdings, bool whole);
+void sk_holdings_end(sk_holdings *self, bool whole);
 
 /* Gives up what the worker should hold and does not; or, with `all`, everything. Returns how many files that
  * is. */

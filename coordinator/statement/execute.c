@@ -5,6 +5,7 @@
 #include "coordinator/statement/select.h"
 #include "coordinator/statement/set.h"
 #include "coordinator/statement/write.h"
+#include "coordinator/write/parse.h"
 
 #include <inttypes.h>
 

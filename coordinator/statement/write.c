@@ -4,6 +4,7 @@
 #include "coordinator/session/scope.h"
 #include "coordinator/statement/isolation.h"
 #include "coordinator/statement/write_plans.h"
+#include "coordinator/write/parse.h"
 
 #include <string.h>
 

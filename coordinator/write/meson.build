@@ -12,7 +12,7 @@ coordinator_sources += files(
   'phrases.c',
   'rename.c',
   'sql.c',
-  'syntax.c',
+  'parse.c',
   'tables.c',
   'workspace.c',
 )

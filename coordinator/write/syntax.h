@@ -154,11 +154,6 @@ typedef struct {
     const char *compression;
 } sk_write_syntax;
 
-/* Whether a statement is one of these, by its first words. */
-bool sk_is_write(sk_tokens tokens);
-/* Parses a whole statement, into the arena. */
-sk_write_syntax *sk_write_parse(sk_arena *arena, sk_tokens tokens, sk_error *error);
-
 /* Divides a run at the commas that no bracket encloses. An empty run has no items. */
 sk_token_runs sk_split_items(sk_arena *arena, sk_tokens tokens);
 /* Reads up to three names with dots between them. */

@@ -29,7 +29,7 @@ def test_each_cell_takes_its_columns_type(cluster, kind, rows):
     "with doomed as (select max(a) as a from t) delete from t where a in (from doomed)",
     "update t set a = -a, b = a where b is distinct from 'v1' and a < 50",
     "update t set (a, c) = (c, a), b = default where a = (select min(a) from t)",
-    "update main.t set b = 'twice' from (values (1), (1), (2)) v(k) where main.t.a = k",
+    "update main.t set b = 'joined' from (values (1), (2)) v(k) where main.t.a = k",
     "update t set c = case when a > 90 then (select count(*) from t o where o.b = t.b and o.a < t.a) end",
     "merge into t using numbers n on t.a = n.a - 50 and n.a < 200 when matched and t.a % 2 = 0 then delete "
     "when matched then update set b = n.b || '!' when not matched and n.a < 20 then insert (a) values (n.a) "
@@ -46,6 +46,14 @@ def test_each_cell_takes_its_columns_type(cluster, kind, rows):
 def test_a_change_agrees_with_duckdb(cluster, statement):
     both(cluster, "create or replace table t (a int, b varchar default 'none', c int)",
          "insert into t select a, b, a * 2 from numbers where a < 100", statement)
+    cluster.check("from t")
+
+
+def test_a_row_with_two_matches_is_updated_and_counted_once(cluster):
+    """The count is PostgreSQL's. DuckDB leaves the same rows, but counts each match."""
+    both(cluster, "create or replace table t as select a, b from numbers where a < 100")
+    statement = "update t set b = 'twice' from (values (1), (1), (2)) v(k) where a = k"
+    assert (cluster.session.execute(statement).command_tuples, cluster.oracle.changed_rows(statement)) == (2, 3)
     cluster.check("from t")
 
 

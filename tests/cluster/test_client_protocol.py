@@ -74,7 +74,8 @@ def test_a_position_ignores_the_length_of_parameters(connection):
 
 
 @pytest.mark.parametrize("sql, sqlstate", [
-    ("update t set a = 1", "42501"), ("delete from t", "42501"), ("truncate t", "42501"), ("copy t from stdin", "42501"),
+    ("update t set a = 1", "42501"), ("delete from t", "42501"), ("truncate t", "42501"),
+    ("copy t from stdin", "42501"),
     ("create table e (a int unique)", "0A000"), ("create sequence s", "0A000"),
     ("attach ':memory:' as m", "42501"), ("load json", "42501"), ("install json", "42501"),
     ("pragma threads = 1", "42501"), ("call pragma_version()", "42501"), ("export database 'out'", "42501"),
@@ -135,7 +136,8 @@ def test_transactions_undo_settings(connection):
 def test_without_transactions_rollback_says_that_a_write_stays(connection):
     notices = []
     connection.add_notice_handler(lambda notice: notices.append((notice.severity, notice.message_primary)))
-    connection.execute("set skein.transactions = off; begin; create table kept (x, y) as select a, s from t where a < 3")
+    connection.execute("set skein.transactions = off; begin; "
+                       "create table kept (x, y) as select a, s from t where a < 3")
     assert connection.execute("insert into kept (y) values (%s), ('b')", ["it's"]).rowcount == 2
     connection.execute("rollback")
     assert [(level, "did not undo" in text) for level, text in notices] == [("WARNING", True)]

@@ -1,9 +1,12 @@
 """Every function in duckdb_functions() gives DuckDB's answer on three workers, or is listed as an exception."""
+import re
+
 import function_calls
 import psycopg
 import pytest
 
 from harness import ROOT, Cluster, Dataset
+from harness.session import texts
 
 REFUSED = {"currval", "json_deserialize_sql", "json_serialize_plan", "json_serialize_sql", "nextval", "setseed",
            "write_log"}
@@ -12,6 +15,9 @@ VARYING = {"current_connection_id", "current_date", "current_localtime", "curren
            "current_query_id", "current_transaction_id", "gen_random_uuid", "get_current_time", "get_current_timestamp",
            "now", "random", "stats", "today", "transaction_timestamp", "txid_current", "uuid", "uuidv4", "uuidv7",
            "vector_type"}
+# They describe the client's connection, and not the engine's.
+CONNECTION = {"current_database": "skein", "current_schema": "public", "version": r"PostgreSQL .* \(Skein .*\)",
+              "current_schemas": r"{(pg_catalog,)?public}"}
 # Some call of each takes the fallback.
 FALLING_BACK = {
     "scalar": {"&&", "age", "alias", "current_connection_id", "current_query", "current_query_id",
@@ -39,6 +45,10 @@ def cluster(tmp_path_factory):
 def falls_back(cluster, kind, name, calls):
     """Checks the calls together, and one by one if any of them needs the fallback."""
     sql = function_calls.query(kind, calls)
+    if name in CONNECTION:
+        values = {value for row in texts(cluster.session.execute(sql)) for value in row[1:] if value is not None}
+        assert values and all(re.fullmatch(CONNECTION[name], value) for value in values), values
+        return False
     run = cluster.session.execute if name in VARYING else cluster.check
     try:
         run(sql)

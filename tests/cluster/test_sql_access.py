@@ -58,7 +58,8 @@ def test_a_function_is_refused(cluster, place, source):
 
 @pytest.mark.parametrize("sql", [
     "copy t to '{}'", "export database '{}'", "attach '{}' as other", "install '{}'", "load '{}'", "pragma version",
-    "call pragma_version()", "create macro m() as getenv('HOME')", "create secret (type http)", "set enable_external_access = true",
+    "call pragma_version()", "create macro m() as getenv('HOME')", "create secret (type http)",
+    "set enable_external_access = true",
     "set memory_limit = '1MB'", "update t set a = 1", "explain analyze copy t to '{}'",
     "copy (pivot t on b using count(*)) to '{}'",
 ])

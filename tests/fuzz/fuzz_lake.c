@@ -97,6 +97,8 @@ static void read_vector(sk_arena *arena, sk_bytes input, uint64_t rows) {
     sk_buffer_free(&frame);
 }
 
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (size == 0)
         return 0;

@@ -27,7 +27,7 @@ typedef struct {
 const char *sk_iceberg_folder(sk_arena *arena, const sk_lake_snapshot *snapshot, const char *kind);
 /* Refuses a table that Skein cannot write. Otherwise gives sk_destination.iceberg, and the folder for data
  * files. */
-const char *sk_iceberg_writer_detail(const sk_lake_snapshot *table, sk_arena *arena, const char **folder,
+const char *sk_iceberg_writer_detail(const sk_lake_snapshot *snapshot, sk_arena *arena, const char **folder,
                                      sk_error *error);
 /* `files` are what the writers of that detail reported; see skein/lake.h. */
 bool sk_iceberg_write_manifest(sk_iceberg_append *append, const sk_lake_snapshot *table, const json_t *files,

@@ -11,7 +11,7 @@ bool sk_z85_decode(const char *text, size_t length, uint8_t *bytes) {
     for (size_t group = 0; group < length / 5; group++) {
         uint64_t word = 0;
         for (size_t i = 0; i < 5; i++) {
-            const char *letter = memchr(alphabet, *text++, strlen(alphabet));
+            const char *letter = memchr(alphabet, *text++, sizeof alphabet - 1);
             if (!letter)
                 return false;
             word = word * strlen(alphabet) + (uint64_t)(letter - alphabet);

@@ -1,4 +1,5 @@
 /* Picks a write statement's grammar by its first words. */
+#include "coordinator/write/parse.h"
 #include "coordinator/write/grammar.h"
 
 typedef struct {
