@@ -27,7 +27,8 @@ void sk_add_value(sk_buffer *sql, sk_tokens value, const sk_design_column *colum
     }
     sk_buffer_add_text(sql, "(");
     sk_add_run(sql, value);
-    sk_buffer_format(sql, ")::%s", column->type->sql);
+    /* A parameter takes the type that its cast names, and clients know these columns as text. */
+    sk_buffer_format(sql, ")::%s", strcmp(column->type->sql, "VARCHAR") == 0 ? "TEXT" : column->type->sql);
 }
 
 void sk_add_column_names(sk_buffer *sql, const sk_design *design) {

@@ -86,7 +86,7 @@ class Report:
             (self.folder / (re.sub(r"[^a-z0-9.]+", "-", title.lower()) + ".svg")).write_text(chart(title, results))
         self._save()
 
-    def add(self, measure: str, value: float, unit: str, **target: float) -> None:
+    def add(self, measure: str, value: float, unit: str, **target: float | None) -> None:
         self.figures.append(Figure(measure, value, unit, **target))
         self._save()
 

@@ -20,7 +20,7 @@ WRITERS = {
 def run_writer(environment: str, program: str, *arguments: object, variables: Mapping[str, str] = {}) -> str:
     """Runs one of tests/lake/writers in the Python that has its library, and returns what it prints."""
     python = conda_environment(environment, *WRITERS[environment]) / "python"
-    command = [python, "-B", ROOT / "tests/lake/writers" / program, *map(str, arguments)]
+    command = [str(word) for word in (python, "-B", ROOT / "tests/lake/writers" / program, *arguments)]
     return subprocess.run(command, check=True, text=True, env={**os.environ, **variables},
                           stdout=subprocess.PIPE).stdout
 
