@@ -52,6 +52,7 @@ def measure_files(report: Report, folder: Path, count: int, limits_start: bool) 
     label = f"{count:,} files"
     with Cluster([folder] * WORKERS, worker_flags=["--memory", WORKER_MEMORY]) as cluster:
         cluster.rows("create table other as select 1 as a")
+        engine = Skein("skein", cluster)
         empty = memory(cluster.coordinator.pid, "VmRSS")
         for process in cluster.processes:
             process.stop()
@@ -60,7 +61,6 @@ def measure_files(report: Report, folder: Path, count: int, limits_start: bool) 
         for number in range(count):
             add_file(folder, number, content)
 
-        engine = Skein("skein", cluster)
         for name, limit in ("start", 20), ("restart", 5):
             start(cluster)
             settle(engine)
