@@ -1,6 +1,17 @@
 /* The relations of pg_catalog that have rows. Everything belongs to the session's user, whose OID is 10. */
 #include "coordinator/system/definitions.h"
 
+/* The columns and the query of two views. */
+#define TABLE_STATISTICS                                                                                     \
+    "relid oid, schemaname name, relname name, seq_scan int8, seq_tup_read int8, idx_scan int8, "            \
+    "idx_tup_fetch int8, n_tup_ins int8, n_tup_upd int8, n_tup_del int8, n_tup_hot_upd int8, "               \
+    "n_live_tup int8, n_dead_tup int8, n_mod_since_analyze int8, n_ins_since_vacuum int8, "                  \
+    "last_vacuum timestamptz, last_autovacuum timestamptz, last_analyze timestamptz, "                       \
+    "last_autoanalyze timestamptz, vacuum_count int8, autovacuum_count int8, analyze_count int8, "           \
+    "autoanalyze_count int8",                                                                                \
+        "SELECT relation_oid AS relid, relation_schema AS schemaname, relation_name AS relname, "            \
+        "relation_rows AS n_live_tup, 0 AS n_dead_tup FROM" SK_BASE("relations") "WHERE relation_kind = 'r'"
+
 /* clang-format off */
 const sk_catalog_relation sk_pg_catalog_relations[] = {
     {"pg_am", 2601,
@@ -120,24 +131,8 @@ const sk_catalog_relation sk_pg_catalog_relations[] = {
      "SELECT setting_name AS name, setting_value AS setting, setting_description AS short_desc, "
      "'user' AS context, 'string' AS vartype, if(setting_value = setting_default, 'default', "
      "'session') AS source, setting_default AS boot_val, false AS pending_restart FROM" SK_BASE("settings")},
-    {"pg_stat_all_tables", 0,
-     "relid oid, schemaname name, relname name, seq_scan int8, seq_tup_read int8, idx_scan int8, "
-     "idx_tup_fetch int8, n_tup_ins int8, n_tup_upd int8, n_tup_del int8, n_tup_hot_upd int8, "
-     "n_live_tup int8, n_dead_tup int8, n_mod_since_analyze int8, n_ins_since_vacuum int8, "
-     "last_vacuum timestamptz, last_autovacuum timestamptz, last_analyze timestamptz, "
-     "last_autoanalyze timestamptz, vacuum_count int8, autovacuum_count int8, analyze_count int8, "
-     "autoanalyze_count int8",
-     "SELECT relation_oid AS relid, relation_schema AS schemaname, relation_name AS relname, "
-     "relation_rows AS n_live_tup, 0 AS n_dead_tup FROM" SK_BASE("relations") "WHERE relation_kind = 'r'"},
-    {"pg_stat_user_tables", 0,
-     "relid oid, schemaname name, relname name, seq_scan int8, seq_tup_read int8, idx_scan int8, "
-     "idx_tup_fetch int8, n_tup_ins int8, n_tup_upd int8, n_tup_del int8, n_tup_hot_upd int8, "
-     "n_live_tup int8, n_dead_tup int8, n_mod_since_analyze int8, n_ins_since_vacuum int8, "
-     "last_vacuum timestamptz, last_autovacuum timestamptz, last_analyze timestamptz, "
-     "last_autoanalyze timestamptz, vacuum_count int8, autovacuum_count int8, analyze_count int8, "
-     "autoanalyze_count int8",
-     "SELECT relation_oid AS relid, relation_schema AS schemaname, relation_name AS relname, "
-     "relation_rows AS n_live_tup, 0 AS n_dead_tup FROM" SK_BASE("relations") "WHERE relation_kind = 'r'"},
+    {"pg_stat_all_tables", 0, TABLE_STATISTICS},
+    {"pg_stat_user_tables", 0, TABLE_STATISTICS},
     {"pg_tables", 0,
      "schemaname name, tablename name, tableowner name, tablespace name, hasindexes bool, hasrules bool, "
      "hastriggers bool, rowsecurity bool",
