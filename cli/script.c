@@ -23,6 +23,7 @@ typedef struct {
     bool showing_progress;
     uint64_t began;
     uint64_t next_progress;
+    long bar_length;
     PGconn *monitor; /* opened when progress is first shown */
 } script_run;
 
@@ -45,9 +46,11 @@ static void show_progress(script_run *run) {
     if (PQntuples(result) > 0) {
         long done = strtol(PQgetvalue(result, 0, 0), NULL, 10);
         long tasks = strtol(PQgetvalue(result, 0, 1), NULL, 10);
+        /* More tasks are planned as the query runs, and the bar should not shrink then. */
+        run->bar_length = SK_MAX(run->bar_length, done * BAR_WIDTH / (tasks + 1));
         char bar[BAR_WIDTH + 1] = "";
         for (long i = 0; i < BAR_WIDTH; i++)
-            bar[i] = i * tasks < done * BAR_WIDTH ? '#' : '.';
+            bar[i] = i < run->bar_length ? '#' : '.';
         fprintf(stderr, "\r[%s] %ld of %ld tasks, %.1f s\033[K", bar, done, tasks,
                 (double)(now - run->began) / 1e6);
         run->showing_progress = true;
@@ -104,8 +107,10 @@ static bool copy_out(script_run *run, sk_error *error) {
 static bool handle_result(script_run *run, PGresult *result, sk_error *error) {
     ExecStatusType status = PQresultStatus(result);
     make_room_for_rows(run, status == PGRES_SINGLE_TUPLE || status == PGRES_COPY_OUT);
-    if (status != PGRES_SINGLE_TUPLE)
+    if (status != PGRES_SINGLE_TUPLE) {
         hide_progress(run);
+        run->bar_length = 0;
+    }
     switch (status) {
     case PGRES_SINGLE_TUPLE:
         sk_printer_add(run->printer, result);

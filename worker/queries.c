@@ -32,6 +32,12 @@ static void drop_query(sk_worker *worker, sk_worker_query *query) {
     sk_query_settle(worker, query);
 }
 
+void sk_queries_report_progress(const sk_worker *worker) {
+    const sk_worker_query *query;
+    LIST_FOREACH (query, &worker->queries, siblings)
+        sk_worker_tasks_report_progress(query);
+}
+
 void sk_queries_drop(sk_worker *worker) {
     while (!LIST_EMPTY(&worker->queries))
         drop_query(worker, LIST_FIRST(&worker->queries));

@@ -299,6 +299,15 @@ void sk_worker_task_credit(const sk_worker_query *query, uint32_t task, uint64_t
     }
 }
 
+void sk_worker_tasks_report_progress(const sk_worker_query *query) {
+    const sk_worker_task *task;
+    LIST_FOREACH (task, &query->tasks, siblings) {
+        if (task->execution != NULL && !task->cancelled)
+            tell(task, (sk_message){.kind = SK_MESSAGE_TASK_PROGRESS,
+                                    .progress = sk_execution_progress(task->execution)});
+    }
+}
+
 void sk_worker_tasks_cancel(const sk_worker_query *query, const sk_numbers *ids) {
     static const sk_error CANCELLED = {.kind = SK_ERROR_FINAL};
     sk_worker_task *task;

@@ -7,6 +7,7 @@
 /* Gathers the task's inputs, runs it and reports to the coordinator. */
 void sk_worker_task_start(sk_worker *worker, sk_worker_query *query, const sk_message *message);
 void sk_worker_task_credit(const sk_worker_query *query, uint32_t task, uint64_t bytes);
+void sk_worker_tasks_report_progress(const sk_worker_query *query);
 /* Stops the tasks with these ids, or all if the list is NULL. They leave later, and report nothing. */
 void sk_worker_tasks_cancel(const sk_worker_query *query, const sk_numbers *ids);
 

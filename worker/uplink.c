@@ -42,6 +42,7 @@ static void set_timer(route *self, unsigned milliseconds) {
 
 static void beat(route *self) {
     sk_worker_send_heartbeat(self->worker);
+    sk_queries_report_progress(self->worker);
     set_timer(self, HEARTBEAT_MILLISECONDS);
 }
 

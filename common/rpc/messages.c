@@ -126,6 +126,7 @@ const sk_shape *const sk_message_shapes[SK_MESSAGE_KINDS] = {
     [SK_MESSAGE_HEARTBEAT]    = MESSAGE(AS(usage, &usage)),
     [SK_MESSAGE_TASK_DONE]    = MESSAGE(AS(report, &report)),
     [SK_MESSAGE_TASK_FAILED]  = FAILURE_MESSAGE,
+    [SK_MESSAGE_TASK_PROGRESS] = MESSAGE(PLAIN(progress.rows_in), PLAIN(progress.rows_out)),
     [SK_MESSAGE_FIELDS]       = MESSAGE(AS(fields, LIST(&field))),
     [SK_MESSAGE_ROWS]         = MESSAGE(PLAIN(row_count)),
     [SK_MESSAGE_WELCOME]      = BARE_MESSAGE,

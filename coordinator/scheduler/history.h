@@ -24,6 +24,7 @@ typedef struct sk_record {
     uint64_t rows;
     uint64_t tasks;      /* of the current run, as far as it is planned */
     uint64_t tasks_done; /* likewise */
+    double progress;     /* the most that sk_run_progress has given */
     uint64_t tasks_sent; /* over all runs */
     uint64_t bytes_exchanged;
     sk_planned planned; /* of the current run, if any */

@@ -160,6 +160,8 @@ static void update_record(sk_host *host) {
     sk_record *record = host->options.record;
     record->tasks = status->tasks;
     record->tasks_done = status->tasks_done;
+    double progress = sk_run_progress(host->run);
+    record->progress = SK_MAX(record->progress, progress);
     record->rows = status->rows;
     record->tasks_sent += status->attempts - host->attempts_counted;
     record->bytes_exchanged += status->bytes_exchanged - host->bytes_counted;

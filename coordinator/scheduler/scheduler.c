@@ -16,13 +16,15 @@ static bool on_message(void *context, const char *worker, sk_link *link, const s
     (void)worker;
     sk_scheduler *scheduler = context;
     if (message->kind != SK_MESSAGE_TASK_DONE && message->kind != SK_MESSAGE_TASK_FAILED &&
-        message->kind != SK_MESSAGE_FIELDS && message->kind != SK_MESSAGE_ROWS)
+        message->kind != SK_MESSAGE_TASK_PROGRESS && message->kind != SK_MESSAGE_FIELDS &&
+        message->kind != SK_MESSAGE_ROWS)
         return false;
     sk_query *query;
     TAILQ_FOREACH (query, &scheduler->queries, siblings) {
         if (query->host && query->run_id == message->query) {
             sk_host_receive(query->host, link, message, payload);
-            sk_query_wake(query);
+            if (message->kind != SK_MESSAGE_TASK_PROGRESS)
+                sk_query_wake(query);
             break;
         }
     }

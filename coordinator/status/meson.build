@@ -2,6 +2,7 @@ coordinator_sources += files(
   'metrics.c',
   'routes.c',
   'status.c',
+  'tables.c',
 )
 
 embed = find_program('embed.sh')

@@ -4,6 +4,7 @@
 #include "coordinator/cluster/membership.h"
 #include "coordinator/scheduler/query.h"
 #include "coordinator/status/metrics.h"
+#include "coordinator/status/tables.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -94,21 +95,12 @@ static void answer_workers(const sk_backend *backend, uint64_t query, sk_reply *
     reply_json(reply, list);
 }
 
-static json_t *describe_table(const sk_table *table) {
-    json_t *columns = json_array();
-    SK_EACH (column, table->columns)
-        json_array_append_new(columns, json_pack("{ss ss}", "name", column->name, "type", column->type));
-    return json_pack("{ss so sI sI sI ss?}", "name", table->name, "columns", columns, "rows",
-                     (json_int_t)table->rows, "bytes", (json_int_t)table->bytes, "splits",
-                     (json_int_t)table->split_count, "problem", table->problem);
-}
-
 static void answer_tables(const sk_backend *backend, uint64_t query, sk_reply *reply) {
     (void)query;
     const sk_cluster *snapshot = sk_catalog_snapshot(backend->catalog);
     json_t *list = json_array();
     SK_EACH (table, snapshot->tables)
-        json_array_append_new(list, describe_table(table));
+        json_array_append_new(list, sk_describe_table(snapshot, table));
     sk_snapshot_release(snapshot);
     reply_json(reply, list);
 }

@@ -168,10 +168,12 @@ typedef struct {
     const char *name;
     size_t splits;
     uint32_t batches;
+    uint32_t batches_done;
     uint32_t moved;  /* batches whose home is another worker */
     uint32_t copies; /* batches of which this was the second copy */
+    bool begun;
     bool finished;
-    sk_task_report total; /* without its lists */
+    sk_task_report total; /* so far, and without its lists */
     uint64_t started;     /* microseconds after the query began */
     uint64_t ended;
 } sk_task_progress;

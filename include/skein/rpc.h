@@ -16,8 +16,9 @@ typedef enum {
     SK_MESSAGE_HEARTBEAT, /* every half second, and at once when usage returns to nothing; echoed back */
     SK_MESSAGE_TASK_DONE,
     SK_MESSAGE_TASK_FAILED,
-    SK_MESSAGE_FIELDS, /* before any rows, if the task's output says `describe` */
-    SK_MESSAGE_ROWS,   /* the payload is whole DataRow messages */
+    SK_MESSAGE_TASK_PROGRESS, /* with each heartbeat, for each task that has all of its inputs */
+    SK_MESSAGE_FIELDS,        /* before any rows, if the task's output says `describe` */
+    SK_MESSAGE_ROWS,          /* the payload is whole DataRow messages */
     /* Coordinator to worker */
     SK_MESSAGE_WELCOME,
     SK_MESSAGE_REFUSED, /* `failure.error` says why; the worker exits if the error is final */
@@ -61,6 +62,12 @@ typedef struct {
     uint64_t resident_bytes;
 } sk_usage;
 
+/* As in sk_task_report, for a task that is still running. */
+typedef struct {
+    uint64_t rows_in;
+    uint64_t rows_out;
+} sk_rows_so_far;
+
 /* What a worker can be asked to do with a written file. */
 typedef enum {
     SK_FILE_READ, /* reply with a piece of it from `offset` on, as the payload */
@@ -102,6 +109,7 @@ typedef struct {
         } registration;
         sk_usage usage;
         sk_task_report report;
+        sk_rows_so_far progress;
         struct {
             sk_error error;
             const char *worker; /* SK_ERROR_LOST: the peer that could not be read, or NULL */

@@ -68,6 +68,12 @@ static json_t *describe_task(const description *state, const sk_task_progress *t
                       task->moved, "second_copies", task->copies));
     else if (state->analyze && result != NULL && result->plan->physical->output.finished)
         json_object_set_new(object, "rows_in", json_integer(0));
+    if (task->begun && !task->finished)
+        json_object_set_new(object, "so_far",
+                            json_pack("{so sI sI si si}", "started_ms", milliseconds(task->started),
+                                      "rows_in", (json_int_t)report->rows_in, "rows_out",
+                                      (json_int_t)report->rows_out, "batches", task->batches, "batches_done",
+                                      task->batches_done));
     return object;
 }
 

@@ -177,9 +177,11 @@ static void enter_lane(duckdb_init_info info) {
 
 static void write_output(duckdb_function_info info, duckdb_data_chunk chunk, duckdb_vector result) {
     SK_ORDERED_BY_DUCKDB;
+    sk_bridge *bridge = duckdb_scalar_function_get_bind_data(info);
     sk_error error;
     if (!sk_lane_write(duckdb_scalar_function_get_state(info), chunk, &error))
-        duckdb_scalar_function_set_error(info, remember(duckdb_scalar_function_get_bind_data(info), &error));
+        duckdb_scalar_function_set_error(info, remember(bridge, &error));
+    atomic_fetch_add_explicit(&bridge->rows_out, duckdb_data_chunk_get_size(chunk), memory_order_relaxed);
     memset(duckdb_vector_get_data(result), true, duckdb_data_chunk_get_size(chunk));
 }
 

@@ -20,6 +20,7 @@ typedef struct {
 typedef struct {
     SK_LIST(sk_input) inputs;
     sk_writer *writer;
+    atomic_uint_fast64_t rows_out; /* so far, for the status page */
     /* DuckDB keeps only the text of a function's error, so the first is kept whole here. */
     atomic_bool failed;
     sk_error error;

@@ -109,6 +109,7 @@ static bool move_rows(sk_execution *execution, bool *ended, sk_error *error) {
         duckdb_destroy_data_chunk(&chunk);
     } while (moved && rows.size < BATCH_BYTES && sk_monotonic_microseconds() < deadline);
 
+    execution->bridge.rows_out += count;
     if (moved && rows.size > 0) {
         send_rows(execution, rows, count);
         return !sk_fault_lost("task.rows", error);
@@ -199,6 +200,7 @@ static sk_step retry_alone(sk_execution *execution) {
     sk_execution_close(execution, false);
     end_leases(execution, NULL);
     execution->outcome.error = (sk_error){0};
+    execution->bridge.rows_out = 0;
     execution->opened = false;
     execution->retried = true;
     return SK_STEP_ALONE;
@@ -266,6 +268,10 @@ sk_execution *sk_execution_start(const sk_executor *executor, const sk_task *tas
     }
     sk_runner_submit(executor->runner, &execution->job);
     return execution;
+}
+
+sk_rows_so_far sk_execution_progress(const sk_execution *execution) {
+    return (sk_rows_so_far){execution->outcome.report.rows_in, execution->bridge.rows_out};
 }
 
 void sk_execution_credit(sk_execution *execution, uint64_t bytes) {

@@ -20,13 +20,18 @@ static void add_batch(const sk_run *run, sk_task_progress *tasks, const sk_batch
     sk_task_progress *task = task_on(run, tasks, batch, attempt ? attempt->worker : batch->task->home);
     task->splits += sk_pieces_count_splits(batch->pieces, arena);
     task->batches++;
+    if (attempt)
+        task->started = SK_MIN(task->started, attempt->started - run->options.began);
+    task->begun |= attempt != NULL;
     if (!attempt || attempt->running) {
         task->finished = false;
+        task->total.rows_in += attempt ? attempt->so_far.rows_in : 0;
+        task->total.rows_out += attempt ? attempt->so_far.rows_out : 0;
         return;
     }
+    task->batches_done++;
     task->moved += attempt->worker != batch->task->home;
     task->copies += attempt->is_copy;
-    task->started = SK_MIN(task->started, attempt->started - run->options.began);
     task->ended = SK_MAX(task->ended, attempt->ended - run->options.began);
     task->total.rows_in += attempt->report.rows_in;
     task->total.rows_out += attempt->report.rows_out;
@@ -54,4 +59,26 @@ json_t *sk_run_explain(const sk_run *run) {
     json_t *explained = sk_plan_analyze(run->plan, progress);
     sk_arena_destroy(arena);
     return explained;
+}
+
+static double expected_work(const sk_stage *stage) {
+    double work = 1;
+    SK_EACH (fragment, stage->fragments)
+        work += (*fragment)->divided_work + (*fragment)->repeated_work;
+    return work;
+}
+
+double sk_run_progress(const sk_run *run) {
+    double done = 0, all = 0;
+    SK_EACH (each, run->stages) {
+        const sk_stage_run *stage = *each;
+        double work = expected_work(stage->planned);
+        done += stage->measured ? work
+                                : work * (double)stage->counts[SK_BATCH_DONE] / (double)stage->batches.count;
+        all += work;
+    }
+    sk_stages held = sk_plan_held(run->plan);
+    SK_EACH (stage, held)
+        all += expected_work(*stage);
+    return done > 0 ? done / all : 0;
 }

@@ -92,6 +92,8 @@ void sk_run_resume(sk_run *run);
 
 /* For a complete run that sends no rows: how many there were, and pairs of a worker and what it wrote. */
 uint64_t sk_run_sum_up(const sk_run *run, sk_texts *written, sk_arena *arena);
+/* The share of the expected work that is done, from 0 to 1. It falls if work is lost or more is planned. */
+double sk_run_progress(const sk_run *run);
 /* sk_plan_analyze, with where the work really ran. */
 json_t *sk_run_explain(const sk_run *run);
 

@@ -25,6 +25,7 @@ typedef struct sk_attempt {
     uint64_t started;
     uint64_t ended;
     sk_task_report report; /* once it counts; its lists go when the stage is released */
+    sk_rows_so_far so_far;
     bool prefetched;
 
     /* For an attempt at the result */

@@ -48,10 +48,13 @@ void sk_run_receive(sk_run *run, const sk_message *message, struct evbuffer *pay
         sk_attempt_count(run, attempt, &message->report);
     else if (message->kind == SK_MESSAGE_TASK_FAILED)
         sk_run_take_failure(run, attempt, &message->failure.error, message->failure.worker);
+    else if (message->kind == SK_MESSAGE_TASK_PROGRESS)
+        attempt->so_far = message->progress;
     else if (message->kind == SK_MESSAGE_FIELDS && is_result && !run->fields)
         run->fields = sk_message_copy(run->arena, message);
     else if (message->kind == SK_MESSAGE_ROWS && is_result)
         sk_results_add(run, attempt, payload, message->row_count);
+    attempt->so_far.rows_out = SK_MAX(attempt->so_far.rows_out, attempt->rows_received);
 }
 
 /* ---- A step ---- */
