@@ -1,4 +1,5 @@
 coordinator_sources += files(
+  'identity.c',
   'message.c',
   'session.c',
   'scope.c',

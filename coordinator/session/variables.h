@@ -19,6 +19,8 @@ typedef struct {
     uint64_t timeout_milliseconds; /* statement_timeout; 0 for none */
     bool postgres;                 /* skein.dialect */
     bool dialect_chosen;           /* by this session, rather than for it */
+    uint32_t login_role;           /* see roles/role.h */
+    uint32_t role;                 /* the same, until SET ROLE */
     char values[SK_VARIABLE_SLOTS][SK_VARIABLE_SIZE];
 } sk_variables;
 

@@ -1,5 +1,6 @@
 #include "coordinator/wire/login.h"
 
+#include "coordinator/roles/role.h"
 #include "coordinator/statement/set.h"
 #include "coordinator/statement/user.h"
 
@@ -52,6 +53,7 @@ sk_login *sk_login_create(const sk_backend *backend) {
     sk_login *login = SK_NEW(arena, sk_login);
     login->arena = arena;
     login->variables = sk_variables_defaults();
+    login->variables.login_role = login->variables.role = SK_ROLE_DATABASE_OWNER;
     sk_variables_set_transactional(&login->variables, backend->transactions);
     return login;
 }

@@ -1,0 +1,4 @@
+coordinator_sources += files(
+  'mask.c',
+  'role.c',
+)
