@@ -75,7 +75,7 @@ RECORD(output, T, AS(kind, NUMBER(sk_output_kind, SK_OUTPUT_FILE)), AS(columns, 
 #define T sk_task
 RECORD(task, T, PLAIN(query), PLAIN(id), PLAIN(fragment), AS(time_zone, &optional_text),
        PLAIN(parts), AS(relations, LIST(&relation)), AS(fallback_sql, &optional_text), PLAIN(views),
-       AS(output, &output));
+       AS(output, &output), PLAIN(profiled));
 #undef T
 
 #define T sk_manifest_entry
@@ -90,7 +90,8 @@ RECORD(manifest, T, PLAIN(query), PLAIN(version), AS(entries, LIST(&manifest_ent
 RECORD(report, T, PLAIN(rows_in), PLAIN(rows_out), PLAIN(bytes_out), PLAIN(bytes_fetched),
        PLAIN(bytes_spilled), PLAIN(wait_microseconds), PLAIN(run_microseconds), PLAIN(condensed),
        PLAIN(listed_partitions), PLAIN(partition_rows),
-       PLAIN(partition_bytes), PLAIN(nulls), AS(sketches, LIST(&bytes)), AS(written, &optional_text));
+       PLAIN(partition_bytes), PLAIN(nulls), AS(sketches, LIST(&bytes)), AS(written, &optional_text),
+       AS(profile, &optional_text));
 #undef T
 
 #define T sk_grant

@@ -173,6 +173,7 @@ typedef struct {
     uint32_t copies; /* batches of which this was the second copy */
     bool begun;
     bool finished;
+    sk_texts profiles;    /* of each batch that has one */
     sk_task_report total; /* so far, and without its lists */
     uint64_t started;     /* microseconds after the query began */
     uint64_t ended;

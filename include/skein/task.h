@@ -137,6 +137,7 @@ typedef struct {
     sk_texts views;
 
     sk_output output;
+    bool profiled; /* report the rows and the time of each operator */
 } sk_task;
 
 /* ---- What a worker is told about the CTEs placed on it ---- */
@@ -173,6 +174,11 @@ typedef struct {
     sk_counts nulls;            /* one for each column */
     SK_LIST(sk_bytes) sketches; /* none, or one for each route; see skein/sketch.h */
     const char *written;        /* file output: what the source layer says it wrote */
+    /*
+     * Of a task that is profiled, a JSON array of DuckDB's topmost operators. Each has its `type`, the `rows`
+     * that it gave, the `seconds` spent in it alone, `facts` (texts, by DuckDB's names) and `inputs`.
+     */
+    const char *profile;
 } sk_task_report;
 
 #endif

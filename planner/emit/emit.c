@@ -47,7 +47,8 @@ static sk_select emit_values(sk_emitter *emitter, const sk_node *node) {
     sk_sql relation = {0};
     sk_sql_add(emitter, &relation, sk_arena_format(emitter->arena, "(%s)", node->text));
     sk_select select = sk_select_from(emitter, relation, node->outputs, NULL);
-    sk_sql_add(emitter, &select.from, column_names(emitter, node->outputs.count));
+    if (!emitter->shows_ids)
+        sk_sql_add(emitter, &select.from, column_names(emitter, node->outputs.count));
     return select;
 }
 
@@ -351,8 +352,8 @@ sk_select sk_emit_node(sk_emitter *emitter, const sk_node *node) {
     return emitters[node->kind](emitter, node);
 }
 
-sk_emitted sk_emit(sk_arena *arena, const sk_node *root, sk_expressions routes) {
-    sk_emitter emitter = {.arena = arena};
+sk_emitted sk_emit(sk_arena *arena, const sk_node *root, sk_expressions routes, bool shows_ids) {
+    sk_emitter emitter = {.arena = arena, .shows_ids = shows_ids};
     sk_expressions columns = SK_CLONE(arena, routes);
     for (size_t i = 0; i < root->outputs.count; i++)
         SK_PUSH(arena, columns, sk_output_reference(arena, root, i));

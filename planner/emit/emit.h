@@ -15,7 +15,10 @@ typedef struct {
  * scan is its column c<i>, and outputs[i] of the others is c<source_columns[i]>. A CTE leaf stands exactly
  * once. The SQL yields `routes` and then the root's outputs, as sk_output
  * describes, each with exactly its type, and in the order that the tree gives them.
+ *
+ * With `shows_ids`, each FROM clause renames its columns k<id>_<position>, which is how they then appear in
+ * DuckDB's profile.
  */
-sk_emitted sk_emit(sk_arena *arena, const sk_node *root, sk_expressions routes);
+sk_emitted sk_emit(sk_arena *arena, const sk_node *root, sk_expressions routes, bool shows_ids);
 
 #endif

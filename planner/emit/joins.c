@@ -36,7 +36,14 @@ static sk_select_items concatenate(sk_arena *arena, sk_select_items first, sk_se
 }
 
 static void add_item(sk_emitter *emitter, sk_select_items *items, const char *sql) {
-    SK_PUSH(emitter->arena, *items, (sk_select_item){.sql = sql, .computed = true});
+    SK_PUSH(emitter->arena, *items, (sk_select_item){UINT32_MAX, sql, true});
+}
+
+/* Keys are read by position. The id of one that is a column only names it in a profile. */
+static void add_key(sk_emitter *emitter, sk_select_items *keys, const char *sql, const sk_expression *key) {
+    add_item(emitter, keys, sql);
+    if (key->kind == SK_EXPRESSION_COLUMN)
+        keys->items[keys->count - 1].id = key->column;
 }
 
 static bool is_null_safe(const sk_condition *condition) {
@@ -142,7 +149,7 @@ static sk_select_items narrow_left(sk_emitter *emitter, join_sides *sides) {
         if (!sk_condition_is_key(sides->node, condition))
             continue;
         const char *key = left_key(emitter, sides, condition);
-        add_item(emitter, &keys, key);
+        add_key(emitter, &keys, key, condition->left);
         SK_PUSH(emitter->arena, tests,
                 comparison(emitter, key, condition->operation, right_key(emitter, sides, condition)));
     }
@@ -246,7 +253,7 @@ static sk_select_items join_grouped(sk_emitter *emitter, join_sides *sides, sk_s
     const sk_node *node = sides->node;
     sk_select_items keys = {0};
     SK_EACH (condition, node->conditions)
-        add_item(emitter, &keys, right_key(emitter, sides, condition));
+        add_key(emitter, &keys, right_key(emitter, sides, condition), condition->right);
     sides->right.items = concatenate(arena, keys, kept);
     sk_select grouped = sk_select_nest(emitter, &sides->right);
     for (size_t i = keys.count; i < grouped.items.count; i++)

@@ -75,14 +75,31 @@ sk_sql sk_select_sql(sk_emitter *emitter, const sk_select *select) {
     return sk_select_routed_sql(emitter, select, 0);
 }
 
+/* A name for each of a relation's columns, up to the last that is read. */
+static sk_texts names_with_ids(sk_arena *arena, sk_attributes outputs, const uint32_t *columns) {
+    sk_texts names = {0};
+    for (uint32_t i = 0; i < outputs.count; i++) {
+        uint32_t column = columns != NULL ? columns[i] : i;
+        while (names.count <= column)
+            SK_PUSH(arena, names, sk_arena_format(arena, "c%zu", names.count));
+        names.items[column] = sk_arena_format(arena, "k%u_%u", outputs.items[i].id, column);
+    }
+    return names;
+}
+
 sk_select sk_select_from(sk_emitter *emitter, sk_sql relation, sk_attributes outputs,
                          const uint32_t *columns) {
     sk_arena *arena = emitter->arena;
     uint32_t alias = emitter->aliases++;
     sk_select select = {.from = relation};
     sk_sql_add(emitter, &select.from, sk_arena_format(arena, " AS t%u", alias));
+    sk_texts names = emitter->shows_ids ? names_with_ids(arena, outputs, columns) : (sk_texts){0};
+    if (names.count > 0)
+        sk_sql_add(emitter, &select.from, sk_arena_format(arena, "(%s)", sk_sql_join(emitter, names, ", ")));
     for (uint32_t i = 0; i < outputs.count; i++) {
-        const char *sql = sk_arena_format(arena, "t%u.c%u", alias, columns != NULL ? columns[i] : i);
+        uint32_t column = columns != NULL ? columns[i] : i;
+        const char *sql = names.count > 0 ? sk_arena_format(arena, "t%u.%s", alias, names.items[column])
+                                          : sk_arena_format(arena, "t%u.c%u", alias, column);
         SK_PUSH(arena, select.items, (sk_select_item){.id = outputs.items[i].id, .sql = sql});
     }
     return select;

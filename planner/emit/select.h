@@ -11,6 +11,7 @@
 typedef struct {
     sk_arena *arena;
     uint32_t aliases;
+    bool shows_ids; /* see sk_emit */
 } sk_emitter;
 
 /* SQL in pieces, each either text or a leaf. */

@@ -1,6 +1,7 @@
 /* The plan as one JSON object, from which the other forms are rendered. */
 #include "planner/cost/cost.h"
 #include "planner/explain/names.h"
+#include "planner/explain/profile.h"
 #include "planner/fragment/pieces.h"
 
 #include <math.h>
@@ -142,6 +143,9 @@ static json_t *describe_fragment(const description *state, sk_progress_list plac
                   whole_number(sk_rows(fragment->plan->root->operation)), "tasks", tasks);
     if (state->analyze)
         add_totals(object, placed);
+    json_t *profile = sk_describe_profile(fragment, placed);
+    if (profile != NULL)
+        json_object_set_new(object, "profile", profile);
     return object;
 }
 

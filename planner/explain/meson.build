@@ -1,5 +1,6 @@
 planner_sources += files(
   'describe.c',
   'names.c',
+  'profile.c',
   'render.c',
 )

@@ -5,7 +5,8 @@
 #include <string.h>
 
 enum {
-    MOST_LISTED = 8
+    MOST_LISTED = 8,
+    DEEPEST_INDENT = 100
 };
 
 static const char *text_of(const json_t *object, const char *key) {
@@ -94,6 +95,19 @@ static void add_fragment_line(sk_buffer *text, const json_t *plan, const json_t 
     sk_buffer_add_text(text, "\n");
 }
 
+static void add_profile(sk_buffer *text, const json_t *fragment) {
+    size_t index;
+    json_t *step;
+    json_array_foreach (json_object_get(fragment, "profile"), index, step) {
+        const char *detail = text_of(step, "detail");
+        int indent = 2 + 2 * (int)SK_MIN(SK_MAX(number_of(step, "depth"), 0), DEEPEST_INDENT);
+        sk_buffer_format(text, "%*s-> %s%s%s%s rows=%lld time=%.1fms\n", indent, "",
+                         text_of(step, "operator"), *detail != '\0' ? " (" : "", detail,
+                         *detail != '\0' ? ")" : "", number_of(step, "rows"),
+                         json_number_value(json_object_get(step, "time_ms")));
+    }
+}
+
 static void add_distinct_counts(sk_buffer *text, const json_t *exchange) {
     size_t index;
     json_t *column;
@@ -110,8 +124,10 @@ void sk_explain_text(const json_t *explained, sk_buffer *text) {
     json_t *item;
     if (json_is_string(json_object_get(explained, "fallback")))
         sk_buffer_format(text, "FALLBACK to one worker: %s\n", text_of(explained, "fallback"));
-    json_array_foreach (json_object_get(explained, "fragments"), index, item)
+    json_array_foreach (json_object_get(explained, "fragments"), index, item) {
         add_fragment_line(text, explained, item);
+        add_profile(text, item);
+    }
     json_array_foreach (json_object_get(explained, "ctes"), index, item)
         sk_buffer_format(text, "CTE %lld (%s): %s, since %s\n", number_of(item, "id"), text_of(item, "name"),
                          text_of(item, "mode"), text_of(item, "reason"));

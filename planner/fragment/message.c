@@ -101,7 +101,7 @@ static sk_emitted emit_discarding(sk_plan *plan, sk_node *root) {
     sk_node *project = sk_tree_project(&plan->planner, root);
     sk_tree_define(&plan->planner, project, (sk_attribute){plan->planner.logical.next_column++, "BOOLEAN"},
                    digest);
-    return sk_emit(arena, project, (sk_expressions){0});
+    return sk_emit(arena, project, (sk_expressions){0}, true);
 }
 
 /* What follows a scan that is divided by ranges of a key, for some adjacent ones. */
@@ -135,9 +135,10 @@ static void add_sql(sk_plan *plan, sk_pieces pieces, sk_task *message, sk_number
     const sk_stage *stage = pieces.task->fragment->stage;
     sk_fragment_plan *fragment = pieces.task->fragment->plan;
     if (fragment->sql.parts.count == 0)
-        fragment->sql = discards(stage) ? emit_discarding(plan, fragment->root->operation)
-                                        : sk_emit(plan->arena, fragment->root->operation,
-                                                  routes_of(plan->arena, stage->plan->physical));
+        fragment->sql = discards(stage)
+                            ? emit_discarding(plan, fragment->root->operation)
+                            : sk_emit(plan->arena, fragment->root->operation,
+                                      routes_of(plan->arena, stage->plan->physical), plan->options.discard);
     message->parts = SK_CLONE(arena, fragment->sql.parts);
     for (size_t i = 0; i < fragment->sql.leaves.count; i++) {
         const sk_physical *leaf = leaf_of(fragment, fragment->sql.leaves.items[i]);
@@ -199,6 +200,7 @@ sk_task *sk_plan_task(sk_plan *plan, sk_pieces pieces, sk_numbers *inputs, sk_ar
     *message = (sk_task){.query = plan->options.query,
                          .fragment = fragment->id,
                          .time_zone = plan->planner.settings->time_zone,
+                         .profiled = plan->options.discard,
                          .output = output_of(plan, fragment->stage, fallback, arena)};
     *inputs = (sk_numbers){0};
     if (fallback)

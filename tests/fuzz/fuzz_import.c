@@ -136,8 +136,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         abort();
     if (plan != NULL) {
         SK_EACH (cte, plan->ctes)
-            sk_emit(arena, (*cte)->producer, (sk_expressions){0});
-        sk_emit(arena, plan->root, (sk_expressions){0});
+            sk_emit(arena, (*cte)->producer, (sk_expressions){0}, true);
+        sk_emit(arena, plan->root, (sk_expressions){0}, false);
     }
     sk_arena_destroy(arena);
     return 0;

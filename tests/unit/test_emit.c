@@ -52,7 +52,7 @@ static sk_node *join(sk_join_kind kind, sk_node *left, sk_node *right) {
 
 static void assert_value(const sk_node *root, sk_expressions routes, const char *aggregate,
                          int64_t expected) {
-    sk_emitted emitted = sk_emit(arena, root, routes);
+    sk_emitted emitted = sk_emit(arena, root, routes, false);
     sk_buffer sql = {0};
     sk_buffer_format(&sql, "select %s from (%s", aggregate, emitted.parts.items[0]);
     for (size_t i = 0; i < emitted.leaves.count; i++)

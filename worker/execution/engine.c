@@ -189,9 +189,11 @@ static bool furnish(sk_engine *engine, sk_error *error) {
     bool registered = sk_bridge_register_input(connection->handle) &&
                       (sandbox || (sk_bridge_register_sink(connection->handle) &&
                                    sk_register_plan_functions(connection->handle)));
-    const char *setup = sandbox ? "SET enable_external_access = false; SET allowed_configs = ['TimeZone'];"
-                                  "SET lock_configuration = true"
-                                : "SET GLOBAL parquet_metadata_cache = true";
+    const char *setup =
+        sandbox
+            ? "SET enable_external_access = false; SET allowed_configs = ['TimeZone', 'enable_profiling'];"
+              "SET lock_configuration = true"
+            : "SET GLOBAL parquet_metadata_cache = true";
     bool ready = registered ? sk_functions_register(connection->handle, !sandbox, error) &&
                                   sk_connection_run(connection, sk_workaround_settings, error) &&
                                   sk_connection_run(connection, setup, error)

@@ -5,6 +5,7 @@
 #include "skein/log.h"
 #include "skein/units.h"
 #include "worker/execution/open.h"
+#include "worker/execution/profile.h"
 
 #include <event2/buffer.h>
 #include <inttypes.h>
@@ -61,7 +62,10 @@ static bool finish_store(sk_execution *execution, sk_error *error) {
     SK_ORDERED_BY_DUCKDB;
     sk_outcome *outcome = &execution->outcome;
     outcome->store = sk_writer_finish(execution->bridge.writer, execution->arena, &outcome->report, error);
-    return outcome->store != NULL;
+    if (outcome->store == NULL || !execution->task->profiled)
+        return outcome->store != NULL;
+    outcome->report.profile = sk_profiler_finish(execution->connection, execution->arena, error);
+    return outcome->report.profile != NULL;
 }
 
 static bool finish_file(sk_execution *execution, uint64_t rows, sk_error *error) {

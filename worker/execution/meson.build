@@ -7,6 +7,7 @@ worker_sources += files(
   'functions.c',
   'gate.c',
   'open.c',
+  'profile.c',
   'runner.c',
   'sql.c',
   'turns.c',

@@ -1,6 +1,7 @@
 #include "worker/execution/open.h"
 
 #include "skein/log.h"
+#include "worker/execution/profile.h"
 #include "worker/execution/sql.h"
 
 #include <stdlib.h>
@@ -94,7 +95,8 @@ static bool start_storing(sk_execution *execution, const sk_output *output, cons
     (streaming ? sk_sql_typed : sk_sql_sunk)(output, select, &sql);
     execution->fate = streaming ? SK_ROWS_STORED : SK_ROWS_COUNTED;
     execution->lane = streaming ? sk_writer_enter(execution->bridge.writer) : NULL;
-    bool prepared = sk_cursor_prepare_select(&execution->cursor, sk_connection_handle(execution->connection),
+    bool prepared = (!execution->task->profiled || sk_profiler_start(execution->connection, error)) &&
+                    sk_cursor_prepare_select(&execution->cursor, sk_connection_handle(execution->connection),
                                              sk_buffer_text(&sql), error);
     sk_buffer_free(&sql);
     return prepared && sk_cursor_start(&execution->cursor, streaming, error);

@@ -146,6 +146,7 @@ static void keep_report(sk_run *run, sk_attempt *attempt, const sk_task_report *
     kept->partition_bytes = SK_CLONE(stage->arena, report->partition_bytes);
     kept->nulls = SK_CLONE(stage->arena, report->nulls);
     kept->written = sk_arena_text(run->arena, report->written);
+    kept->profile = sk_arena_text(run->arena, report->profile);
     kept->sketches.count = 0;
     run->status.bytes_exchanged += stage->planned->kind == SK_OUTPUT_EXCHANGE ? report->bytes_out : 0;
 }

@@ -39,6 +39,8 @@ static void add_batch(const sk_run *run, sk_task_progress *tasks, const sk_batch
     task->total.bytes_fetched += attempt->report.bytes_fetched;
     task->total.bytes_spilled += attempt->report.bytes_spilled;
     task->total.run_microseconds += attempt->report.run_microseconds;
+    if (attempt->report.profile)
+        SK_PUSH(arena, task->profiles, attempt->report.profile);
 }
 
 json_t *sk_run_explain(const sk_run *run) {
