@@ -114,6 +114,18 @@ READ = {
         "s STRUCT(n BIGINT, v JSON, d VARCHAR)",
         ["{'n': 1, 'v': 1, 'd': 2024-01-01}", "{'n': 2, 'v': '\"x\"', 'd': soon}"],
     ),
+    "alike_but_for_digits": (
+        {"a.jsonl": '{"a": 1, "b": 1, "c": 1}\n{"a": 1e0, "b": 1, "c": 1}\n{"a": 2, "b": 9223372036854775807, "c": 2}\n'
+                    '{"a": 3, "b": 9223372036854775808, "c": 3}'},
+        "a DOUBLE, b HUGEINT, c BIGINT",
+        ["1.0|1|1", "1.0|1|1", "2.0|9223372036854775807|2", "3.0|9223372036854775808|3"],
+    ),
+    "alike_but_for_keys": ({"a.jsonl": '{"k1" : 1}\n{"k2" : 2}\nnull\n'}, "k1 BIGINT, k2 BIGINT", ["1|", "|2", "|"]),
+    "alike_but_for_strings": (
+        {"a.jsonl": '{"s": {"a": "2024-01-01", "b": "2024-01-01"}}\n{"s": {"a": "2024-01-02", "b": "soon"}}\n'},
+        "s STRUCT(a DATE, b VARCHAR)",
+        ["{'a': 2024-01-01, 'b': 2024-01-01}", "{'a': 2024-01-02, 'b': soon}"],
+    ),
     "objects_on_one_line": ({"a.json": '{"a": "}{"}{"a": "\\""} {\r\n"a": "z"}'}, "a VARCHAR", ['"', "z", "}{"]),
     "gzip_members": ({"a.csv.gz": gzip.compress(b"n\n1\n") + gzip.compress(b"2\n") + bytes(3)}, "n BIGINT", ["1", "2"]),
     # With OPTIONS
@@ -147,6 +159,7 @@ REFUSED = {
     "keys_in_two_cases": ({"a.jsonl": '{"k": 1, "K": 2}'}, "differs from another only in case"),
     "not_objects": ({"a.jsonl": '{"a": 1}\n5\n'}, "line 2 holds a value that is not a JSON object"),
     "malformed_line": ({"a.jsonl": '{"a": 1}\n\n{"a": 2}\n{"a": 2,,}\n'}, "line 4 holds Malformed JSON"),
+    "malformed_but_alike": ({"a.jsonl": '{"a": 1}\n{"a": 2}\n{"a": 03}\n'}, "line 3 holds Malformed JSON"),
     "misfit_word": ("id,n\n1,100.5\n\n2,n/a\n", 'line 4 has "n/a" in column "n", which _options.json declares DOUBLE'),
     "misfit_fraction": ("id,n\n1,1.5\n", 'line 2 has "1.5" in column "n"'),
     "misfit_range": ("id,n\n1,300\n", 'line 2 has "300" in column "n"'),

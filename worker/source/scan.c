@@ -258,15 +258,20 @@ static void add_text_branch(scan_writer *writer, part_group group) {
         }
     }
     bool alone = sk_member_flag(json_object_get(group.items[0]->locator, "detail"), "alone");
-    json_t *request = json_pack("{so ss so so sI}", "columns", text_columns(writer, group.items[0]), "index",
-                                alone ? " file_index" : "file_index", "files", files, "pieces", pieces,
-                                "rows", (json_int_t)rows);
+    json_t *columns = text_columns(writer, group.items[0]);
+    json_t *request = json_pack("{so so so sI}", "columns", columns, "files", files, "pieces", pieces, "rows",
+                                (json_int_t)rows);
     char *text = json_dumps(request, JSON_COMPACT);
     sk_buffer sql = {0};
     add_select(writer, group, &sql);
     sk_buffer_add_text(&sql, " FROM skein_text(");
     sk_buffer_add_literal(&sql, text);
-    sk_buffer_add_text(&sql, ") AS part");
+    sk_buffer_add_text(&sql, ", NULL::STRUCT(");
+    for (size_t i = 0; i < json_array_size(columns); i++) {
+        sk_buffer_add_identifier(&sql, sk_member_text(json_array_get(columns, i), "name"));
+        sk_buffer_format(&sql, " %s, ", sk_member_text(json_array_get(columns, i), "type"));
+    }
+    sk_buffer_format(&sql, "\"%sfile_index\" INTEGER)) AS part", alone ? " " : "");
     SK_PUSH(writer->arena, writer->branches, sk_buffer_finish(&sql, writer->arena));
     free(text);
     json_decref(request);

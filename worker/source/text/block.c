@@ -12,9 +12,11 @@
 
 enum {
     BLOCK_SIZE = 4 << 20,
-    SLACK = 1 << 10
+    SLACK = 1 << 10,
+    KNOWN_OUTLINES = 1021
 };
 
+static pthread_once_t once = PTHREAD_ONCE_INIT;
 static duckdb_database database;
 
 /* It has no threads of its own. In the worker's database an idle thread would take over the caller's work. */
@@ -39,26 +41,20 @@ static void open_database(void) {
     duckdb_destroy_config(&config);
 }
 
-duckdb_connection sk_block_connect(void) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, open_database);
-    duckdb_connection connection = NULL;
-    return duckdb_connect(database, &connection) == DuckDBSuccess ? connection : NULL;
-}
-
 void sk_block_open(sk_block *block, const char *path, const json_t *detail, uint64_t offset) {
     sk_records_close(&block->records, &(sk_error){0});
     sk_records_open(&block->records, path, detail, offset);
 }
 
 void sk_block_clear(sk_block *block) {
-    block->text.size = block->lines.size = block->rows = 0;
+    block->text.size = block->sample.size = block->lines.size = block->rows = 0;
 }
 
 size_t sk_block_fill(sk_block *block, uint64_t most) {
     sk_records *records = &block->records;
     uint64_t start = records->offset;
     size_t before = block->rows;
+    uint64_t known[KNOWN_OUTLINES] = {0};
     block->verbatim = true;
     for (; block->rows - before < most && block->text.size < BLOCK_SIZE && sk_records_next(records);
          block->rows++) {
@@ -71,6 +67,9 @@ size_t sk_block_fill(sk_block *block, uint64_t most) {
             records->record[records->size] == '\n' && (records->delimiter || records->lines == records->line);
         copy[records->size] = '\n';
         block->text.size += records->size + 1;
+        if (known[records->outline % KNOWN_OUTLINES] != records->outline)
+            sk_buffer_add(&block->sample, copy, records->size + 1);
+        known[records->outline % KNOWN_OUTLINES] = records->outline;
         sk_buffer_add(&block->lines, &records->line, sizeof records->line);
     }
     block->verbatim &= records->offset - start == block->text.size;
@@ -88,13 +87,14 @@ size_t sk_block_fill_verbatim(sk_block *block, size_t rows, size_t size) {
     return block->text.size == size ? rows : 0;
 }
 
-bool sk_block_publish(sk_block *block) {
-    if (!block->connection && (block->connection = sk_block_connect()) != NULL) {
+bool sk_block_publish(sk_block *block, const sk_buffer *content) {
+    pthread_once(&once, open_database);
+    if (!block->connection && duckdb_connect(database, &block->connection) == DuckDBSuccess) {
         block->descriptor = memfd_create("text", MFD_CLOEXEC);
         snprintf(block->path, sizeof block->path, "/proc/self/fd/%d", block->descriptor);
     }
-    ssize_t size = (ssize_t)block->text.size;
-    return (block->connection && pwrite(block->descriptor, block->text.data, block->text.size, 0) == size &&
+    ssize_t size = (ssize_t)content->size;
+    return (block->connection && pwrite(block->descriptor, content->data, content->size, 0) == size &&
             ftruncate(block->descriptor, size) == 0) ||
            sk_fail_system(&block->records.error, "it cannot be passed to DuckDB");
 }
@@ -123,7 +123,7 @@ char *sk_block_call(const sk_block *block, const char *arguments) {
 void sk_block_select(sk_block *block, const json_t *columns) {
     duckdb_destroy_result(&block->result);
     block->first = block->height = 0;
-    if (!sk_block_publish(block))
+    if (!sk_block_publish(block, &block->text))
         return;
     sk_buffer sql = {0};
     sk_buffer arguments = {0};
@@ -209,6 +209,7 @@ bool sk_block_close(sk_block *block, sk_error *error) {
         close(block->descriptor);
     duckdb_disconnect(&block->connection);
     sk_buffer_free(&block->text);
+    sk_buffer_free(&block->sample);
     sk_buffer_free(&block->lines);
     return sk_records_close(&block->records, error);
 }

@@ -15,7 +15,8 @@ typedef struct {
     int descriptor;
     char path[32];
     sk_buffer text;
-    sk_buffer lines; /* for each record, the uint64_t number of its line in the file */
+    sk_buffer lines;  /* for each record, the uint64_t number of its line in the file */
+    sk_buffer sample; /* JSON: a record of each outline in `text` */
     size_t rows;
     bool verbatim; /* `text` is the very bytes that were taken from the input */
     duckdb_result result;
@@ -31,8 +32,8 @@ void sk_block_clear(sk_block *block);
 size_t sk_block_fill(sk_block *block, uint64_t most);
 /* The same for plain input that is known to be verbatim, which is faster, but finds no line numbers. */
 size_t sk_block_fill_verbatim(sk_block *block, size_t rows, size_t size);
-/* Puts the content at `path`, for `connection` to read. */
-bool sk_block_publish(sk_block *block);
+/* Puts the text or the sample at `path`, for `connection` to read. */
+bool sk_block_publish(sk_block *block, const sk_buffer *content);
 /* The call that reads the block, with further arguments such as `columns`. The caller frees it. */
 char *sk_block_call(const sk_block *block, const char *arguments);
 /* Starts to read one or more columns, each as sk_add_field_expression takes it. */
@@ -43,9 +44,6 @@ sk_bytes sk_block_text(const sk_block *block, size_t column, size_t row);
 /* Fails with a message of DuckDB's about the block, told in terms of the file. */
 bool sk_block_fail(sk_block *block, const char *message);
 bool sk_block_close(sk_block *block, sk_error *error);
-
-/* To the database that reads blocks; NULL if it cannot be started. */
-duckdb_connection sk_block_connect(void);
 
 static inline uint64_t sk_block_line(const sk_block *block, size_t row) {
     return row * sizeof(uint64_t) < block->lines.size ? ((const uint64_t *)block->lines.data)[row] : 0;

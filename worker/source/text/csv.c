@@ -174,7 +174,7 @@ static const char *look_at_top(const sk_data_file *file, json_t *detail, char *q
     const char *top = sk_block_fill(&block, SNIFFED_LINES)
                           ? sk_arena_text_n(file->arena, block.text.data, strcspn(block.text.data, "\n"))
                           : "";
-    if (strchr(top, '\'') && sk_block_publish(&block) &&
+    if (strchr(top, '\'') && sk_block_publish(&block, &block.text) &&
         !sk_each_row(block.connection,
                      sk_arena_format(file->arena, "SELECT Quote FROM sniff_csv('%s')", block.path),
                      take_quote, quote, &(sk_error){0}))

@@ -27,26 +27,16 @@ static void free_request(void *request) {
     json_decref(request);
 }
 
-static void add_result_columns(duckdb_bind_info info, const json_t *request) {
-    const json_t *columns = json_object_get(request, "columns");
-    sk_buffer sql = {0};
-    sk_buffer_add_text(&sql, "SELECT ");
-    for (size_t i = 0; i < json_array_size(columns); i++)
-        sk_buffer_format(&sql, "NULL::%s, ", sk_member_text(json_array_get(columns, i), "type"));
-    sk_buffer_add_text(&sql, "NULL::INTEGER");
-    duckdb_connection connection = sk_block_connect();
-    duckdb_prepared_statement statement = NULL;
-    if (duckdb_prepare(connection, sk_buffer_text(&sql), &statement) == DuckDBError)
-        duckdb_bind_set_error(info, "the reader of text files cannot be started");
-    for (size_t i = 0; i < duckdb_prepared_statement_column_count(statement); i++) {
-        duckdb_logical_type type = duckdb_prepared_statement_column_logical_type(statement, i);
-        const char *name = sk_member_text(json_array_get(columns, i), "name");
-        duckdb_bind_add_result_column(info, name ? name : sk_member_text(request, "index"), type);
+static void add_result_columns(duckdb_bind_info info) {
+    duckdb_value row = duckdb_bind_get_parameter(info, 1);
+    for (idx_t i = 0; i < duckdb_struct_type_child_count(duckdb_get_value_type(row)); i++) {
+        char *name = duckdb_struct_type_child_name(duckdb_get_value_type(row), i);
+        duckdb_logical_type type = duckdb_struct_type_child_type(duckdb_get_value_type(row), i);
+        duckdb_bind_add_result_column(info, name, type);
         duckdb_destroy_logical_type(&type);
+        duckdb_free(name);
     }
-    duckdb_destroy_prepare(&statement);
-    duckdb_disconnect(&connection);
-    sk_buffer_free(&sql);
+    duckdb_destroy_value(&row);
 }
 
 static void bind(duckdb_bind_info info) {
@@ -58,7 +48,7 @@ static void bind(duckdb_bind_info info) {
     duckdb_destroy_value(&argument);
     duckdb_bind_set_bind_data(info, request, free_request);
     duckdb_bind_set_cardinality(info, sk_member_count(request, "rows"), true);
-    add_result_columns(info, request);
+    add_result_columns(info);
 }
 
 static void begin_scan(duckdb_init_info info) {
@@ -185,13 +175,16 @@ static void scan(duckdb_function_info info, duckdb_data_chunk output) {
 bool sk_text_function_register(duckdb_connection connection) {
     duckdb_table_function function = duckdb_create_table_function();
     duckdb_logical_type text = duckdb_create_logical_type(DUCKDB_TYPE_VARCHAR);
+    duckdb_logical_type any = duckdb_create_logical_type(DUCKDB_TYPE_ANY);
     duckdb_table_function_set_name(function, "skein_text");
     duckdb_table_function_add_parameter(function, text);
+    duckdb_table_function_add_parameter(function, any);
     duckdb_table_function_set_bind(function, bind);
     duckdb_table_function_set_init(function, begin_scan);
     duckdb_table_function_set_local_init(function, begin_thread);
     duckdb_table_function_set_function(function, scan);
     bool registered = duckdb_register_table_function(connection, function) == DuckDBSuccess;
+    duckdb_destroy_logical_type(&any);
     duckdb_destroy_logical_type(&text);
     duckdb_destroy_table_function(&function);
     return registered;

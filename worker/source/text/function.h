@@ -1,7 +1,8 @@
 /*
- * The table function skein_text(request), which reads ranges of text files in parallel. The request is JSON:
+ * The table function skein_text(request, row), which reads ranges of text files in parallel. `row` is a NULL
+ * of the struct type that the result has: the columns, and then the position of a row's file in `files`. The
+ * request is JSON:
  *   columns[]  each {name, type, format}
- *   index      the name of a last column, which holds the position of a row's file in `files`
  *   files[]    each {path, name, detail}
  *   pieces[]   each [position in `files`, position in its detail.pieces]
  *   rows       in all of them

@@ -12,6 +12,9 @@ static const char detection[] =
     "sample_size = -1, map_inference_threshold = -1, field_appearance_threshold = 0, "
     "dateformat = '%Y-%m-%d', timestampformat = 'iso'";
 
+/* A bit for each kind that DuckDB finds in strings. */
+#define STRING_KINDS ((UINT64_C(2) << SK_KIND_TIMESTAMP_TZ) - (UINT64_C(1) << SK_KIND_UUID))
+
 typedef struct {
     sk_arena *arena;
     const sk_type *row; /* a struct */
@@ -117,29 +120,39 @@ static const char *read_block(json_table *table, sk_block *block, const json_t *
     return NULL;
 }
 
+/*
+ * DuckDB's detection costs four times what its reading does, so it is shown the sample first. That gives the
+ * whole block's types, unless a nested string is taken for a date or the like.
+ */
 static void profile_block(void *context, sk_block *block) {
     json_table *table = context;
     sk_error error = {0};
-    if (!sk_block_publish(block))
-        return;
-    char *call = sk_block_call(block, detection);
-    json_t *columns = sk_describe_call(block->connection, call, &error);
+    char *call = sk_block_publish(block, &block->sample) ? sk_block_call(block, detection) : NULL;
+    json_t *columns = call ? sk_describe_call(block->connection, call, &error) : NULL;
     sk_type_children fields = {0};
+    uint64_t kinds = 0;
     size_t index;
     json_t *column;
     json_array_foreach (columns, index, column) {
         const sk_type *type = sk_type_parse(sk_member_text(column, "type"), &error);
-        if (!type || (type->kind >= SK_KIND_UUID && type->kind <= SK_KIND_TIMESTAMP_TZ))
+        if (!type || (STRING_KINDS >> type->kind & 1))
             type = sk_type_plain(SK_KIND_VARCHAR);
+        kinds |= type->kinds;
         json_object_update_new(column, json_pack("{ss sb}", "type", type->sql, "as_written", true));
         SK_PUSH(table->arena, fields, (sk_type_child){sk_member_text(column, "name"), type});
     }
-    const char *key = error.kind ? NULL : read_block(table, block, columns, fields);
-    if (error.kind)
+    if ((error.kind || (kinds & STRING_KINDS)) && block->sample.size < block->text.size) {
+        block->sample.size = 0;
+        sk_buffer_add(&block->sample, block->text.data, block->text.size);
+        profile_block(table, block);
+    } else if (error.kind) {
         sk_block_fail(block, error.message);
-    else if (key)
-        sk_fail(&block->records.error, SK_STATE_DATA,
-                "a key (\"%s\") is empty, or differs from another only in case", key);
+    } else if (call) {
+        const char *key = read_block(table, block, columns, fields);
+        if (key)
+            sk_fail(&block->records.error, SK_STATE_DATA,
+                    "a key (\"%s\") is empty, or differs from another only in case", key);
+    }
     json_decref(columns);
     free(call);
 }

@@ -3,9 +3,11 @@
 #include <ctype.h>
 #include <inttypes.h>
 #include <string.h>
+#include <xxhash.h>
 
 enum {
     RECORD_LIMIT = 64 << 20,
+    BIGINT_DIGITS = 19,
 };
 
 /* A record as far as it has been read. One that ends where the text does may go on in what is read next. */
@@ -14,6 +16,7 @@ typedef struct {
     char *end;
     unsigned breaks; /* lines that end inside it */
     const char *fault;
+    uint64_t outline;
 } span;
 
 /* From an opening quote, returns the closing one, or else where the fault is. */
@@ -22,7 +25,8 @@ static const char *closing_quote(const sk_records *records, const char *at, unsi
     for (at++; *(at += strcspn(at, stops)); at++) {
         if (*at == '\n')
             ++*breaks;
-        else if (*at == records->escape && (at[1] == records->quote || at[1] == records->escape))
+        else if (*at == records->escape &&
+                 (at[1] == records->quote || at[1] == records->escape || (!records->delimiter && at[1])))
             at++;
         else
             break;
@@ -79,7 +83,8 @@ const char *sk_next_field(const sk_records *records, const char *at, sk_field_te
 }
 
 /* Between objects, each other character is a record of its own, which counts as blank. */
-static void find_object(span *object) {
+static void find_object(const sk_records *records, span *object) {
+    object->outline = 1;
     if (*object->start != '{') {
         object->end += strncmp(object->start, "null", 4) == 0 ? 4 : !strchr("\r\n", *object->start);
         object->fault = strchr(" \t\r\n[],", *object->start) || object->end > object->start + 1
@@ -87,19 +92,24 @@ static void find_object(span *object) {
                             : "holds a value that is not a JSON object";
         return;
     }
-    char *at = object->start;
-    bool in_string = false;
-    for (size_t depth = 0; *at && (depth > 0 || at == object->start); at++) {
+    const char *string = object->start;
+    size_t depth = 0;
+    size_t digits = 0;
+    do {
+        char *at = object->end;
         if (*at == '"')
-            in_string = !in_string;
-        else if (in_string)
-            at += *at == '\\' && at[1];
-        else if (*at == '{' || *at == '}')
-            depth += *at == '{' ? 1 : SIZE_MAX;
+            object->end += closing_quote(records, string = at, &object->breaks) - at;
+        else if (*at == ':')
+            object->outline = XXH3_64bits_withSeed(string, (size_t)(at - string), object->outline);
+        digits = (unsigned)(*at - '0') <= 9 ? digits + 1 : 0;
+        if (digits <= 1)
+            object->outline = (object->outline ^ (digits ? '9' : (uint8_t)*at)) * 0x9e3779b97f4a7c15;
+        else if (digits == BIGINT_DIGITS) /* its type depends on its value, so the outline is made unique */
+            object->outline += records->offset + 1;
+        depth += (size_t)((*at == '{') - (*at == '}'));
         object->breaks += *at == '\n';
-        object->fault = depth > 0 ? "has an object that is never closed" : NULL;
-    }
-    object->end = at;
+    } while (*object->end && *++object->end && depth > 0);
+    object->fault = depth > 0 ? "has an object that is never closed" : NULL;
 }
 
 static void read_more(sk_records *records) {
@@ -124,7 +134,7 @@ static bool take_record(sk_records *records) {
         char *start = records->text.data + records->at;
         span found = {start + (strncmp(start, "\xef\xbb\xbf", 3) == 0 ? 3 : 0)};
         found.end = found.start;
-        records->delimiter ? find_row(records, &found) : find_object(&found);
+        records->delimiter ? find_row(records, &found) : find_object(records, &found);
         bool complete = records->ended || found.end + 4 < records->text.data + records->text.size;
         if (found.end - start > RECORD_LIMIT)
             found.fault = "is longer than 64 MB, perhaps because a quote is never closed";
@@ -139,6 +149,7 @@ static bool take_record(sk_records *records) {
             records->record = found.start;
             records->size = (size_t)(found.end - found.start);
             records->line = records->lines + 1;
+            records->outline = found.outline;
             records->lines += found.breaks + (ending > 0);
             return true;
         }
@@ -175,17 +186,14 @@ bool sk_records_next(sk_records *records) {
     return false;
 }
 
-static char character(const json_t *detail, const char *key) {
-    return sk_member_text(detail, key) ? *sk_member_text(detail, key) : '\0';
-}
-
 void sk_records_open(sk_records *records, const char *path, const json_t *detail, uint64_t offset) {
-    *records = (sk_records){NULL,
-                            detail,
-                            character(detail, "delimiter"),
-                            character(detail, "quote"),
-                            character(detail, "escape"),
-                            .offset = offset};
+    *records = (sk_records){.detail = detail, .quote = '"', .escape = '\\', .offset = offset};
+    if (sk_member_text(detail, "delimiter")) {
+        records->delimiter = *sk_member_text(detail, "delimiter");
+        const char *quote = sk_member_text(detail, "quote");
+        records->quote = *(quote ? quote : "");
+        records->escape = *(quote ? sk_member_text(detail, "escape") : "");
+    }
     records->input = sk_input_open(path, sk_member_text(detail, "encoding"), offset, &records->error);
     sk_buffer_text(&records->text);
     for (records->skipping = offset ? 0 : sk_member_count(detail, "skip");

@@ -41,6 +41,7 @@ typedef struct {
     const char *record; /* the current one, without its line break */
     size_t size;
     uint64_t line;
+    uint64_t outline; /* JSON: a hash that objects share if they differ only in strings and digits */
 } sk_records;
 
 /* A field without its quotes, but still with its escapes. */
