@@ -84,6 +84,9 @@ static sk_texts coordinator_arguments(const local_cluster *local, int ready_desc
     add_number(local, &arguments, "--merge-seconds", options->merge_seconds);
     add_number(local, &arguments, "--max-queries", options->max_queries);
     add_number(local, &arguments, "--max-connections", options->max_connections);
+    add_number(local, &arguments, "--query-log-size", options->query_log_size);
+    add_flag(local, &arguments, "--query-log-age",
+             sk_arena_format(local->arena, "%" PRIu64 "ms", options->query_log_age));
     add_number(local, &arguments, "--ready-fd", (uint64_t)ready_descriptor);
     if (options->security.allow_insecure)
         SK_PUSH(local->arena, arguments, "--allow-insecure-network");

@@ -78,6 +78,10 @@ const sk_option sk_option_table[] = {
      "queries that run at once; more wait"},
     {"max-connections", SERVERS, SK_OPTION_COUNT, AT(max_connections), "N", NULL,
      "clients connected at once"},
+    {"query-log-size", SERVERS, SK_OPTION_SIZE, AT(query_log_size), "SIZE", "32MB",
+     "the most that skein.query_log keeps"},
+    {"query-log-age", SERVERS, SK_OPTION_DURATION, AT(query_log_age), "TIME", "30d",
+     "how long it keeps a statement"},
     {"ready-fd", SK_FOR_COORDINATOR, SK_OPTION_COUNT, AT(ready_descriptor), "N", NULL,
      "once listening, write the three addresses to this descriptor", 0, true},
 

@@ -82,6 +82,11 @@ static const char *store(sk_options *options, const sk_option *option, const cha
                                                                               : "a number from 1 to 1000000";
     case SK_OPTION_SIZE:
         return sk_parse_size(value, field, &ignored) && *(uint64_t *)field ? NULL : "a size such as 4GB";
+    case SK_OPTION_DURATION:
+        return *value && !isdigit((unsigned char)value[strlen(value) - 1]) &&
+                       sk_parse_duration(value, field) && *(uint64_t *)field
+                   ? NULL
+                   : "a time such as 90min, 12h or 30d";
     case SK_OPTION_ADDRESSES:
     case SK_OPTION_LIST:
         if (option->kind == SK_OPTION_ADDRESSES && !is_address(value))

@@ -45,6 +45,8 @@ typedef struct {
     uint32_t merge_seconds;
     uint32_t max_queries;
     uint32_t max_connections;
+    uint64_t query_log_size;
+    uint64_t query_log_age;
     uint32_t ready_descriptor;
 
     const char *name;
@@ -78,6 +80,7 @@ typedef enum {
     SK_OPTION_CHOICE,    /* one of the words in the placeholder */
     SK_OPTION_COUNT,
     SK_OPTION_SIZE,
+    SK_OPTION_DURATION, /* in milliseconds */
 } sk_option_kind;
 
 typedef struct {

@@ -48,6 +48,8 @@ int sk_command_coordinator(const sk_options *options, sk_error *error) {
         return sk_wrong_usage(error, "unexpected argument \"%s\"", options->operands.items[0]);
     if (!options->security.certificate != !options->security.key)
         return sk_wrong_usage(error, "--tls-cert and --tls-key go together");
+    if (options->query_log_size < 64 << 10 || options->query_log_size > 1 << 30)
+        return sk_wrong_usage(error, "--query-log-size takes 64kB to 1GB");
     SK_EACH (placement, options->placements) {
         if (!is_placement(*placement))
             return sk_wrong_usage(error, "--placement takes [TABLE=]auto|shared|sharded, not \"%s\"",
@@ -68,6 +70,8 @@ int sk_command_coordinator(const sk_options *options, sk_error *error) {
         .merge_seconds = options->merge_seconds,
         .max_queries = options->max_queries,
         .max_connections = options->max_connections,
+        .query_log_bytes = options->query_log_size,
+        .query_log_milliseconds = options->query_log_age,
         .security = options->security,
         .listening = ready_descriptor ? announce_ports : NULL,
         .context = &ready_descriptor,

@@ -316,3 +316,25 @@ bool sk_is_utf8(const char *text, size_t size) {
     }
     return true;
 }
+
+size_t sk_utf8_prefix(const char *text, size_t limit) {
+    size_t length = strnlen(text, limit);
+    while (length > 0 && ((uint8_t)text[length] & 0xC0) == 0x80) {
+        length--;
+    }
+    return length;
+}
+
+char *sk_utf8_copy(sk_arena *arena, const char *text, size_t limit) {
+    size_t size = sk_utf8_prefix(text, limit);
+    char *copy = sk_arena_text_n(arena, text, size);
+    for (size_t at = 0, width; at < size; at += width) {
+        uint8_t lead = (uint8_t)copy[at];
+        width = lead >= 0xF0 ? 4 : lead >= 0xE0 ? 3 : lead >= 0xC0 ? 2 : 1;
+        if (lead >= 0x80 && !sk_is_utf8(copy + at, SK_MIN(width, size - at))) {
+            copy[at] = '?';
+            width = 1;
+        }
+    }
+    return copy;
+}

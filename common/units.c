@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -32,6 +33,23 @@ bool sk_parse_size(const char *text, uint64_t *bytes, sk_error *error) {
     return true;
 }
 
+bool sk_parse_duration(const char *text, uint64_t *milliseconds) {
+    static const struct {
+        const char *name;
+        double milliseconds;
+    } UNITS[] = {{"", 1}, {"us", 1e-3}, {"ms", 1}, {"s", 1e3}, {"min", 6e4}, {"h", 3.6e6}, {"d", 8.64e7}};
+    char *unit;
+    double number = strtod(text, &unit);
+    for (size_t i = 0; unit != text && i < SK_COUNT(UNITS); i++) {
+        double product = ceil(number * UNITS[i].milliseconds);
+        if (strcmp(unit + strspn(unit, " "), UNITS[i].name) == 0 && number >= 0 && product < 0x1p50) {
+            *milliseconds = (uint64_t)product;
+            return true;
+        }
+    }
+    return false;
+}
+
 sk_size_text sk_format_size(uint64_t bytes) {
     size_t unit = 0;
     while (unit + 1 < SK_COUNT(units) && bytes >> (10 * (unit + 1)) != 0)
@@ -58,4 +76,8 @@ uint64_t sk_monotonic_microseconds(void) {
 
 uint64_t sk_epoch_microseconds(void) {
     return microseconds(CLOCK_REALTIME);
+}
+
+uint64_t sk_thread_cpu_microseconds(void) {
+    return microseconds(CLOCK_THREAD_CPUTIME_ID);
 }

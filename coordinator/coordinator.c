@@ -7,6 +7,7 @@
 #include "coordinator/cluster/membership.h"
 #include "coordinator/election.h"
 #include "coordinator/lake/lakes.h"
+#include "coordinator/query_log/log.h"
 #include "coordinator/scheduler/query.h"
 #include "coordinator/source/object/stores.h"
 #include "coordinator/source/object/warehouse.h"
@@ -83,6 +84,7 @@ static bool build(sk_coordinator *self, sk_error *error) {
         sk_warehouse_start(self->warehouse, self->loop);
     self->backend = (sk_backend){self->options, self->loop,       self->pool,      self->binder,
                                  self->catalog, self->membership, self->scheduler, workers};
+    self->backend.query_log = sk_query_log_create(self->loop, self->options);
     start_storage(self);
     self->backend.lakes =
         sk_lakes_create(self->loop, self->catalog, self->membership, self->options->iceberg_catalog, error);
@@ -145,6 +147,8 @@ static void take_down(sk_coordinator *self) {
     self->scheduler = NULL;
     if (self->clients)
         sk_clients_destroy(self->clients);
+    if (self->backend.query_log)
+        sk_query_log_destroy(self->backend.query_log);
     if (self->backend.storage) {
         sk_storage_destroy(self->backend.storage);
         sk_copies_destroy(self->backend.copies);

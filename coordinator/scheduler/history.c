@@ -1,5 +1,6 @@
 #include "coordinator/scheduler/history.h"
 
+#include "skein/lexer.h"
 #include "skein/log.h"
 #include "skein/units.h"
 
@@ -26,17 +27,9 @@ struct sk_history {
 
 /* JSON takes only UTF-8, and a text that was cut at a limit, or came from a client, may be something else. */
 static json_t *lenient_string(const char *text, size_t limit) {
-    size_t length = strnlen(text, limit);
-    while (length > 0 && ((unsigned char)text[length] & 0xc0) == 0x80)
-        length--;
-    json_t *string = json_stringn(text, length);
-    if (string)
-        return string;
-    char *ascii = sk_allocate(length + 1);
-    for (size_t i = 0; i < length; i++)
-        ascii[i] = (unsigned char)text[i] < 0x80 ? text[i] : '?';
-    string = json_string(ascii);
-    free(ascii);
+    sk_arena *arena = sk_arena_create();
+    json_t *string = json_string(sk_utf8_copy(arena, text, limit));
+    sk_arena_destroy(arena);
     return string;
 }
 
@@ -139,8 +132,7 @@ void sk_history_close(sk_history *history, sk_record *record, const sk_error *er
     record->elapsed = sk_monotonic_microseconds() - record->began;
     double milliseconds = (double)record->elapsed / 1000;
     if (error) {
-        record->state =
-            strcmp(error->sqlstate, SK_STATE_CANCELLED) == 0 ? SK_RECORD_CANCELLED : SK_RECORD_FAILED;
+        record->state = sk_is_cancellation(error) ? SK_RECORD_CANCELLED : SK_RECORD_FAILED;
         record->error = lenient_string(error->message, sizeof error->message);
         sk_log(SK_LOG_INFO, record->id, "%s after %.1f ms: %s", STATE_NAMES[record->state], milliseconds,
                error->message);
@@ -154,6 +146,10 @@ void sk_history_close(sk_history *history, sk_record *record, const sk_error *er
     TAILQ_INSERT_HEAD(&history->closed, record, siblings);
     if (!evtimer_pending(history->archive, NULL))
         evtimer_add(history->archive, &(struct timeval){.tv_usec = ARCHIVE_DELAY_MICROSECONDS});
+}
+
+void sk_history_count_failure(sk_history *history, const sk_error *error) {
+    ++*(sk_is_cancellation(error) ? &history->totals.cancelled : &history->totals.failed);
 }
 
 static json_t *summarise(const sk_record *record) {

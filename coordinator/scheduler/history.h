@@ -27,6 +27,7 @@ typedef struct sk_record {
     double progress;     /* the most that sk_run_progress has given */
     uint64_t tasks_sent; /* over all runs */
     uint64_t bytes_exchanged;
+    uint64_t bytes_spilled;
     sk_planned planned; /* of the current run, if any */
     bool stepping;      /* another thread is using that */
 
@@ -49,6 +50,8 @@ sk_record *sk_history_open(sk_history *history, uint64_t id, const char *user, c
 void sk_record_retry(sk_record *record, const char *format, ...) SK_PRINTF(2, 3);
 /* Logs the end. The record stays valid until the loop's next turn. `error` is NULL for success. */
 void sk_history_close(sk_history *history, sk_record *record, const sk_error *error);
+
+void sk_history_count_failure(sk_history *history, const sk_error *error);
 
 /* As sk_scheduler_queries, sk_scheduler_query and sk_scheduler_count. */
 json_t *sk_history_list(const sk_history *history);

@@ -181,10 +181,12 @@ static void take(sk_host *host, const incoming *event) {
     uint32_t worker = sk_run_worker_of(host->run, event->message->id);
     if (worker == UINT32_MAX || host->workers.items[worker].link != event->link)
         return;
-    if (event->message->kind == SK_MESSAGE_TASK_DONE)
+    if (event->message->kind == SK_MESSAGE_TASK_DONE) {
+        host->options.record->bytes_spilled += event->message->report.bytes_spilled;
         sk_log(SK_LOG_DEBUG, host->options.record->id, "task %u gave %" PRIu64 " rows on %s in %.1f ms",
                event->message->id, event->message->report.rows_out, host->workers.items[worker].peer->name,
                (double)event->message->report.run_microseconds / 1000);
+    }
     sk_run_receive(host->run, event->message, event->payload, event->at);
 }
 

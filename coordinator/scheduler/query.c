@@ -106,6 +106,26 @@ static void end_run(sk_query *query) {
 
 /* ---- Finishing ---- */
 
+static void note_leaving_queue(const sk_query *query) {
+    sk_logged_statement *logged = query->request.logged;
+    if (logged && query->record->state == SK_RECORD_QUEUED) {
+        logged->queued--;
+        logged->queued_microseconds += sk_monotonic_microseconds() - query->record->began;
+    }
+}
+
+static void note_ending(sk_query *query, const sk_error *error) {
+    sk_logged_statement *logged = query->request.logged;
+    if (!logged)
+        return;
+    note_leaving_queue(query);
+    logged->unfinished--;
+    logged->failure_counted |= error != NULL;
+    logged->bytes_exchanged += query->record->bytes_exchanged;
+    logged->bytes_spilled += query->record->bytes_spilled;
+    sk_logged_release(&query->request.logged);
+}
+
 static void finish(sk_query *query, const sk_query_outcome *outcome, const sk_error *error) {
     sk_scheduler *scheduler = query->scheduler;
     if (query->refresh)
@@ -116,6 +136,7 @@ static void finish(sk_query *query, const sk_query_outcome *outcome, const sk_er
         end_run(query);
     sk_planned_free(&(sk_planned){query->queued});
     TAILQ_REMOVE(&scheduler->queries, query, siblings);
+    note_ending(query, error);
     sk_history_close(scheduler->history, query->record, error);
     give_up_place(query);
 
@@ -183,6 +204,7 @@ static void on_planned(void *context, sk_planned planned, const sk_error *error)
 
 static void begin(sk_query *query) {
     const sk_query_request *request = &query->request;
+    note_leaving_queue(query);
     query->record->state = SK_RECORD_RUNNING;
     query->avoided = SK_CLONE(query->arena, query->unreachable);
     if (request->mode != SK_QUERY_EXPLAIN && !request->destination && query->restarts == 0 &&
@@ -291,11 +313,18 @@ sk_query *sk_query_start(sk_scheduler *scheduler, sk_bound bound, const sk_query
     struct event_base *base = sk_loop_base(scheduler->parts.loop);
     sk_arena *arena = sk_arena_create();
     sk_query *query = SK_NEW(arena, sk_query);
-    uint64_t id = ++scheduler->last_id;
+    sk_logged_statement *logged = sk_logged_retain(request->logged);
+    uint64_t id = logged && logged->queries == 0 ? logged->id : ++scheduler->last_id;
+    if (logged) {
+        logged->queries++;
+        logged->unfinished++;
+        logged->queued++;
+    }
     *query = (sk_query){
         .scheduler = scheduler,
         .arena = arena,
-        .record = sk_history_open(scheduler->history, id, request->user, bound.statement->sql),
+        .record = sk_history_open(scheduler->history, id, request->user,
+                                  logged ? logged->sql : bound.statement->sql),
         .request = sk_query_request_copy(arena, request),
         .handlers = *handlers,
         .context = context,
@@ -307,7 +336,7 @@ sk_query *sk_query_start(sk_scheduler *scheduler, sk_bound bound, const sk_query
     };
     remember_statement(query, bound.statement);
     TAILQ_INSERT_TAIL(&scheduler->queries, query, siblings);
-    sk_log(SK_LOG_DEBUG, id, "received: %.200s", query->sql);
+    sk_log(SK_LOG_DEBUG, id, "received: %.200s", json_string_value(query->record->sql));
 
     if (scheduler->stopped.kind != SK_ERROR_NONE)
         sk_query_cancel(query, &scheduler->stopped);

@@ -32,5 +32,9 @@ json_t *sk_scheduler_queries(const sk_scheduler *scheduler);
 json_t *sk_scheduler_query(const sk_scheduler *scheduler, uint64_t id);
 
 sk_scheduler_totals sk_scheduler_count(const sk_scheduler *scheduler);
+/* Counts a statement that failed or was cancelled, though none of its queries here did. */
+void sk_scheduler_count_failure(sk_scheduler *scheduler, const sk_error *error);
+/* For a statement. Its first query takes the same id. */
+uint64_t sk_scheduler_next_id(sk_scheduler *scheduler);
 
 #endif

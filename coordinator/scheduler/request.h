@@ -2,6 +2,7 @@
 #ifndef SKEIN_COORDINATOR_SCHEDULER_REQUEST_H
 #define SKEIN_COORDINATOR_SCHEDULER_REQUEST_H
 
+#include "coordinator/query_log/statement.h"
 #include "skein/planner.h"
 
 struct evbuffer;
@@ -25,6 +26,7 @@ typedef enum {
 typedef struct {
     sk_query_mode mode;
     const char *user;
+    sk_logged_statement *logged; /* NULL, or the client's statement, which is told what the query uses */
     sk_settings settings;
     sk_bytes formats;
     const char *destination; /* see sk_plan_options */

@@ -94,3 +94,11 @@ json_t *sk_scheduler_query(const sk_scheduler *scheduler, uint64_t id) {
 sk_scheduler_totals sk_scheduler_count(const sk_scheduler *scheduler) {
     return sk_history_count(scheduler->history);
 }
+
+void sk_scheduler_count_failure(sk_scheduler *scheduler, const sk_error *error) {
+    sk_history_count_failure(scheduler->history, error);
+}
+
+uint64_t sk_scheduler_next_id(sk_scheduler *scheduler) {
+    return ++scheduler->last_id;
+}

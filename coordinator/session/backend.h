@@ -21,6 +21,7 @@ typedef struct {
     struct sk_storage *storage;
     bool transactions; /* the default of skein.transactions */
     struct sk_lakes *lakes;
+    struct sk_query_log *query_log;
 } sk_backend;
 
 #endif

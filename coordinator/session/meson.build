@@ -1,4 +1,5 @@
 coordinator_sources += files(
+  'activity.c',
   'identity.c',
   'message.c',
   'session.c',

@@ -8,6 +8,7 @@
 #ifndef SKEIN_SESSION_SESSION_H
 #define SKEIN_SESSION_SESSION_H
 
+#include "coordinator/query_log/statement.h"
 #include "coordinator/session/backend.h"
 #include "coordinator/session/message.h"
 #include "coordinator/session/variables.h"
@@ -36,6 +37,21 @@ typedef enum {
 
 typedef struct sk_portal sk_portal;
 
+/* activity.h keeps this up. Its times are epoch microseconds, or 0. */
+typedef struct {
+    LIST_ENTRY(sk_session) link;
+    struct sk_sessions *sessions; /* NULL unless it is listed there */
+    char address[64];
+    char port[8];
+    uint64_t connected;
+    uint64_t transaction_began;
+    uint64_t statement_began;
+    uint64_t changed;
+    sk_logged_statement *statement; /* NULL while it is idle */
+    uint64_t statement_id;          /* these two are then the last one's */
+    sk_buffer sql;
+} sk_activity;
+
 typedef struct sk_session {
     const sk_backend *backend;
     struct evbuffer *in; /* what the client has sent after the message being handled */
@@ -45,6 +61,7 @@ typedef struct sk_session {
     uint32_t process;       /* what pg_backend_pid() gives */
     char *user;
     char *database;
+    sk_activity activity;
 
     sk_variables variables;
     sk_variables lasting;  /* the same without SET LOCAL: what COMMIT keeps */

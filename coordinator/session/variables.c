@@ -2,6 +2,7 @@
 
 #include "coordinator/session/message.h"
 #include "coordinator/session/zone.h"
+#include "skein/units.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -71,21 +72,12 @@ static const char *time_zone(sk_variables *variables, const char *value) {
 }
 
 static const char *statement_timeout(sk_variables *variables, const char *value) {
-    static const struct {
-        const char *name;
-        double milliseconds;
-    } UNITS[] = {{"", 1}, {"us", 1e-3}, {"ms", 1}, {"s", 1e3}, {"min", 6e4}, {"h", 3.6e6}, {"d", 8.64e7}};
-    char *unit;
-    double number = strtod(value, &unit);
-    for (size_t i = 0; unit != value && i < SK_COUNT(UNITS); i++) {
-        double milliseconds = ceil(number * UNITS[i].milliseconds);
-        if (strcmp(unit + strspn(unit, " "), UNITS[i].name) == 0 && number >= 0 &&
-            milliseconds <= INT32_MAX) {
-            variables->timeout_milliseconds = (uint64_t)milliseconds;
-            return value;
-        }
+    uint64_t milliseconds;
+    if (!sk_parse_duration(value, &milliseconds) || milliseconds > INT32_MAX) {
+        return NULL;
     }
-    return NULL;
+    variables->timeout_milliseconds = milliseconds;
+    return value;
 }
 
 static const char *isolation(sk_variables *variables, const char *value) {

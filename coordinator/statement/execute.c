@@ -1,5 +1,6 @@
 #include "coordinator/statement/execute.h"
 
+#include "coordinator/session/activity.h"
 #include "coordinator/statement/kinds.h"
 #include "coordinator/statement/prepare.h"
 #include "coordinator/statement/select.h"
@@ -87,14 +88,26 @@ static bool keeps_promise(const sk_portal *portal, const sk_fields *fields, sk_e
     return same || sk_fail(error, SK_STATE_UNSUPPORTED, "cached plan must not change result type");
 }
 
+static void note_ending(sk_portal *portal, uint64_t rows) {
+    if (portal->logged != NULL) {
+        portal->logged->rows += rows;
+    }
+    if (!portal->suspended) {
+        sk_activity_end(portal->session, portal->logged, NULL);
+        sk_logged_release(&portal->logged);
+    }
+}
+
 static void send_ending(sk_portal *portal, bool has_rows) {
     struct evbuffer *out = portal->session->out;
     uint64_t count = portal->delivery.count;
     portal->delivery.count = 0;
     portal->finished = !has_rows;
+    portal->suspended = has_rows && count == portal->delivery.limit;
+    note_ending(portal, count);
     if (portal->command.kind == SK_COMMAND_EMPTY) {
         sk_send_empty(out, 'I');
-    } else if (has_rows && count == portal->delivery.limit) {
+    } else if (portal->suspended) {
         sk_send_empty(out, 's');
     } else if (portal->counted) {
         sk_send_complete(out, sk_arena_format(portal->arena, "%s %" PRIu64, portal->command.tag, count));

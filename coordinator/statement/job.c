@@ -3,10 +3,12 @@
 #include "coordinator/catalog/catalog.h"
 #include "coordinator/lake/pin.h"
 #include "coordinator/postgres/dialect.h"
+#include "coordinator/session/activity.h"
 #include "coordinator/session/scope.h"
 #include "coordinator/statement/isolation.h"
 #include "coordinator/system/state.h"
 #include "skein/http.h"
+#include "skein/units.h"
 
 #include <event2/event.h>
 #include <pthread.h>
@@ -38,6 +40,7 @@ struct sk_bind_job {
     sk_system_state system;
     sk_job_result result;
     sk_error error;
+    uint64_t cpu_microseconds;
 
     /* The loop's. */
     sk_session *session; /* NULL once released */
@@ -132,7 +135,9 @@ static bool workers_could_run(const sk_bind_job *job, const sk_statement *statem
 static void run_here(sk_bind_job *job, sk_binding *binding, const sk_statement *statement) {
     bool movable = workers_could_run(job, statement);
     set_running(job, binding, true, movable);
+    job->system.is_running = true;
     job->result.ran = execute(job, sk_binding_connection(binding), movable ? SMALL_RESULT : LARGEST_RESULT);
+    job->system.is_running = false;
     if (!job->result.ran) {
         sk_buffer_free(&job->result.rows);
         bool too_much =
@@ -264,8 +269,7 @@ static void parse_queries(sk_bind_job *job, sk_binding *binding) {
     job->error = (sk_error){0};
 }
 
-static void work(void *context) {
-    sk_bind_job *job = context;
+static void work(sk_bind_job *job) {
     sk_binding *binding = begin_binding(job);
     if (binding == NULL) {
         return;
@@ -291,6 +295,13 @@ static void work(void *context) {
     if (strcmp(job->error.sqlstate, SK_STATE_NO_TABLE) == 0) {
         sk_rest_source_explain(job->backend->lakes->source, &job->error);
     }
+}
+
+static void work_and_measure(void *context) {
+    sk_bind_job *job = context;
+    uint64_t before = sk_thread_cpu_microseconds();
+    work(job);
+    job->cpu_microseconds += sk_thread_cpu_microseconds() - before;
 }
 
 static void clear_result(sk_bind_job *job) {
@@ -345,6 +356,7 @@ static void on_done(void *context) {
         if (job->result.bound.statement != NULL) {
             sk_session_note_reads(job->session, job->result.bound.statement, false);
         }
+        sk_activity_charge(job->session, job->cpu_microseconds);
         job->finished = true;
         sk_session_wake(job->session);
     }
@@ -354,7 +366,7 @@ static void submit(sk_bind_job *job) {
     job->system.cluster = sk_snapshot_retain(job->snapshot);
     job->result.bound = (sk_bound){sk_arena_create(), job->system.cluster, NULL};
     evtimer_add(job->ticker, &(struct timeval){.tv_usec = TICK_MICROSECONDS});
-    sk_pool_submit(job->backend->pool, work, on_done, job);
+    sk_pool_submit(job->backend->pool, work_and_measure, on_done, job);
 }
 
 static void submit_again(void *context) {

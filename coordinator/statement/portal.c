@@ -1,5 +1,7 @@
 #include "coordinator/statement/portal.h"
 
+#include "coordinator/session/activity.h"
+
 #include <string.h>
 
 enum {
@@ -54,10 +56,20 @@ sk_portal *sk_portal_create(sk_session *session, const char *name, const char *s
     return portal;
 }
 
+static void end_logged(sk_portal *portal) {
+    sk_error reason;
+    sk_fail(&reason, SK_STATE_CANCELLED, "the client closed the statement before it had run");
+    sk_activity_end(portal->session, portal->logged, portal->suspended ? NULL : &reason);
+    sk_logged_release(&portal->logged);
+}
+
 void sk_portal_close(sk_portal *portal) {
     sk_session *session = portal->session;
     if (session->current.portal == portal) {
         session->current.portal = NULL;
+    }
+    if (portal->logged != NULL) {
+        end_logged(portal);
     }
     LIST_REMOVE(portal, link);
     session->portal_count--;
@@ -101,7 +113,7 @@ sk_progress sk_portal_bind(sk_portal *portal, sk_error *error) {
         }
         bool sent = portal->command.kind == SK_COMMAND_QUERY || portal->command.kind == SK_COMMAND_COPY;
         bool lazy = portal->lazy || !sent;
-        portal->stream = sk_row_stream_open(portal->session, sql, &portal->command,
+        portal->stream = sk_row_stream_open(portal->session, sql, &portal->command, portal->logged,
                                             sent ? portal->formats : (sk_bytes){0}, lazy);
     }
     sk_progress progress = sk_row_stream_bind(portal->stream, error);

@@ -14,6 +14,7 @@ struct sk_portal {
     sk_tokens tokens;
     uint32_t characters; /* how many came before it in the text that the client sent */
     sk_command command;
+    sk_logged_statement *logged; /* NULL unless the client is to run it, and again once it has ended */
     sk_bytes formats;
     sk_numbers promised; /* the types that the client was told of, if it has not asked this portal */
 
@@ -21,10 +22,11 @@ struct sk_portal {
     sk_delivery delivery;
     void *work; /* whatever else its command keeps, with what stops that */
     sk_callback release_work;
-    unsigned step; /* the place of a command that has several */
-    bool lazy;     /* it will only be described */
-    bool expanded; /* by EXECUTE, so a place in its text is none in the client's */
-    bool counted;  /* its tag ends with the number of rows */
+    unsigned step;  /* the place of a command that has several */
+    bool lazy;      /* it will only be described */
+    bool expanded;  /* by EXECUTE, so a place in its text is none in the client's */
+    bool counted;   /* its tag ends with the number of rows */
+    bool suspended; /* by Execute's limit on rows */
     bool finished;
     bool held;      /* a cursor WITH HOLD ... */
     bool committed; /* ... whose transaction has ended well */

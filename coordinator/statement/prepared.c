@@ -43,6 +43,7 @@ bool sk_prepared_make_room(sk_session *session, const char *name, sk_error *erro
 
 bool sk_prepared_add(sk_session *session, sk_prepared *prepared, sk_error *error) {
     prepared->cost = PREPARED_OVERHEAD + strlen(prepared->name) + strlen(prepared->sql) +
+                     (prepared->sent != NULL ? strlen(prepared->sent) : 0) +
                      prepared->parameter_types.capacity * 2 * sizeof(uint32_t);
     if (prepared->name[0] != '\0' && session->prepared_bytes + prepared->cost > PREPARED_BYTES) {
         return sk_fail(error, SK_STATE_LIMIT, "a session's prepared statements can take at most %d MB",

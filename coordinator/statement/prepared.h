@@ -11,6 +11,7 @@ typedef struct sk_prepared {
     sk_arena *arena;
     const char *name;
     const char *sql;
+    const char *sent;    /* NULL, or the same with the comments and the semicolon that came around it */
     uint32_t characters; /* see sk_portal */
     size_t cost;
     sk_numbers parameter_types;

@@ -19,6 +19,7 @@ static sk_row_stream *create(sk_session *session) {
 }
 
 static void destroy(sk_row_stream *stream) {
+    sk_logged_release(&stream->request.logged);
     evbuffer_free(stream->rows);
     sk_arena_destroy(stream->arena);
 }
@@ -60,12 +61,13 @@ static sk_bytes copy_bytes(sk_arena *arena, sk_bytes bytes) {
 }
 
 sk_row_stream *sk_row_stream_open(sk_session *session, const char *sql, const sk_command *command,
-                                  sk_bytes formats, bool lazy) {
+                                  sk_logged_statement *logged, sk_bytes formats, bool lazy) {
     sk_row_stream *stream = create(session);
     stream->sql = sk_arena_text(stream->arena, sql);
     stream->described_query = command->described;
     stream->variables = session->variables;
     stream->request.user = sk_arena_text(stream->arena, session->user);
+    stream->request.logged = sk_logged_retain(logged);
     stream->request.settings = session->variables.settings;
     if (command->kind == SK_COMMAND_EXPLAIN) {
         stream->request.mode = command->analyze ? SK_QUERY_ANALYZE : SK_QUERY_EXPLAIN;
@@ -307,12 +309,16 @@ sk_progress sk_row_stream_deliver(sk_row_stream *stream, sk_delivery *delivery, 
     if (count > 0 && !sk_session_has_room(stream->session)) {
         return SK_WAITING;
     }
+    size_t held = evbuffer_get_length(stream->rows);
     bool check_text = sk_variables_client_cuts_text(&stream->session->variables);
     if (count > 0 && count == stream->waiting && delivery->copy == NULL && !delivery->discard &&
         !check_text) {
         evbuffer_add_buffer(stream->session->out, stream->rows);
     } else if (!move_rows(stream, delivery, count, check_text, error)) {
         return SK_FAILED;
+    }
+    if (stream->request.logged != NULL && !delivery->discard) {
+        stream->request.logged->bytes_returned += held - evbuffer_get_length(stream->rows);
     }
     stream->waiting -= count;
     delivery->count += count;

@@ -34,7 +34,7 @@ typedef struct sk_row_stream {
 
 /* Starts to bind. Unless `lazy`, a statement that needs no worker is run in the same step. */
 sk_row_stream *sk_row_stream_open(sk_session *session, const char *sql, const sk_command *command,
-                                  sk_bytes formats, bool lazy);
+                                  sk_logged_statement *logged, sk_bytes formats, bool lazy);
 /* A finished stream of text columns, to which the caller adds rows. */
 sk_row_stream *sk_row_stream_of_text(sk_session *session, const char *const *names, size_t count);
 void sk_row_stream_add(sk_row_stream *stream, const char *const *values);

@@ -120,7 +120,7 @@ static void pass_notice(void *context, const char *message) {
 sk_inner_request sk_inner_request_of(sk_write_run *run, sk_sink sink) {
     sk_session *session = run->session;
     return (sk_inner_request){session->backend, session->user, session->variables.settings, sink, wake,
-                              pass_notice,      session};
+                              pass_notice,      session,       run->portal->logged};
 }
 
 void sk_run_bound(sk_write_run *run, sk_sink sink) {

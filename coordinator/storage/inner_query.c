@@ -5,11 +5,16 @@
 
 #include <event2/buffer.h>
 
+static void destroy(sk_inner_query *inner) {
+    sk_logged_release(&inner->request.logged);
+    sk_arena_destroy(inner->arena);
+}
+
 static void finish(sk_inner_query *inner) {
     inner->finished = true;
     inner->error.position = 0; /* it would be a place in SQL that the client never saw */
     if (inner->released)
-        sk_arena_destroy(inner->arena);
+        destroy(inner);
     else
         inner->request.finished(inner->request.context);
 }
@@ -59,6 +64,7 @@ static sk_inner_query *create(const sk_inner_request *request, sk_bound bound) {
     sk_arena *arena = sk_arena_create();
     sk_inner_query *inner = SK_NEW(arena, sk_inner_query);
     *inner = (sk_inner_query){.arena = arena, .request = *request, .bound = bound};
+    sk_logged_retain(request->logged);
     inner->request.user = sk_arena_text(arena, request->user);
     inner->request.sink = (sk_sink){sk_arena_text(arena, request->sink.destination),
                                     sk_columns_copy(arena, request->sink.columns)};
@@ -68,6 +74,7 @@ static sk_inner_query *create(const sk_inner_request *request, sk_bound bound) {
 static void schedule(sk_inner_query *inner) {
     static const sk_query_handlers HANDLERS = {on_notice, on_fields, on_rows, on_finished};
     sk_query_request request = {.user = inner->request.user,
+                                .logged = inner->request.logged,
                                 .settings = inner->request.settings,
                                 .destination = inner->request.sink.destination,
                                 .destination_columns = inner->request.sink.columns};
@@ -116,7 +123,7 @@ void sk_inner_query_release(sk_inner_query **owner) {
     if (inner == NULL)
         return;
     if (inner->finished) {
-        sk_arena_destroy(inner->arena);
+        destroy(inner);
         return;
     }
     inner->released = true;

@@ -15,6 +15,7 @@ typedef struct {
     sk_callback finished; /* never from inside a call to this header */
     void (*notice)(void *context, const char *message); /* may be NULL */
     void *context;
+    sk_logged_statement *logged; /* NULL, or the client's statement that it is part of */
 } sk_inner_request;
 
 /* Others only read the first group of fields. */

@@ -86,6 +86,11 @@ static void begin_scan(duckdb_init_info info) {
     scan->rows.arena = arena;
     bound->table->fill(bound->state, &scan->rows);
     duckdb_init_set_init_data(info, scan, end_scan);
+    if (scan->rows.error.kind != SK_ERROR_NONE) {
+        char *text = sk_error_for_engine(&scan->rows.error);
+        duckdb_init_set_error(info, text);
+        free(text);
+    }
 }
 
 static void scan_table(duckdb_function_info info, duckdb_data_chunk chunk) {
@@ -120,6 +125,33 @@ static bool register_function(duckdb_connection connection, const sk_base_table 
     duckdb_destroy_logical_type(&text);
     duckdb_destroy_table_function(&function);
     return ok || sk_fail(error, SK_STATE_INTERNAL, "the system tables' function could not be registered");
+}
+
+static void bind_function(duckdb_bind_info info) {
+    (void)info;
+    sk_binder_mark_local();
+}
+
+bool sk_system_function_register(duckdb_connection connection, const sk_system_function *function,
+                                 sk_error *error) {
+    duckdb_scalar_function made = duckdb_create_scalar_function();
+    duckdb_scalar_function_set_name(made, function->name);
+    for (size_t i = 0; i < SK_COUNT(function->parameters); i++) {
+        duckdb_logical_type type = duckdb_create_logical_type(function->parameters[i]);
+        duckdb_scalar_function_add_parameter(made, type);
+        duckdb_destroy_logical_type(&type);
+    }
+    duckdb_logical_type result = duckdb_create_logical_type(function->result);
+    duckdb_scalar_function_set_return_type(made, result);
+    duckdb_scalar_function_set_bind(made, bind_function);
+    duckdb_scalar_function_set_function(made, function->call);
+    if (function->has_effects) {
+        duckdb_scalar_function_set_volatile(made);
+    }
+    bool registered = duckdb_register_scalar_function(connection, made) == DuckDBSuccess;
+    duckdb_destroy_scalar_function(&made);
+    duckdb_destroy_logical_type(&result);
+    return registered || sk_fail(error, SK_STATE_INTERNAL, "%s could not be registered", function->name);
 }
 
 bool sk_system_define(duckdb_connection connection, sk_buffer *sql, sk_error *error) {

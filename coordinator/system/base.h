@@ -10,6 +10,7 @@
 typedef struct {
     sk_arena *arena;
     sk_texts cells; /* row after row; NULL for NULL */
+    sk_error error; /* set it if they cannot be had */
 } sk_system_rows;
 
 typedef struct {
@@ -28,6 +29,17 @@ void sk_system_add_counts(sk_system_rows *rows, const uint64_t *counts, size_t c
 /* Adds the table function, and a view for each table. The list of lists, and each list, end with NULL. */
 bool sk_base_tables_create(duckdb_connection connection, const sk_base_table *const *lists,
                            sk_error *error) SK_CHECKED;
+/* A scalar function that only the coordinator has. */
+typedef struct {
+    const char *name;
+    duckdb_type parameters[2];
+    duckdb_type result;
+    duckdb_scalar_function_t call;
+    bool has_effects; /* so it is called once for each row, and never while planning */
+} sk_system_function;
+
+bool sk_system_function_register(duckdb_connection connection, const sk_system_function *function,
+                                 sk_error *error) SK_CHECKED;
 /* Runs the statements in a buffer, and frees the buffer. */
 bool sk_system_define(duckdb_connection connection, sk_buffer *sql, sk_error *error) SK_CHECKED;
 void sk_vector_set_null(duckdb_vector vector, idx_t row);

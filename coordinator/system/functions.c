@@ -1,8 +1,7 @@
 #include "coordinator/system/functions.h"
 
-#include "coordinator/system/base.h"
+#include "coordinator/system/activity.h"
 #include "coordinator/system/details.h"
-#include "skein/binder.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -55,11 +54,6 @@ static const char *look_up(sk_system_state *state, sk_arena *arena, const char *
     return sk_arena_format(arena, "%" PRIu64, relation->table != NULL ? relation->table->bytes : 0);
 }
 
-static void bind_property(duckdb_bind_info info) {
-    (void)info;
-    sk_binder_mark_local();
-}
-
 static void read_property(duckdb_function_info info, duckdb_data_chunk input, duckdb_vector output) {
     sk_system_state *state = sk_system_current();
     if (state == NULL) {
@@ -82,23 +76,6 @@ static void read_property(duckdb_function_info info, duckdb_data_chunk input, du
             sk_vector_set_null(output, row);
     }
     sk_arena_destroy(arena);
-}
-
-static bool register_property(duckdb_connection connection, sk_error *error) {
-    duckdb_logical_type text = duckdb_create_logical_type(DUCKDB_TYPE_VARCHAR);
-    duckdb_logical_type oid = duckdb_create_logical_type(DUCKDB_TYPE_UINTEGER);
-    duckdb_scalar_function function = duckdb_create_scalar_function();
-    duckdb_scalar_function_set_name(function, "skein_lookup");
-    duckdb_scalar_function_add_parameter(function, text);
-    duckdb_scalar_function_add_parameter(function, oid);
-    duckdb_scalar_function_set_return_type(function, text);
-    duckdb_scalar_function_set_bind(function, bind_property);
-    duckdb_scalar_function_set_function(function, read_property);
-    bool registered = duckdb_register_scalar_function(connection, function) == DuckDBSuccess;
-    duckdb_destroy_scalar_function(&function);
-    duckdb_destroy_logical_type(&text);
-    duckdb_destroy_logical_type(&oid);
-    return registered || sk_fail(error, SK_STATE_INTERNAL, "the catalog's function could not be registered");
 }
 
 /* ---- The macros ---- */
@@ -151,6 +128,8 @@ static const struct {
      "has_sequence_privilege has_function_privilege has_type_privilege pg_has_role ", GRANTED},
     {"has_column_privilege ", "(x, y, z) AS true, (w, x, y, z) AS true"},
     {"pg_advisory_unlock_all ", "() AS ''"}, /* no advisory lock can be taken */
+    {"pg_cancel_backend ", "(x) AS skein_signal(x::BIGINT, false)"},
+    {"pg_terminate_backend ", "(x, timeout := 0) AS skein_signal(x::BIGINT, true)"},
     {"pg_get_expr ", "(x, y, pretty := false) AS x::TEXT"},
     {"pg_get_indexdef ", "(x, y := 0, pretty := false) AS " NUMBERED("index", "y")},
     {"pg_get_constraintdef pg_get_triggerdef pg_get_ruledef ", "(x, pretty := false) AS " NO_TEXT},
@@ -183,7 +162,10 @@ bool sk_pg_catalog_has_function(const char *name) {
 }
 
 bool sk_pg_catalog_functions_create(duckdb_connection connection, sk_error *error) {
-    if (!register_property(connection, error))
+    static const sk_system_function LOOKUP = {
+        "skein_lookup", {DUCKDB_TYPE_VARCHAR, DUCKDB_TYPE_UINTEGER}, DUCKDB_TYPE_VARCHAR, read_property};
+    if (!sk_system_function_register(connection, &LOOKUP, error) ||
+        !sk_signal_function_register(connection, error))
         return false;
     sk_buffer sql = {0};
     for (size_t i = 0; i < SK_COUNT(FUNCTIONS); i++)

@@ -1,4 +1,5 @@
 coordinator_sources += files(
+  'activity.c',
   'base.c',
   'catalog_rows.c',
   'details.c',

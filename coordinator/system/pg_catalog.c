@@ -131,6 +131,17 @@ const sk_catalog_relation sk_pg_catalog_relations[] = {
      "SELECT setting_name AS name, setting_value AS setting, setting_description AS short_desc, "
      "'user' AS context, 'string' AS vartype, if(setting_value = setting_default, 'default', "
      "'session') AS source, setting_default AS boot_val, false AS pending_restart FROM" SK_BASE("settings")},
+    {"pg_stat_activity", 0,
+     "datid oid, datname name, pid int4, leader_pid int4, usesysid oid, usename name, application_name text, "
+     "client_addr inet, client_hostname text, client_port int4, backend_start timestamptz, "
+     "xact_start timestamptz, query_start timestamptz, state_change timestamptz, wait_event_type text, "
+     "wait_event text, state text, backend_xid xid, backend_xmin xid, query_id int8, query text, backend_type text",
+     "SELECT 16383 AS datid, database_name AS datname, process AS pid, role_id AS usesysid, user_name AS usename, "
+     "application AS application_name, address AS client_addr, port AS client_port, connected AS backend_start, "
+     "transaction_began AS xact_start, statement_began AS query_start, changed AS state_change, "
+     "wait_type AS wait_event_type, wait AS wait_event, session_state AS state, "
+     "nullif(statement_id, 0) AS query_id, statement_sql AS query, 'client backend' AS backend_type "
+     "FROM" SK_BASE("activity")},
     {"pg_stat_all_tables", 0, TABLE_STATISTICS},
     {"pg_stat_user_tables", 0, TABLE_STATISTICS},
     {"pg_tables", 0,

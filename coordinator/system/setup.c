@@ -1,12 +1,13 @@
 #include "coordinator/system/setup.h"
 
-#include "coordinator/system/base.h"
+#include "coordinator/system/activity.h"
 #include "coordinator/system/functions.h"
 #include "coordinator/system/relations.h"
 #include "coordinator/system/types.h"
 
 bool sk_system_tables_setup(duckdb_connection connection, void *context, sk_error *error) {
-    static const sk_base_table *const BASE_TABLES[] = {sk_skein_tables, sk_catalog_base_tables, NULL};
+    static const sk_base_table *const BASE_TABLES[] = {sk_skein_tables, sk_activity_tables,
+                                                       sk_catalog_base_tables, NULL};
     (void)context;
     sk_buffer sql = {0};
     sk_buffer_add_text(&sql, "CREATE SCHEMA skein; CREATE SCHEMA " SK_CATALOG_SCHEMA

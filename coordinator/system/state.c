@@ -7,14 +7,60 @@
 
 static _Thread_local sk_system_state *current_state;
 
+static sk_session_status status_of(sk_arena *arena, const sk_session *session) {
+    const sk_activity *activity = &session->activity;
+    const sk_logged_statement *statement = activity->statement;
+    bool queued = statement != NULL && statement->queued > 0;
+    sk_error unused;
+    const char *application = sk_variables_show(&session->variables, arena, "application_name", &unused);
+    return (sk_session_status){
+        .process = session->process,
+        .role = session->variables.login_role,
+        .user = sk_arena_text(arena, session->user),
+        .database = sk_arena_text(arena, session->database),
+        .application = sk_utf8_copy(arena, application, SIZE_MAX),
+        .address = activity->address[0] != '\0' ? sk_arena_text(arena, activity->address) : NULL,
+        .port = activity->port[0] != '\0' ? sk_arena_text(arena, activity->port) : NULL,
+        .state = statement != NULL                      ? "active"
+                 : session->status == SK_IDLE           ? "idle"
+                 : session->status == SK_IN_TRANSACTION ? "idle in transaction"
+                                                        : "idle in transaction (aborted)",
+        .wait_type = statement == NULL ? "Client"
+                     : queued          ? "Queue"
+                                       : NULL,
+        .wait = statement == NULL ? "ClientRead"
+                : queued          ? "Admission"
+                                  : NULL,
+        .statement_id = activity->statement_id,
+        .sql = activity->sql.size > 0 ? sk_arena_text_n(arena, activity->sql.data, activity->sql.size) : "",
+        .connected = activity->connected,
+        .transaction_began = activity->transaction_began,
+        .statement_began = activity->statement_began,
+        .changed = activity->changed,
+    };
+}
+
+static void capture_sessions(sk_system_state *state, sk_sessions *sessions) {
+    const sk_session *session;
+    LIST_FOREACH (session, &sessions->list, activity.link) {
+        SK_PUSH(state->arena, state->sessions, status_of(state->arena, session));
+    }
+    state->signalled = sessions;
+}
+
 sk_system_state sk_system_capture(sk_arena *arena, const sk_session *session, const char *sql) {
     sk_system_state state = {
         .arena = arena,
         .user = sk_arena_text(arena, session->user),
         .scope = sk_session_scope(arena, session, &session->variables),
+        .backend = session->backend,
         .wants_columns = strcasestr(sql, "information_schema") != NULL ||
                          strcasestr(sql, "pg_attribute") != NULL || strcasestr(sql, "relnatts") != NULL,
     };
+    if (session->activity.sessions != NULL &&
+        (strcasestr(sql, "pg_stat_activity") != NULL || strcasestr(sql, "_backend") != NULL)) {
+        capture_sessions(&state, session->activity.sessions);
+    }
     if (strcasestr(sql, "skein") == NULL) {
         return state;
     }

@@ -3,6 +3,7 @@
 #define SKEIN_SYSTEM_STATE_H
 
 #include "coordinator/cluster/membership.h"
+#include "coordinator/session/activity.h"
 #include "coordinator/session/scope.h"
 
 #include <jansson.h>
@@ -10,6 +11,26 @@
 /* DuckDB has schemas of PostgreSQL's two names already, so the dialect sends clients to these. */
 #define SK_CATALOG_SCHEMA "postgres_catalog"
 #define SK_INFORMATION_SCHEMA "postgres_information"
+
+/* A row of pg_stat_activity. Its times are as in sk_activity. */
+typedef struct {
+    uint32_t process;
+    uint32_t role;
+    const char *user;
+    const char *database;
+    const char *application;
+    const char *address;
+    const char *port;
+    const char *state;
+    const char *wait_type;
+    const char *wait;
+    uint64_t statement_id;
+    const char *sql;
+    uint64_t connected;
+    uint64_t transaction_began;
+    uint64_t statement_began;
+    uint64_t changed;
+} sk_session_status;
 
 typedef struct {
     sk_arena *arena;
@@ -19,6 +40,10 @@ typedef struct {
     sk_variables variables;
     sk_worker_statuses workers;
     json_t *queries; /* NULL, or a reference for the holder to release */
+    SK_LIST(sk_session_status) sessions;
+    sk_sessions *signalled;    /* NULL unless those were copied; only the loop may look into it */
+    const sk_backend *backend; /* likewise, but for posting to the loop and reading the query log */
+    bool is_running;           /* for its client, and not to be described, explained or sent to the workers */
     bool wants_columns;
     sk_fields *view_fields;            /* if so, for each view */
     struct sk_system_objects *objects; /* see objects.h */

@@ -81,6 +81,7 @@ sk_clients *sk_clients_create(const sk_backend *backend, sk_error *error) {
     struct event_base *base = sk_loop_base(backend->loop);
     sk_clients *clients = sk_allocate(sizeof *clients);
     clients->connections.backend = backend;
+    clients->connections.sessions.signal = sk_connection_signal;
     clients->connections.limit =
         options->max_connections > 0 ? options->max_connections : DEFAULT_CONNECTIONS;
     clients->resume = evtimer_new(base, on_resume, clients);

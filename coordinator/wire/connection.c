@@ -62,6 +62,7 @@ bool sk_connection_admit(sk_connection *connection, sk_error *error) {
     all->last_process = all->last_process % INT32_MAX + 1;
     connection->cancel_key = (uint64_t)all->last_process << 32 | secret;
     connection->session.process = all->last_process;
+    sk_activity_open(&connection->session, &all->sessions, bufferevent_getfd(connection->socket));
     all->admitted++;
     return true;
 }
@@ -72,6 +73,7 @@ void sk_connection_send_ready(sk_connection *connection) {
         session->current.portal = NULL;
         sk_portals_end(session, SK_CLOSE_AT_COMMIT);
     }
+    sk_activity_rest(session);
     sk_variables_report(session->out, &session->variables, &session->reported);
     session->reported = session->variables;
     sk_buffer body = {0};
@@ -85,6 +87,17 @@ void sk_connection_interrupt(sk_connection *connection, const char *reason) {
                 "canceling statement due to %s", reason);
         sk_session_wake(&connection->session);
     }
+}
+
+void sk_connection_signal(sk_session *session, sk_signal signal) {
+    sk_connection *connection = (sk_connection *)((char *)session - offsetof(sk_connection, session));
+    if (signal == SK_SIGNAL_CANCEL) {
+        sk_connection_interrupt(connection, "user request");
+        return;
+    }
+    sk_error farewell;
+    sk_fail(&farewell, "57P01", "terminating connection due to administrator command");
+    sk_connection_close(connection, &farewell);
 }
 
 void sk_connections_cancel(sk_connections *all, uint64_t key) {
@@ -102,6 +115,7 @@ void sk_connection_close(sk_connection *connection, const sk_error *farewell) {
         return;
     }
     connection->closing = true;
+    sk_activity_close(session, farewell);
     if (farewell != NULL) {
         sk_send_report(session->out, "FATAL", farewell);
     }

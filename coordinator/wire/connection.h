@@ -2,7 +2,7 @@
 #ifndef SKEIN_WIRE_CONNECTION_H
 #define SKEIN_WIRE_CONNECTION_H
 
-#include "coordinator/session/session.h"
+#include "coordinator/session/activity.h"
 #include "coordinator/wire/access.h"
 
 enum {
@@ -15,6 +15,7 @@ typedef struct {
     const sk_backend *backend;
     sk_access access;
     LIST_HEAD(, sk_connection) list;
+    sk_sessions sessions; /* of those that are in, and not closing */
     uint32_t connected;
     uint32_t admitted;
     uint32_t limit;
@@ -38,6 +39,8 @@ typedef struct sk_connection {
         bool present;
         char type;
         sk_buffer body;
+        uint64_t began; /* on the monotonic clock */
+        sk_bytes sql;   /* what to log if it fails with no portal, once that is known */
         unsigned step;
         uint32_t offset; /* how far a simple query has got, in bytes and in characters */
         uint32_t characters;
@@ -55,6 +58,8 @@ bool sk_connection_admit(sk_connection *connection, sk_error *error) SK_CHECKED;
 void sk_connection_send_ready(sk_connection *connection);
 /* Fails the statement that is running, if there is one. */
 void sk_connection_interrupt(sk_connection *connection, const char *reason);
+/* For sk_sessions. */
+void sk_connection_signal(sk_session *session, sk_signal signal);
 void sk_connections_cancel(sk_connections *all, uint64_t key);
 /* Stops its work, sends the error if there is one, and has the connection destroyed once that has left. */
 void sk_connection_close(sk_connection *connection, const sk_error *farewell);

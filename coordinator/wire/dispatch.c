@@ -4,9 +4,11 @@
 #include "coordinator/statement/portal.h"
 #include "coordinator/statement/prepared.h"
 #include "coordinator/statement/transaction.h"
+#include "coordinator/wire/logging.h"
 #include "coordinator/wire/login.h"
 #include "coordinator/wire/protocol.h"
 #include "skein/log.h"
+#include "skein/units.h"
 
 #include <event2/buffer.h>
 #include <event2/bufferevent.h>
@@ -39,6 +41,8 @@ static sk_progress handle_terminate(sk_connection *connection, sk_reader message
 
 static sk_progress handle_sync(sk_connection *connection, sk_reader message, sk_error *error) {
     (void)message;
+    sk_buffer *last = &connection->session.activity.sql;
+    connection->message.sql = (sk_bytes){(const uint8_t *)last->data, last->size};
     return sk_transaction_end_implicit(&connection->session, error);
 }
 
@@ -107,6 +111,7 @@ static sk_progress handle_message(sk_connection *connection, sk_error *error) {
         progress = SK_FAILED;
     }
     if (progress == SK_FAILED) {
+        sk_log_failure(connection, error);
         report_failure(session, error);
     }
     connection->skipping = progress == SK_FAILED && !HANDLERS[row].then_ready;
@@ -139,6 +144,7 @@ static sk_progress read_message(sk_connection *connection, sk_error *error) {
     connection->message.body.size = (size_t)size;
     connection->message.type = (char)(typed ? header[0] : 0);
     connection->message.present = true;
+    connection->message.began = sk_monotonic_microseconds();
     if (connection->login == NULL) {
         sk_session_begin_statement(&connection->session);
     }
@@ -248,6 +254,7 @@ void sk_connection_create(sk_connections *all, int descriptor) {
 
 void sk_connection_destroy(sk_connection *connection) {
     sk_session *session = &connection->session;
+    sk_activity_close(session, NULL);
     end_message(connection);
     sk_portals_end(session, SK_CLOSE_ALL);
     sk_transaction_abandon(session);

@@ -5,6 +5,7 @@
 #include "coordinator/postgres/parameters.h"
 #include "coordinator/statement/execute.h"
 #include "coordinator/statement/prepared.h"
+#include "coordinator/wire/logging.h"
 
 #include <event2/buffer.h>
 #include <string.h>
@@ -61,8 +62,9 @@ static sk_progress infer_types(sk_prepared *prepared, sk_portal *portal, const s
     return progress;
 }
 
-static bool read_statement(sk_reader *message, sk_prepared *prepared, sk_error *error) {
+static bool read_statement(sk_reader *message, sk_prepared *prepared, sk_bytes *sent, sk_error *error) {
     prepared->name = sk_arena_text(prepared->arena, sk_read_text(message));
+    *sent = (sk_bytes){message->next, strnlen((const char *)message->next, message->left)};
     const char *text = sk_read_text(message);
     for (size_t count = sk_read_count(message); count > 0 && !message->broken; count--) {
         uint32_t type = (uint32_t)sk_read_integer(message, 4);
@@ -75,6 +77,7 @@ static bool read_statement(sk_reader *message, sk_prepared *prepared, sk_error *
     uint32_t end = 0;
     sk_next_statement(text, &start, &end);
     prepared->sql = sk_arena_text_n(prepared->arena, text + start, end - start);
+    prepared->sent = start == 0 && text[end] == '\0' ? NULL : sk_arena_text(prepared->arena, text);
     prepared->characters = sk_count_characters(text, start);
     return !sk_next_statement(text, &start, &end) ||
            sk_fail(error, SK_STATE_SYNTAX, "cannot insert multiple commands into a prepared statement");
@@ -115,10 +118,10 @@ sk_progress sk_handle_parse(sk_connection *connection, sk_reader message, sk_err
     sk_arena *arena = sk_arena_create();
     sk_prepared *prepared = SK_NEW(arena, sk_prepared);
     prepared->arena = arena;
-    sk_progress progress =
-        read_statement(&message, prepared, error) && sk_prepared_make_room(session, prepared->name, error)
-            ? type_parameters(session, prepared, error)
-            : SK_FAILED;
+    sk_progress progress = read_statement(&message, prepared, &connection->message.sql, error) &&
+                                   sk_prepared_make_room(session, prepared->name, error)
+                               ? type_parameters(session, prepared, error)
+                               : SK_FAILED;
     if (progress == SK_DONE && sk_prepared_add(session, prepared, error)) {
         sk_send_empty(session->out, '1');
         return SK_DONE;
@@ -164,11 +167,20 @@ static bool read_parameters(sk_portal *portal, const sk_prepared *prepared, sk_r
            sk_parameters_substitute(portal->arena, portal->tokens, parameters, count, error);
 }
 
+static sk_prepared *use_prepared(sk_connection *connection, const char *name, sk_error *error) {
+    sk_prepared *prepared = sk_prepared_find(&connection->session, name, error);
+    if (prepared != NULL) {
+        connection->message.sql = sk_bytes_of_text(prepared->sent != NULL ? prepared->sent : prepared->sql);
+    }
+    return prepared;
+}
+
 sk_progress sk_handle_bind(sk_connection *connection, sk_reader message, sk_error *error) {
     sk_session *session = &connection->session;
     const char *name = sk_read_text(&message);
-    const sk_prepared *prepared = sk_prepared_find(session, sk_read_text(&message), error);
+    const sk_prepared *prepared = use_prepared(connection, sk_read_text(&message), error);
     sk_portal *portal = prepared == NULL ? NULL : open_portal(session, prepared, name, error);
+    sk_log_portal(connection, portal);
     if (portal == NULL || !read_parameters(portal, prepared, &message, error)) {
         return SK_FAILED;
     }
@@ -197,8 +209,9 @@ static void send_description(sk_session *session, sk_prepared *prepared, const s
     }
 }
 
-static sk_progress describe_statement(sk_session *session, const char *name, sk_error *error) {
-    sk_prepared *prepared = sk_prepared_find(session, name, error);
+static sk_progress describe_statement(sk_connection *connection, const char *name, sk_error *error) {
+    sk_session *session = &connection->session;
+    sk_prepared *prepared = use_prepared(connection, name, error);
     sk_portal *portal = session->current.portal;
     if (prepared == NULL ||
         (portal == NULL && (portal = open_portal(session, prepared, NULL, error)) == NULL)) {
@@ -228,6 +241,8 @@ static sk_portal *use_portal(sk_session *session, const char *name, sk_error *er
     session->current.portal = sk_portal_find(session, name);
     if (session->current.portal == NULL) {
         sk_fail(error, "34000", "portal \"%s\" does not exist", name);
+    } else {
+        sk_activity_resume(session, session->current.portal->logged);
     }
     return session->current.portal;
 }
@@ -259,7 +274,7 @@ sk_progress sk_handle_describe(sk_connection *connection, sk_reader message, sk_
     bool statement;
     const char *name;
     return !read_target(&message, &statement, &name, error) ? SK_FAILED
-           : statement                                      ? describe_statement(session, name, error)
+           : statement                                      ? describe_statement(connection, name, error)
                                                             : describe_portal(session, name, error);
 }
 

@@ -4,6 +4,7 @@ coordinator_sources += files(
   'connection.c',
   'dispatch.c',
   'extended.c',
+  'logging.c',
   'login.c',
   'scram.c',
   'simple.c',

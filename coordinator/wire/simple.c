@@ -5,6 +5,8 @@
 #include "coordinator/statement/execute.h"
 #include "coordinator/statement/script.h"
 #include "coordinator/statement/transaction.h"
+#include "coordinator/wire/logging.h"
+#include "skein/units.h"
 
 static sk_progress begin_next_statement(sk_connection *connection, const char *script, bool *found,
                                         sk_error *error) {
@@ -13,6 +15,7 @@ static sk_progress begin_next_statement(sk_connection *connection, const char *s
     uint32_t end = connection->message.offset;
     *found = sk_next_statement(script, &start, &end);
     if (!*found) {
+        connection->message.sql = sk_bytes_of_text(script);
         sk_progress progress = sk_transaction_end_implicit(session, error);
         if (progress == SK_DONE && connection->message.offset == 0) {
             sk_send_empty(session->out, 'I');
@@ -25,12 +28,18 @@ static sk_progress begin_next_statement(sk_connection *connection, const char *s
     uint32_t before =
         connection->message.characters +
         sk_count_characters(script + connection->message.offset, start - connection->message.offset);
+    session->current.ends_transaction = !sk_next_statement(script, &(uint32_t){0}, &(uint32_t){end});
+    connection->message.sql =
+        sk_text_as_sent(script, connection->message.offset, start, end, session->current.ends_transaction);
+    if (connection->message.offset > 0) {
+        connection->message.began = sk_monotonic_microseconds();
+    }
     connection->message.offset = end;
     connection->message.characters = before + sk_count_characters(script + start, end - start);
     connection->message.step = 0;
-    session->current.ends_transaction = !sk_next_statement(script, &(uint32_t){0}, &(uint32_t){end});
     sk_portal *portal = session->current.portal =
         sk_portal_open(session, "", script + start, end - start, before, error);
+    sk_log_portal(connection, portal);
     sk_session_begin_statement(session);
     return sk_done_if(portal != NULL &&
                       (sk_parameters_substitute(portal->arena, portal->tokens, NULL, 0, error) ||
@@ -59,6 +68,7 @@ static sk_progress run_simple_statement(sk_connection *connection, sk_portal *po
 sk_progress sk_handle_query(sk_connection *connection, sk_reader message, sk_error *error) {
     const char *script = (const char *)message.next;
     if (connection->message.offset == 0) {
+        connection->message.sql = sk_bytes_of_text(script);
         sk_read_text(&message);
         if (!sk_read_end(&message, error)) {
             return SK_FAILED;

@@ -75,5 +75,9 @@ uint32_t sk_original_position(sk_tokens tokens, uint32_t position);
 
 uint32_t sk_count_characters(const char *text, size_t size);
 bool sk_is_utf8(const char *text, size_t size);
+/* The length of as much of a C string as fits in `limit` bytes without cutting a character in two. */
+size_t sk_utf8_prefix(const char *text, size_t limit);
+/* A copy of that much, with ? for each byte that is not UTF-8. */
+char *sk_utf8_copy(sk_arena *arena, const char *text, size_t limit);
 
 #endif

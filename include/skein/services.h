@@ -27,13 +27,15 @@ typedef struct {
     sk_texts placements;
     const char *iceberg_catalog; /* NULL, or the URL of a REST catalog */
     sk_store_options stores;
-    const char *warehouse;    /* NULL, or a URL with no slash at the end */
-    const char *dialect;      /* duckdb or postgres; NULL for duckdb */
-    const char *transactions; /* on, off, or NULL to follow the state */
-    sk_texts export_folders;  /* --export-to */
-    uint32_t merge_seconds;   /* 0 for no merging in the background */
-    uint32_t max_queries;     /* --max-queries, running at once; 0 for the default */
-    uint32_t max_connections; /* --max-connections; 0 for the default */
+    const char *warehouse;           /* NULL, or a URL with no slash at the end */
+    const char *dialect;             /* duckdb or postgres; NULL for duckdb */
+    const char *transactions;        /* on, off, or NULL to follow the state */
+    sk_texts export_folders;         /* --export-to */
+    uint32_t merge_seconds;          /* 0 for no merging in the background */
+    uint32_t max_queries;            /* --max-queries, running at once; 0 for the default */
+    uint32_t max_connections;        /* --max-connections; 0 for the default */
+    uint64_t query_log_bytes;        /* --query-log-size */
+    uint64_t query_log_milliseconds; /* --query-log-age */
     sk_security_options security;
     /* If not NULL, called once all ports listen, with their real HOST:PORT (port 0 picks a free one). */
     void (*listening)(void *context, const char *listen, const char *cluster, const char *http);

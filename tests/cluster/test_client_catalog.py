@@ -11,7 +11,7 @@ SCHEMA = """create table "Odd name" (a int); create view few as select 1 as a;
 
 # Types that Skein lacks, and what stands for each.
 NEAREST = {"xid": "int8", "pg_node_tree": "text", "aclitem[]": "text[]", "anyarray": "text", "varchar": "text",
-           "int2vector": "int2[]", "oidvector": "oid[]"}
+           "int2vector": "int2[]", "oidvector": "oid[]", "inet": "text"}
 
 
 @pytest.fixture(scope="module")

@@ -63,7 +63,10 @@ void sk_job_release(sk_bind_job **owner) {
     }
 }
 
-static const sk_coordinator_options options = {.listen = "127.0.0.1:0", .cluster = "127.0.0.1:0"};
+static const sk_coordinator_options options = {.listen = "127.0.0.1:0",
+                                               .cluster = "127.0.0.1:0",
+                                               .query_log_bytes = 1 << 20,
+                                               .query_log_milliseconds = 1000};
 static sk_coordinator coordinator = {.options = &options};
 
 int LLVMFuzzerInitialize(int *count, char ***arguments) {
@@ -91,6 +94,7 @@ int LLVMFuzzerInitialize(int *count, char ***arguments) {
                                        coordinator.membership,
                                        coordinator.scheduler,
                                        sk_worker_source_create(coordinator.loop, coordinator.catalog)};
+    coordinator.backend.query_log = sk_query_log_create(coordinator.loop, &options);
     if ((coordinator.clients = sk_clients_create(&coordinator.backend, &error)) == NULL) {
         abort();
     }

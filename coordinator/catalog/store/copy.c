@@ -45,6 +45,15 @@ static bool copy_rows(sk_state_store *from, sk_state_store *to, sk_error *error)
     return sk_state_store_end(to, to->begin(to, error) && from->read(from, NULL, copy_row, to, error), error);
 }
 
+static bool copy_query_log(open_state from, open_state to, sk_error *error) {
+    sk_state_store *source = sk_state_open_log(from.location, error);
+    sk_state_store *copy = source ? sk_state_open_log(to.location, error) : NULL;
+    bool ok = copy && copy_rows(source, copy, error);
+    close_store(source);
+    close_store(copy);
+    return ok;
+}
+
 /* The catalog comes last, so that a copy which has one is whole. */
 static bool copy_state(open_state from, open_state to, sk_error *error) {
     json_t *users = sk_user_file_read(users_of(from), error);
@@ -54,7 +63,7 @@ static bool copy_state(open_state from, open_state to, sk_error *error) {
     json_object_foreach (users, user, verifier)
         ok = ok && sk_user_file_set(users_of(to), user, json_string_value(verifier), error);
     json_decref(users);
-    return ok && copy_rows(from.catalog, to.catalog, error);
+    return ok && copy_query_log(from, to, error) && copy_rows(from.catalog, to.catalog, error);
 }
 
 /* ---- Backing up ---- */

@@ -11,6 +11,7 @@
 #include <sys/file.h>
 
 #define STORE_FILE "catalog/catalog.db"
+#define LOG_FILE "query_log/log.db"
 
 bool sk_state_is_in_postgres(const char *state) {
     return state && (strncmp(state, "postgresql://", strlen("postgresql://")) == 0 ||
@@ -34,6 +35,15 @@ sk_state_store *sk_state_open_store(const char *state, sk_error *error) {
         return store;
     store->close(store);
     return NULL;
+}
+
+sk_state_store *sk_state_open_log(const char *state, sk_error *error) {
+    if (sk_state_is_in_postgres(state))
+        return sk_postgres_log_open(state, error);
+    char *path = state ? sk_format("%s/" LOG_FILE, state) : NULL;
+    sk_state_store *store = sk_sqlite_store_open(path, error);
+    free(path);
+    return store;
 }
 
 /* The lock lasts as long as the descriptor, so a crash never leaves it behind. */

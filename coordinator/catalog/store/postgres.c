@@ -22,12 +22,15 @@
 enum {
     LEASE_MICROSECONDS = 3500000,  /* a little less than SILENCE_LIMIT */
     PATIENCE_MILLISECONDS = 30000, /* of a session that does not lead */
+    LOG_PATIENCE_MILLISECONDS = 5000,
     RENEWAL_MICROSECONDS = 250000,
     BATCH_ROWS = 500,
 };
 
 typedef struct {
     sk_state_store store;
+    const char *table;
+    int patience; /* in milliseconds */
     PGconn *connection;
     pthread_mutex_t lock; /* held from a transaction's beginning to its end */
     json_t *rows;         /* written, and not yet sent */
@@ -51,7 +54,7 @@ static bool fail_connection(postgres_store *self, const char *cause, sk_error *e
 static bool await_server(postgres_store *self, bool sending, sk_error *error) {
     struct pollfd socket = {PQsocket(self->connection), (short)(POLLIN | (sending ? POLLOUT : 0)), 0};
     int ready;
-    while ((ready = poll(&socket, 1, self->leads ? LEASE_MICROSECONDS / 1000 : PATIENCE_MILLISECONDS)) < 0 &&
+    while ((ready = poll(&socket, 1, self->leads ? LEASE_MICROSECONDS / 1000 : self->patience)) < 0 &&
            errno == EINTR)
         continue;
     if (ready <= 0)
@@ -112,11 +115,12 @@ static bool run(postgres_store *self, const char *sql, const char *parameter, sk
 static bool read_rows(sk_state_store *store, const char *kind, sk_row_loader load, void *context,
                       sk_error *error) {
     postgres_store *self = (postgres_store *)store;
+    char *sql =
+        sk_format("SELECT kind, key, value FROM %s WHERE $1 IN (kind, '') ORDER BY kind, key", self->table);
     pthread_mutex_lock(&self->lock);
-    PGresult *rows =
-        ask(self, "SELECT kind, key, value FROM skein_catalog WHERE $1 IN (kind, '') ORDER BY kind, key",
-            kind ? kind : "", error);
+    PGresult *rows = ask(self, sql, kind ? kind : "", error);
     pthread_mutex_unlock(&self->lock);
+    free(sql);
     bool ok = rows != NULL;
     for (int row = 0; ok && row < PQntuples(rows); row++)
         ok =
@@ -136,14 +140,15 @@ static bool begin(sk_state_store *store, sk_error *error) {
 static bool send_rows(postgres_store *self, sk_error *error) {
     char *rows = json_dumps(self->rows, JSON_COMPACT);
     json_array_clear(self->rows);
-    bool ok = run(
-        self,
+    char *sql = sk_format(
         "WITH given AS (SELECT e->>0 AS kind, e->>1 AS key, e->>2 AS value FROM json_array_elements($1) e),"
-        " removed AS (DELETE FROM skein_catalog r USING given g"
+        " removed AS (DELETE FROM %s r USING given g"
         "  WHERE r.kind = g.kind AND md5(r.key) = md5(g.key) AND g.value IS NULL)"
-        " INSERT INTO skein_catalog SELECT * FROM given WHERE value IS NOT NULL"
+        " INSERT INTO %s SELECT * FROM given WHERE value IS NOT NULL"
         " ON CONFLICT (kind, md5(key)) DO UPDATE SET value = excluded.value",
-        rows, error);
+        self->table, self->table);
+    bool ok = run(self, sql, rows, error);
+    free(sql);
     free(rows);
     return ok;
 }
@@ -272,31 +277,53 @@ static bool connect_to(postgres_store *self, const char *url, sk_error *error) {
 
 /* A key is a file's path, which may be longer than an index entry can be. */
 static bool create_table(postgres_store *self, sk_error *error) {
-    PGresult *found = ask(self,
-                          "SELECT set_config('synchronous_commit', 'on', false) WHERE "
-                          "current_setting('synchronous_commit') = 'off';"
-                          "SELECT to_regclass('skein_catalog') IS NOT NULL",
-                          NULL, error);
-    bool ok =
-        found && (*PQgetvalue(found, 0, 0) == 't' ||
-                  run(self,
-                      "SELECT pg_advisory_xact_lock(hashtext('skein_catalog'), 0);"
-                      "CREATE TABLE IF NOT EXISTS skein_catalog (kind text COLLATE \"C\" NOT NULL, key text "
-                      "COLLATE \"C\" NOT NULL, value text NOT NULL);"
-                      "CREATE UNIQUE INDEX IF NOT EXISTS skein_catalog_key ON skein_catalog (kind, md5(key))",
-                      NULL, error));
+    PGresult *found = ask(self, "SELECT to_regclass($1) IS NOT NULL", self->table, error);
+    char *create = sk_format("SELECT pg_advisory_xact_lock(hashtext('%s'), 0);"
+                             "CREATE TABLE IF NOT EXISTS %s (kind text COLLATE \"C\" NOT NULL, key text "
+                             "COLLATE \"C\" NOT NULL, value text NOT NULL);"
+                             "CREATE UNIQUE INDEX IF NOT EXISTS %s_key ON %s (kind, md5(key))",
+                             self->table, self->table, self->table, self->table);
+    bool ok = found && (*PQgetvalue(found, 0, 0) == 't' || run(self, create, NULL, error));
+    free(create);
     PQclear(found);
     return ok;
 }
 
-sk_state_store *sk_postgres_store_open(const char *url, sk_error *error) {
+typedef struct {
+    const char *name;
+    const char *table;
+    int patience;
+    const char *settings;
+} store_kind;
+
+static sk_state_store *open_store(const char *url, store_kind kind, sk_error *error) {
     postgres_store *self = sk_allocate(sizeof *self);
-    *self = (postgres_store){
-        {"the state in PostgreSQL", read_rows, begin, write_row, commit, roll_back, is_current, close_store},
-        .rows = json_array()};
+    *self =
+        (postgres_store){{kind.name, read_rows, begin, write_row, commit, roll_back, is_current, close_store},
+                         kind.table,
+                         kind.patience,
+                         .rows = json_array()};
     pthread_mutex_init(&self->lock, NULL);
-    if (sk_postgres_store_check_url(url, error) && connect_to(self, url, error) && create_table(self, error))
+    if (sk_postgres_store_check_url(url, error) && connect_to(self, url, error) &&
+        run(self, kind.settings, NULL, error) && create_table(self, error))
         return &self->store;
     close_store(&self->store);
     return NULL;
+}
+
+sk_state_store *sk_postgres_store_open(const char *url, sk_error *error) {
+    return open_store(url,
+                      (store_kind){"the state in PostgreSQL", "skein_catalog", PATIENCE_MILLISECONDS,
+                                   "SELECT set_config('synchronous_commit', 'on', false) WHERE "
+                                   "current_setting('synchronous_commit') = 'off'"},
+                      error);
+}
+
+/* A frozen coordinator must not keep rows locked that its successor wants to remove. */
+sk_state_store *sk_postgres_log_open(const char *url, sk_error *error) {
+    return open_store(url,
+                      (store_kind){"the query log in PostgreSQL", "skein_query_log",
+                                   LOG_PATIENCE_MILLISECONDS,
+                                   "SET idle_in_transaction_session_timeout = " SILENCE_LIMIT},
+                      error);
 }

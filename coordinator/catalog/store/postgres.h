@@ -9,6 +9,8 @@
 bool sk_postgres_store_check_url(const char *url, sk_error *error) SK_CHECKED;
 /* Makes the table skein_catalog if it is not there. */
 sk_state_store *sk_postgres_store_open(const char *url, sk_error *error);
+/* The same for the table skein_query_log. It gives up sooner on a silent server, and cannot lead. */
+sk_state_store *sk_postgres_log_open(const char *url, sk_error *error);
 /*
  * Tries once to become the only writer. The store then keeps that up until it is closed, or until it calls
  * `lost`, if not NULL, on a thread of its own.

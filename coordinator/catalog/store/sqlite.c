@@ -108,10 +108,17 @@ static bool create_folder(const char *path, sk_error *error) {
 
 sk_state_store *sk_sqlite_store_open(const char *path, sk_error *error) {
     sqlite_store *self = sk_allocate(sizeof *self);
-    self->store = (sk_state_store){sk_copy_text(path), read_rows,  begin,      write_row, commit,
-                                   roll_back,          is_current, close_store};
+    self->store = (sk_state_store){sk_copy_text(path ? path : ":memory:"),
+                                   read_rows,
+                                   begin,
+                                   write_row,
+                                   commit,
+                                   roll_back,
+                                   is_current,
+                                   close_store};
     bool ok =
-        create_folder(path, error) && check(self, sqlite3_open(self->store.name, &self->database), error) &&
+        (!path || create_folder(path, error)) &&
+        check(self, sqlite3_open(self->store.name, &self->database), error) &&
         check(self, sqlite3_busy_timeout(self->database, BUSY_MILLISECONDS), error) &&
         run(self,
             "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA journal_size_limit = 16777216;"

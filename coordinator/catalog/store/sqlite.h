@@ -4,7 +4,7 @@
 
 #include "coordinator/catalog/store/store.h"
 
-/* The file, and the folder that holds it, are made if they are not there. */
+/* The file, and the folder that holds it, are made if they are not there. A NULL path means memory. */
 sk_state_store *sk_sqlite_store_open(const char *path, sk_error *error);
 
 #endif

@@ -1,0 +1,5 @@
+coordinator_sources += files(
+  'log.c',
+  'segments.c',
+  'statement.c',
+)
