@@ -23,6 +23,11 @@ const char *sk_destination_encode(sk_arena *arena, const sk_destination *destina
                              encode_numbers(destination->required), "required_names", names, "compression",
                              destination->compression, "iceberg", destination->iceberg);
     json_object_set_new(json, "copies", json_integer(destination->copies));
+    json_object_set_new(json, "limits", json_array());
+    SK_EACH (limit, destination->limits)
+        json_array_append_new(
+            json_object_get(json, "limits"),
+            json_pack("[iibs]", (int)limit->column, (int)limit->length, limit->padded, limit->message));
     char *dumped = json_dumps(json, JSON_COMPACT);
     const char *text = sk_arena_text(arena, dumped);
     free(dumped);
@@ -42,6 +47,18 @@ static bool decode_positions(sk_arena *arena, const json_t *array, size_t column
 
 static const char *copy_string(sk_arena *arena, const json_t *string) {
     return sk_arena_text(arena, json_string_value(string));
+}
+
+static bool decode_limits(sk_arena *arena, const json_t *array, sk_destination *destination) {
+    for (size_t i = 0; i < json_array_size(array); i++) {
+        int column, length, padded;
+        const char *message;
+        if (json_unpack(json_array_get(array, i), "[iibs]", &column, &length, &padded, &message) != 0)
+            return false;
+        SK_PUSH(arena, destination->limits,
+                (sk_length_limit){(uint32_t)column, (uint32_t)length, padded, sk_arena_text(arena, message)});
+    }
+    return true;
 }
 
 bool sk_destination_decode(sk_arena *arena, const char *text, size_t columns, sk_destination *destination,
@@ -64,6 +81,7 @@ bool sk_destination_decode(sk_arena *arena, const char *text, size_t columns, sk
         decode_positions(arena, json_object_get(json, "bucket"), columns, &destination->bucket) &&
         decode_positions(arena, json_object_get(json, "sort"), columns, &destination->sort) &&
         decode_positions(arena, json_object_get(json, "required"), columns, &destination->required) &&
+        decode_limits(arena, json_object_get(json, "limits"), destination) &&
         destination->required.count == destination->required_names.count &&
         (destination->bucket.count > 0) == (destination->buckets > 0);
     json_decref(json);

@@ -70,6 +70,7 @@ static sk_progress begin_alterations(sk_write_run *run, sk_error *error) {
 static sk_progress alter(sk_write_run *run, sk_error *error) {
     altering *self = run->own;
     sk_inner_query_release(&run->query);
+    run->edit.keeps_lengths = run->session->variables.postgres;
     if (!sk_alter_design(&run->edit, &run->syntax->alterations.items[self->done], &self->bound, &run->design,
                          &self->follow_up, error))
         return SK_FAILED;
@@ -109,11 +110,12 @@ static sk_progress keep_fill(sk_write_run *run, sk_error *error) {
     sk_texts values = run->query->cells;
     bool null = values.count == 1 && values.items[0] == NULL;
     if (values.count == 1 && !null && !sk_type_contains(column->type, SK_KIND_UNION) &&
+        (column->length == 0 || column->type->kind == SK_KIND_VARCHAR) &&
         column->type->kind != SK_KIND_VARIANT)
         column->fill = from_hexadecimal(run->arena, values.items[0]);
     sk_inner_query_release(&run->query);
     if (null || column->fill != NULL)
-        return SK_DONE;
+        return sk_done_if(null || sk_design_fit_fill(run->arena, column, error));
     sk_transaction_note_read(run->transaction, run->table, true);
     if (sk_target_table(run)->rows == 0)
         return SK_DONE;

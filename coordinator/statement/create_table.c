@@ -26,6 +26,7 @@ sk_progress sk_bind_new_columns(sk_write_run *run, sk_error *error) {
 /* The query is bound already, so it goes on reading the table that this one replaces. */
 static sk_progress create(sk_write_run *run, sk_error *error) {
     const sk_write_syntax *syntax = run->syntax;
+    run->edit.keeps_lengths = run->session->variables.postgres;
     if (!sk_check_storable(run, error) ||
         !sk_design_new_table(&run->edit, syntax, run->own, sk_bound_statement(run)->columns, &run->design,
                              error))

@@ -17,6 +17,11 @@ static sk_relation_details details_of_table(sk_arena *arena, const sk_table *tab
             i < design.columns.count ? design.columns.items[i] : (sk_design_column){0};
         sk_field field = sk_field_of_sql(table->columns.items[i].type);
         field.name = table->columns.items[i].name;
+        if (declared.length > 0) {
+            const sk_wire_type *type = sk_wire_type_find(declared.padded ? SK_OID_BPCHAR : SK_OID_VARCHAR);
+            field.type_oid = declared.type->kind == SK_KIND_LIST ? type->array_oid : type->oid;
+            field.type_modifier = (int32_t)declared.length + 4; /* PostgreSQL counts its header */
+        }
         SK_PUSH(arena, details.columns,
                 (sk_column_details){field, declared.comment, declared.default_sql, declared.not_null});
     }

@@ -1,5 +1,7 @@
 #include "coordinator/write/design.h"
 
+#include "skein/lexer.h"
+
 #include <ctype.h>
 #include <inttypes.h>
 #include <openssl/rand.h>
@@ -62,6 +64,8 @@ sk_design sk_design_read(sk_arena *arena, const sk_table_definition *definition)
                     sk_arena_text(arena, sk_member_text(more, "default")),
                     sk_arena_text(arena, sk_member_text(more, "comment")),
                     sk_member_flag(more, "not_null"),
+                    (uint32_t)sk_member_count(more, "length"),
+                    sk_member_flag(more, "padded"),
                 });
     }
     json_decref(json);
@@ -77,8 +81,9 @@ sk_table_definition sk_design_definition(sk_arena *arena, const sk_design *desig
         SK_PUSH(arena, definition.columns,
                 (sk_column_definition){column->name, column->type, renamed ? column->stored_name : NULL,
                                        column->fill});
-        json_array_append_new(columns, json_pack("{ss* ss* sb}", "default", column->default_sql, "comment",
-                                                 column->comment, "not_null", column->not_null));
+        json_array_append_new(columns, json_pack("{ss* ss* sb si sb}", "default", column->default_sql,
+                                                 "comment", column->comment, "not_null", column->not_null,
+                                                 "length", (int)column->length, "padded", column->padded));
     }
     definition.properties = dump(
         arena, json_pack("{si ss* so so so so si sb}", "version", PROPERTIES_VERSION, "comment",
@@ -153,6 +158,22 @@ bool sk_design_add_column(sk_arena *arena, sk_design *design, sk_design_column c
     return true;
 }
 
+static bool fail_too_long(const sk_design_column *column, sk_error *error) {
+    return sk_fail(error, "22001", "value too long for type character%s(%u) in column \"%s\"",
+                   column->padded ? "" : " varying", column->length, column->name);
+}
+
+bool sk_design_fit_fill(sk_arena *arena, sk_design_column *column, sk_error *error) {
+    size_t size = strlen(column->fill);
+    size_t length = sk_count_characters(column->fill, size);
+    if (column->length == 0)
+        return true;
+    for (; size > 0 && column->fill[size - 1] == ' ' && (column->padded || length > column->length); size--)
+        length--;
+    column->fill = sk_arena_text_n(arena, column->fill, size);
+    return length <= column->length || fail_too_long(column, error);
+}
+
 sk_sink sk_design_sink(sk_arena *arena, const sk_design *design, sk_destination destination) {
     destination.partition = design->partition;
     destination.bucket = design->bucket;
@@ -164,6 +185,13 @@ sk_sink sk_design_sink(sk_arena *arena, const sk_design *design, sk_destination 
             SK_PUSH(arena, destination.required, (uint32_t)sink.columns.count);
             SK_PUSH(arena, destination.required_names,
                     sk_arena_format(arena, "\"%s\" of relation \"%s\"", column->name, design->name));
+        }
+        if (column->length > 0) {
+            sk_error too_long;
+            fail_too_long(column, &too_long);
+            SK_PUSH(arena, destination.limits,
+                    (sk_length_limit){(uint32_t)sink.columns.count, column->length, column->padded,
+                                      sk_arena_text(arena, too_long.message)});
         }
         SK_PUSH(arena, sink.columns, (sk_column){column->stored_name, column->type->sql});
     }

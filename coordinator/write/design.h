@@ -16,6 +16,8 @@ typedef struct {
     const char *default_sql; /* or NULL */
     const char *comment;
     bool not_null;
+    uint32_t length; /* the n of varchar(n) or char(n), if it was declared in the postgres dialect; or 0 */
+    bool padded;     /* char(n) */
 } sk_design_column;
 
 typedef struct {
@@ -47,6 +49,9 @@ bool sk_design_positions(sk_arena *arena, const sk_design *design, sk_texts name
 bool sk_design_add_column(sk_arena *arena, sk_design *design, sk_design_column column, bool has_files,
                           sk_error *error) SK_CHECKED;
 bool sk_design_check_name(const sk_design *design, const char *name, sk_error *error) SK_CHECKED;
+
+/* Holds a text column's `fill` to its length, as a write does a value. */
+bool sk_design_fit_fill(sk_arena *arena, sk_design_column *column, sk_error *error) SK_CHECKED;
 
 /* Where a query's rows go, as sk_query_request has it. */
 typedef struct {

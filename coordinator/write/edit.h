@@ -18,6 +18,7 @@ typedef struct {
     const sk_cluster *cluster; /* that state, as the statement found it */
     sk_name_scope scope;
     sk_texts notices;
+    bool keeps_lengths; /* of varchar(n) and char(n), as the postgres dialect does */
 } sk_edit;
 
 /* What a name stands for. With none of the three set, it is free. */

@@ -1,5 +1,7 @@
 #include "coordinator/write/insert_query.h"
 
+#include "coordinator/write/grammar.h"
+
 enum {
     BIGINT_DIGITS = 18
 };
@@ -99,6 +101,69 @@ const char *sk_values_query(sk_arena *arena, const sk_write_syntax *syntax, cons
     add_rows(arena, design, targets, cells, &sql);
     const char *rows = sk_finish_sql(arena, &sql, syntax->with, error);
     return rows != NULL ? sk_arrange_columns(arena, design, targets, rows) : NULL;
+}
+
+/* Whether any of the items may stand for several columns. */
+static bool may_expand(const sk_tokens *first, const sk_tokens *end) {
+    for (; first < end; first++)
+        for (sk_tokens rest = *first; !sk_at_end(&rest); rest.next++)
+            if (sk_peek_any(rest, SK_STOPS("*", "columns (", "unnest (")))
+                return true;
+    return false;
+}
+
+/* The column that an item is for, if the item is a string or a parameter with at most an alias. */
+static const sk_design_column *target_of(const sk_design *design, sk_numbers targets, sk_token_runs items,
+                                         const sk_tokens *item) {
+    const sk_tokens *end = items.items + items.count;
+    sk_tokens alias = {item->text, item->next + 1, item->end};
+    if ((sk_next_kind(item) != SK_TOKEN_STRING && sk_next_kind(item) != SK_TOKEN_PARAMETER) ||
+        (!sk_peek(alias, "as") && alias.end - alias.next > 1) || items.count > targets.count)
+        return NULL;
+    if (items.count == targets.count || !may_expand(items.items, item))
+        return &design->columns.items[targets.items[item - items.items]];
+    return may_expand(item + 1, end)
+               ? NULL
+               : &design->columns.items[targets.items[targets.count - (size_t)(end - item)]];
+}
+
+/* As in PostgreSQL, this reaches neither into a set operation nor into a subquery. */
+const char *sk_select_with_casts(sk_arena *arena, const sk_write_syntax *syntax, const sk_design *design) {
+    const char *const *set_operators = SK_STOPS("union", "intersect", "except");
+    sk_tokens rest = syntax->query;
+    sk_tokens group;
+    sk_numbers targets;
+    sk_take_until(&rest, set_operators);
+    if (!sk_at_end(&rest) || syntax->by_name ||
+        !sk_design_positions(arena, design, syntax->columns, &targets, &(sk_error){0}))
+        return NULL;
+    rest = syntax->query;
+    while (sk_accept_group(&rest, &group))
+        rest = group;
+    sk_take_until(&rest, SK_STOPS("select"));
+    if (sk_accept(&rest, "select distinct on"))
+        sk_accept_group(&rest, &group);
+    else if (!sk_accept(&rest, "select distinct") && !sk_accept(&rest, "select all") &&
+             !sk_accept(&rest, "select"))
+        return NULL;
+    sk_token_runs items = sk_split_items(
+        arena, sk_take_until(&rest, SK_STOPS("from", "where", "group by", "having", "order by", "limit")));
+    sk_buffer sql = {0};
+    sk_tokens left = syntax->query;
+    SK_EACH (item, items) {
+        const sk_design_column *column = target_of(design, targets, items, item);
+        if (column == NULL || !needs_casts(HOLDS_STRING, column->type))
+            continue;
+        sk_add_run(&sql, (sk_tokens){left.text, left.next, item->next});
+        sk_buffer_add_text(&sql, " ");
+        sk_add_value(&sql, (sk_tokens){left.text, item->next, item->next + 1}, column);
+        sk_buffer_add_text(&sql, " ");
+        left.next = item->next + 1;
+    }
+    if (sql.size == 0)
+        return NULL;
+    sk_add_run(&sql, left);
+    return sk_finish_sql(arena, &sql, syntax->with, &(sk_error){0});
 }
 
 bool sk_insert_targets(sk_arena *arena, const sk_write_syntax *syntax, const sk_design *design,

@@ -9,6 +9,12 @@ bool sk_insert_lists_values(const sk_write_syntax *syntax);
 const char *sk_values_query(sk_arena *arena, const sk_write_syntax *syntax, const sk_design *design,
                             sk_error *error);
 
+/*
+ * The query of INSERT ... SELECT, if a string or a parameter in its select list needs a cast to be read as
+ * its column's type; otherwise NULL, with no error.
+ */
+const char *sk_select_with_casts(sk_arena *arena, const sk_write_syntax *syntax, const sk_design *design);
+
 /* The positions of the columns that a query's are for. */
 bool sk_insert_targets(sk_arena *arena, const sk_write_syntax *syntax, const sk_design *design,
                        sk_columns given, sk_numbers *targets, sk_error *error) SK_CHECKED;

@@ -3,8 +3,13 @@
 #include "coordinator/write/dependents.h"
 #include "coordinator/write/sql.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+
+enum {
+    LONGEST_VARCHAR = 10485760
+};
 
 static void add_typed_column(sk_buffer *sql, const sk_column_syntax *column) {
     if (column->type.text == NULL && column->default_value.text == NULL)
@@ -38,10 +43,36 @@ static bool read_default(sk_arena *arena, sk_tokens value, const char **sql, sk_
     return true;
 }
 
-static bool add_defined_column(sk_arena *arena, sk_design *design, const sk_column_syntax *syntax,
+/* The engine forgets the length of a text type, so it is taken from the declaration. */
+static bool read_length(sk_arena *arena, sk_tokens type, sk_design_column *column, sk_error *error) {
+    sk_accept(&type, "pg_catalog .");
+    sk_accept(&type, "national");
+    bool is_character =
+        sk_accept(&type, "character") || sk_accept(&type, "char") || sk_accept(&type, "nchar");
+    bool varies = sk_accept(&type, is_character ? "varying" : "varchar");
+    if (!is_character && !varies && !sk_accept(&type, "bpchar"))
+        return true;
+    sk_tokens group;
+    const char *given = sk_accept_group(&type, &group) ? sk_accept_value(arena, &group) : NULL;
+    unsigned long length = given != NULL ? strtoul(given, NULL, 10) : is_character && !varies;
+    if (given != NULL && (length < 1 || length > LONGEST_VARCHAR))
+        return sk_fail(error, SK_STATE_BAD_VALUE, "the length of column \"%s\" must be between 1 and %d",
+                       column->name, LONGEST_VARCHAR);
+    if (length > 0 && sk_type_contains(column->type, SK_KIND_ARRAY))
+        return sk_fail(error, SK_STATE_UNSUPPORTED,
+                       "column \"%s\" cannot have both a length and a number of elements", column->name);
+    column->length = (uint32_t)length;
+    column->padded = length > 0 && !varies;
+    return true;
+}
+
+static bool add_defined_column(sk_edit *edit, sk_design *design, const sk_column_syntax *syntax,
                                const sk_column *bound, bool has_files, sk_error *error) {
+    sk_arena *arena = edit->arena;
     sk_design_column column = {syntax->name, sk_type_parse(bound->type, error), .not_null = syntax->not_null};
-    return column.type != NULL && read_default(arena, syntax->default_value, &column.default_sql, error) &&
+    return column.type != NULL &&
+           (!edit->keeps_lengths || read_length(arena, syntax->type, &column, error)) &&
+           read_default(arena, syntax->default_value, &column.default_sql, error) &&
            sk_design_add_column(arena, design, column, has_files, error);
 }
 
@@ -91,6 +122,8 @@ static bool copy_constraints(sk_edit *edit, const sk_write_syntax *syntax, sk_de
         model.table != NULL ? sk_design_read(edit->arena, model.table->definition) : (sk_design){0};
     for (size_t i = 0; i < SK_MIN(like.columns.count, design->columns.count); i++) {
         design->columns.items[i].not_null = like.columns.items[i].not_null;
+        design->columns.items[i].length = like.columns.items[i].length;
+        design->columns.items[i].padded = like.columns.items[i].padded;
         design->columns.items[i].default_sql =
             syntax->like_defaults ? like.columns.items[i].default_sql : NULL;
     }
@@ -107,7 +140,7 @@ bool sk_design_new_table(sk_edit *edit, const sk_write_syntax *syntax, const sk_
                        bound.count);
     for (size_t i = 0; i < bound.count; i++) {
         const char *given = i < syntax->columns.count ? syntax->columns.items[i] : NULL;
-        if (syntax->definitions.count > 0 ? !add_defined_column(arena, design, &syntax->definitions.items[i],
+        if (syntax->definitions.count > 0 ? !add_defined_column(edit, design, &syntax->definitions.items[i],
                                                                 &bound.items[i], false, error)
                                           : !add_query_column(arena, design, given, &bound.items[i], error))
             return false;
@@ -194,7 +227,7 @@ bool sk_alter_design(sk_edit *edit, const sk_alteration *alteration, const sk_co
     if (adding) {
         *follow_up = (sk_follow_up){column->default_value.text != NULL, column->not_null,
                                     (uint32_t)design->columns.count};
-        return add_defined_column(edit->arena, design, column, typed, true, error);
+        return add_defined_column(edit, design, column, typed, true, error);
     }
     if (column->name != NULL)
         return alter_column(edit, alteration, design, follow_up, error);

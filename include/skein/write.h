@@ -10,6 +10,14 @@ typedef enum {
     SK_FILES_EXPORTED, /* ordinary Parquet types, and key=value folders, for other programs */
 } sk_file_purpose;
 
+/* The most characters in a text column's values, or in the elements of its lists. */
+typedef struct {
+    uint32_t column;
+    uint32_t length;
+    bool padded;         /* char(n): spaces at the end mean nothing, and are not stored */
+    const char *message; /* for a value that is too long */
+} sk_length_limit;
+
 /* Each number is the position of a column of the task's output. */
 typedef struct {
     const char *folder; /* ROOT/OWNER/WRITE; see skein/report.h */
@@ -20,6 +28,7 @@ typedef struct {
     sk_numbers sort;
     sk_numbers required;     /* NOT NULL */
     sk_texts required_names; /* for messages, as table.column */
+    SK_LIST(sk_length_limit) limits;
     const char *compression; /* NULL for the default */
     const char *iceberg; /* NULL, or the table that the files are for (see skein/lake.h); `folder` is a URL */
     uint32_t copies;     /* how many each file is to have; its part repeats this */

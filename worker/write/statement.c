@@ -2,6 +2,8 @@
 
 #include "worker/source/file/format.h"
 
+#include <stdlib.h>
+
 enum {
     /* About a million rows, which bounds what changing one row has to write again. */
     ROW_GROUPS_PER_FILE = 8,
@@ -62,6 +64,42 @@ static void add_file_number(sk_buffer *sql, const sk_destination *destination, s
     sk_buffer_add_text(sql, ")");
 }
 
+/* As in PostgreSQL, spaces beyond the length are cut off, and anything else there is an error. */
+static void add_limited(sk_buffer *sql, const char *value, const sk_type *type,
+                        const sk_length_limit *limit) {
+    if (type != NULL && type->kind == SK_KIND_LIST) {
+        sk_buffer_format(sql, "list_transform(%s, lambda element: ", value);
+        add_limited(sql, "element", type->children.items[0].type, limit);
+        sk_buffer_add_text(sql, ")");
+        return;
+    }
+    sk_error too_long;
+    sk_fail(&too_long, "22001", "%s", limit->message);
+    char *carried = sk_error_for_engine(&too_long);
+    sk_buffer_format(sql, "CASE WHEN strlen(%s) <= %u AND NOT suffix(%s, ' ') THEN %s", value, limit->length,
+                     value, value);
+    sk_buffer_format(sql, " WHEN length(rtrim(%s, ' ')) > %u THEN error(", value, limit->length);
+    sk_buffer_add_literal(sql, carried);
+    if (limit->padded)
+        sk_buffer_format(sql, ") ELSE rtrim(%s, ' ') END", value);
+    else
+        sk_buffer_format(sql, ") ELSE left(%s, %u) END", value, limit->length);
+    free(carried);
+}
+
+static void add_typed_value(sk_buffer *sql, const sk_destination *destination, sk_columns columns,
+                            size_t column) {
+    char *value = sk_format("CAST(#%zu AS %s)", column + 1, columns.items[column].type);
+    const sk_length_limit *found = NULL;
+    SK_EACH (limit, destination->limits)
+        found = limit->column == column ? limit : found;
+    if (found != NULL)
+        add_limited(sql, value, sk_type_parse(columns.items[column].type, &(sk_error){0}), found);
+    else
+        sk_buffer_add_text(sql, value);
+    free(value);
+}
+
 /* The rows in the table's types, as v1, v2 and so on; and `file` if they are divided. */
 static void add_typed_rows(sk_buffer *sql, const sk_destination *destination, sk_texts keys,
                            sk_columns columns, const char *select) {
@@ -70,9 +108,11 @@ static void add_typed_rows(sk_buffer *sql, const sk_destination *destination, sk
         add_file_number(sql, destination, keys);
         sk_buffer_add_text(sql, " AS file FROM ");
     }
-    for (size_t i = 0; i < columns.count; i++)
-        sk_buffer_format(sql, "%sCAST(#%zu AS %s) AS v%zu", i > 0 ? ", " : "(SELECT ", i + 1,
-                         columns.items[i].type, i + 1);
+    for (size_t i = 0; i < columns.count; i++) {
+        sk_buffer_add_text(sql, i > 0 ? ", " : "(SELECT ");
+        add_typed_value(sql, destination, columns, i);
+        sk_buffer_format(sql, " AS v%zu", i + 1);
+    }
     sk_buffer_format(sql, " FROM (%s\n))%s AS typed", select, is_divided(destination) ? ")" : "");
     if (destination->partition.count > 0)
         sk_buffer_format(
