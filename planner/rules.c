@@ -32,4 +32,5 @@ const sk_rule sk_rules[SK_RULE_COUNT] = {
     [SK_RULE_BALANCE] = {"balance"},
     [SK_RULE_SKEW] = {"skew"},
     [SK_RULE_FURTHER_HALVES] = {"further_halves"},
+    [SK_RULE_NARROW_FALLBACK] = {"narrow_fallback"},
 };

@@ -47,6 +47,12 @@ typedef struct {
     SK_LIST(const sk_table *) tables;
     struct sk_logical *plan; /* NULL if `local` or `unsupported` */
     const char *unsupported; /* NULL, or why it needs the one-worker fallback */
+    /*
+     * For the fallback, a root with a child for each of `tables`: a projection of the rows that are needed,
+     * whose `source_columns` are the columns that are needed.
+     */
+    struct sk_logical *gathered;
+    const char *pivot_query; /* NULL, or what gives the values of the first PIVOT column that lacks them */
     /* For the fallback, where each table goes by its sk_name_label: what creates the schemas, macros and
      * views. */
     sk_texts definitions;
@@ -93,6 +99,10 @@ bool sk_binding_check(sk_binding *binding, const char *sql, sk_error *error) SK_
  * NULL if it has neither. It is far quicker to parse, and the same for all executions of a prepared lookup.
  */
 const char *sk_without_literals(sk_arena *arena, const char *sql);
+/* A `pivot_query` gives one row more than this, or a NULL, if its values should not be filled in. */
+#define SK_MOST_PIVOT_COLUMNS 100
+/* The text with these values for the column that its statement's `pivot_query` is about. */
+const char *sk_fill_pivot(sk_arena *arena, const char *sql, sk_texts values);
 /* Checks, binds and imports one query that has no parameters. */
 sk_statement *sk_binding_bind(sk_binding *binding, sk_arena *arena, const char *sql, sk_error *error);
 

@@ -131,7 +131,8 @@ typedef struct {
 
     /*
      * The one-worker fallback, if not NULL: the client's own text. `parts` is then empty, and each relation
-     * is an exchange that stands for its `table`, with the table's column names. `views` are created first.
+     * is an exchange that stands for its `table`, whose columns its `detail` selects from it. `views` are
+     * created first.
      */
     const char *fallback_sql;
     sk_texts views;

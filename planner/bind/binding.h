@@ -87,6 +87,8 @@ const char *sk_macro_query(sk_arena *arena, const char *sql);
 /* The SQL with a list of values for each PIVOT column that would take them from the data; NULL if none does.
  */
 const char *sk_pin_pivots(sk_arena *arena, const char *sql);
+/* See sk_statement.pivot_query. NULL if no such query can be made from the text. */
+const char *sk_pivot_query(sk_arena *arena, const char *sql);
 
 /* ---- type_names.c ---- */
 

@@ -138,7 +138,9 @@ sk_statement *sk_statement_copy(sk_arena *arena, const sk_statement *statement, 
     COPY_LIST(&self, copy->tables);
     SK_EACH (table, copy->tables)
         copy_table(&self, table);
+    copy_text(&self, &copy->pivot_query);
     copy_plan(&self, &copy->plan);
+    copy_plan(&self, &copy->gathered);
     *size += self.size;
     return copy;
 }

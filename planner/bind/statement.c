@@ -155,8 +155,15 @@ static bool names_bit_type(sk_arena *arena, const char *sql) {
     return false;
 }
 
+static void import_gathered(sk_binding *binding, sk_arena *arena, sk_statement *statement,
+                            const json_t *export) {
+    statement->gathered = sk_import_gathered(arena, binding->sightings.cluster, export,
+                                             statement->tables.items, statement->tables.count);
+}
+
 /* The statement has bound, so a failure here is no fault of its own: the fallback can still run it. */
-static void import_plan(sk_binding *binding, sk_arena *arena, sk_statement *statement, sk_lifts lifts) {
+static void import_plan(sk_binding *binding, sk_arena *arena, sk_statement *statement, sk_lifts lifts,
+                        bool timely) {
     json_t *export = sk_binding_json(binding->export, statement->sql);
     sk_error reason;
     statement->plan = sk_import(arena, binding->sightings.cluster, export, lifts, &reason);
@@ -168,6 +175,10 @@ static void import_plan(sk_binding *binding, sk_arena *arena, sk_statement *stat
         statement->unsupported = "the plan and the statement differ in their columns";
         statement->plan = NULL;
     }
+    /* The fallback's engine plans again. It reads the clock later, and need not repeat an unsound plan. */
+    if (statement->plan == NULL)
+        import_gathered(binding, arena, statement,
+                        timely || strstr(statement->unsupported, "unsound") != NULL ? NULL : export);
     json_decref(export);
 }
 
@@ -206,6 +217,8 @@ static bool bind_inspected(sk_binding *binding, sk_arena *arena, sk_statement *s
         statement->dynamic = true;
         statement->unsupported = "the columns of a PIVOT without IN depend on the data";
         add_tables(arena, statement, sightings->cluster, inspection->tables);
+        import_gathered(binding, arena, statement, NULL);
+        statement->pivot_query = sk_pivot_query(arena, statement->sql);
         return check_dynamic(sightings->cluster, inspection, error);
     }
     duckdb_prepared_statement prepared = NULL;
@@ -220,7 +233,7 @@ static bool bind_inspected(sk_binding *binding, sk_arena *arena, sk_statement *s
     /* Only then does DuckDB's binder turn a right join into a left one, which filters can be pushed through.
      */
     sk_binding_optimize(binding, inspection->right_join);
-    import_plan(binding, arena, statement, lifts);
+    import_plan(binding, arena, statement, lifts, inspection->timely);
     return true;
 }
 

@@ -77,6 +77,8 @@ typedef struct {
     const char *place;
     const char *resume;
     const char *text;
+    const char *column; /* where it adds a list of values: the start of the column's expression */
+    token pivot;
 } edit;
 typedef SK_LIST(edit) edits;
 
@@ -91,6 +93,7 @@ static void pin_subquery(sk_arena *arena, token pivot, token bracket, edits *lis
 
 static void pin_columns(sk_arena *arena, token pivot, const char *columns, edits *list) {
     for (token current = token_at(columns);; current = token_at(current.end)) {
+        const char *column = current.start;
         bool listed = false;
         for (; !ends_group(current) && !is_among(current, ", using") && !is_among(current, after_columns);
              current = next_outside(current)) {
@@ -102,7 +105,7 @@ static void pin_columns(sk_arena *arena, token pivot, const char *columns, edits
                 pin_subquery(arena, pivot, bracket, list);
         }
         if (!listed)
-            SK_PUSH(arena, *list, (edit){current.start, current.start, "\nIN (NULL) "});
+            SK_PUSH(arena, *list, (edit){current.start, current.start, "\nIN (NULL) ", column, pivot});
         if (!is_among(current, ","))
             return;
     }
@@ -114,7 +117,8 @@ static int by_place(const void *left, const void *right) {
     return (first > second) - (first < second);
 }
 
-const char *sk_pin_pivots(sk_arena *arena, const char *sql) {
+/* In the order of the text, so that a PIVOT comes after those that it reads. */
+static edits find_pins(sk_arena *arena, const char *sql) {
     enum {
         MOST_PIVOTS = 100
     };
@@ -127,9 +131,15 @@ const char *sk_pin_pivots(sk_arena *arena, const char *sql) {
         if (columns != NULL)
             pin_columns(arena, current, columns, &list);
     }
+    if (list.count > 0)
+        qsort(list.items, list.count, sizeof *list.items, by_place);
+    return list;
+}
+
+const char *sk_pin_pivots(sk_arena *arena, const char *sql) {
+    edits list = find_pins(arena, sql);
     if (list.count == 0)
         return NULL;
-    qsort(list.items, list.count, sizeof *list.items, by_place);
     sk_buffer pinned = {0};
     SK_EACH (change, list) {
         if (change->place < sql)
@@ -140,4 +150,67 @@ const char *sk_pin_pivots(sk_arena *arena, const char *sql) {
     }
     sk_buffer_add_text(&pinned, sql);
     return sk_buffer_finish(&pinned, arena);
+}
+
+/* The end of the statement's leading CTEs that come before a place, or NULL if it sees any others. */
+static const char *end_of_ctes(const char *sql, const char *place) {
+    token current = token_at(sql);
+    const char *end = sql;
+    const char *rest = sql;
+    bool recursive = is_among(token_at(current.end), "recursive");
+    for (bool more = is_among(current, "with"); more && !ends_group(current);) {
+        token body = next_outside(current);
+        if (!is_among(current, "as materialized") || !is_among(body, "(")) {
+            current = body;
+            continue;
+        }
+        current = next_outside(body);
+        if (current.start > place) {
+            if (recursive)
+                return NULL;
+            rest = body.end;
+            break;
+        }
+        rest = end = current.start;
+        more = is_among(current, ",");
+    }
+    for (current = token_at(rest); current.start < place; current = token_at(current.end))
+        if (is_among(current, "with"))
+            return NULL;
+    return end;
+}
+
+/* It is the query that DuckDB itself runs for the values. A zero character would not survive as a C string.
+ */
+const char *sk_pivot_query(sk_arena *arena, const char *sql) {
+    edits list = find_pins(arena, sql);
+    SK_EACH (each, list)
+        if (each->column == NULL)
+            return NULL;
+    const edit *first = list.items;
+    const char *ctes = first != NULL ? end_of_ctes(sql, first->pivot.start) : NULL;
+    if (ctes == NULL)
+        return NULL;
+    const char *source_end = find_columns(first->pivot) - strlen("on");
+    const char *column = sk_arena_text_n(arena, first->column, first->place - first->column);
+    return sk_arena_format(arena,
+                           "%.*s\nSELECT CASE WHEN instr(v, chr(0)) = 0 THEN v END FROM (SELECT DISTINCT "
+                           "CAST((%s\n) AS VARCHAR) FROM %.*s\nWHERE (%s\n) IS NOT NULL) AS pivoted(v) "
+                           "ORDER BY v LIMIT %d",
+                           (int)(ctes - sql), sql, column, (int)(source_end - first->pivot.end),
+                           first->pivot.end, column, SK_MOST_PIVOT_COLUMNS + 1);
+}
+
+const char *sk_fill_pivot(sk_arena *arena, const char *sql, sk_texts values) {
+    edits list = find_pins(arena, sql);
+    if (list.count == 0)
+        return sql;
+    sk_buffer filled = {0};
+    sk_buffer_add(&filled, sql, list.items->place - sql);
+    SK_EACH (value, values) {
+        sk_buffer_add_text(&filled, value == values.items ? "\nIN (" : ", ");
+        sk_buffer_add_literal(&filled, *value);
+    }
+    sk_buffer_format(&filled, ") %s", list.items->place);
+    return sk_buffer_finish(&filled, arena);
 }

@@ -1,5 +1,6 @@
 /* Turns pieces into the message that a worker runs. The message names only the splits that they read. */
 #include "planner/fragment/pieces.h"
+#include "planner/logical/adopt.h"
 #include "planner/logical/types.h"
 
 static sk_columns columns_of(sk_arena *arena, sk_attributes outputs) {
@@ -155,6 +156,21 @@ static void add_sql(sk_plan *plan, sk_pieces pieces, sk_task *message, sk_number
     }
 }
 
+/* The table's columns, with NULLs for those that were not gathered. */
+static const char *select_list(const sk_table *table, sk_numbers gathered, sk_arena *arena) {
+    sk_buffer sql = {0};
+    size_t next = 0;
+    for (uint32_t i = 0; i < table->columns.count; i++) {
+        sk_buffer_add_text(&sql, i > 0 ? ", " : "");
+        if (next < gathered.count && gathered.items[next] == i)
+            sk_buffer_format(&sql, "c%zu AS ", next++);
+        else
+            sk_buffer_format(&sql, "CAST(NULL AS %s) AS ", table->columns.items[i].type);
+        sk_buffer_add_identifier(&sql, table->columns.items[i].name);
+    }
+    return sk_buffer_finish(&sql, arena);
+}
+
 static void add_fallback(const sk_plan *plan, const sk_fragment *fragment, sk_task *message,
                          sk_numbers *inputs, sk_arena *arena) {
     message->fallback_sql = plan->statement->sql;
@@ -164,7 +180,8 @@ static void add_fallback(const sk_plan *plan, const sk_fragment *fragment, sk_ta
         SK_PUSH(arena, *inputs, i);
         const sk_table *table = plan->statement->tables.items[i];
         input.table = sk_name_label(arena, table->schema, table->name);
-        input.columns = table->columns;
+        input.detail =
+            select_list(table, sk_fallback_input(&plan->planner, plan->statement, i)->source_columns, arena);
         SK_PUSH(arena, message->relations, input);
     }
 }

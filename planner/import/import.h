@@ -34,6 +34,10 @@ json_t *sk_import_parse(const char *text, size_t size);
 sk_logical *sk_import(sk_arena *arena, const sk_cluster *cluster, const json_t *export, sk_lifts lifts,
                       sk_error *error);
 
+/* Makes sk_statement.gathered. With no export, or one that is not understood, it has the whole tables. */
+sk_logical *sk_import_gathered(sk_arena *arena, const sk_cluster *cluster, const json_t *export,
+                               const sk_table *const *tables, size_t count);
+
 /* Whether two calls of this function with the same arguments may give different values. */
 bool sk_import_is_volatile(const char *function);
 

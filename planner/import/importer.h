@@ -135,10 +135,15 @@ typedef sk_imported sk_operator_importer(sk_importer *importer, const json_t *js
 
 sk_imported sk_import_child(sk_importer *importer, const json_t *json, size_t index);
 sk_operator_importer sk_import_operator;
-sk_operator_importer sk_import_aggregate, sk_import_window;
+sk_operator_importer sk_import_aggregate, sk_import_window, sk_import_computed_limit;
 sk_operator_importer sk_import_get, sk_import_dummy, sk_import_empty, sk_import_chunk, sk_import_rows;
 sk_operator_importer sk_import_join, sk_import_any_join, sk_import_cross_product;
 sk_operator_importer sk_import_with, sk_import_cte_reader, sk_import_recursive, sk_import_delim_get;
+
+/* Of a LOGICAL_GET: the columns that the plan reads, as indexes. With none it still yields the first. */
+sk_numbers sk_columns_read(sk_importer *importer, const json_t *json);
+/* Of a stand-in's LOGICAL_GET; NULL if the catalog has no such table. */
+const sk_table *sk_scanned_table(const sk_importer *importer, const json_t *json);
 
 /* Imports both children of a delim join. The side whose keys the other reads becomes a CTE. */
 void sk_import_delim_sides(sk_importer *importer, const json_t *json, sk_imported sides[2]);

@@ -123,15 +123,18 @@ static uint64_t import_count(sk_importer *importer, const json_t *count, uint64_
     if (sk_json_is(count, "type", "CONSTANT_VALUE"))
         return sk_json_number(count, "constant_integer");
     if (!sk_json_is(count, "type", "UNSET"))
-        sk_refuse(importer, "LIMIT or OFFSET is not a constant");
+        sk_refuse(importer, "a LIMIT in percent is not a constant");
     return unset;
 }
 
 static sk_imported import_limit(sk_importer *importer, const json_t *json) {
+    const json_t *limit = json_object_get(json, "limit_val");
+    const json_t *offset = json_object_get(json, "offset_val");
+    if (sk_json_is(limit, "type", "EXPRESSION_VALUE") || sk_json_is(offset, "type", "EXPRESSION_VALUE"))
+        return sk_import_computed_limit(importer, json);
     sk_imported input = sk_import_child(importer, json, 0);
     sk_node *node = stack(importer, &input, SK_NODE_LIMIT);
-    const json_t *limit = json_object_get(json, "limit_val");
-    node->offset = import_count(importer, json_object_get(json, "offset_val"), 0);
+    node->offset = import_count(importer, offset, 0);
     if (sk_json_is(limit, "type", "CONSTANT_PERCENTAGE"))
         node->text =
             sk_arena_format(importer->arena, "LIMIT %.17e PERCENT OFFSET %" PRIu64,

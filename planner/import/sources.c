@@ -101,8 +101,7 @@ sk_imported sk_import_rows(sk_importer *importer, const json_t *json) {
 
 /* ---- Tables and table functions ---- */
 
-/* The function's columns that the plan reads, as indexes. With none it still yields the first. */
-static sk_numbers columns_read(sk_importer *importer, const json_t *json) {
+sk_numbers sk_columns_read(sk_importer *importer, const json_t *json) {
     sk_numbers columns = {0};
     for (size_t i = 0; i < SK_MAX(sk_json_count(json, "column_indexes"), 1); i++) {
         const json_t *column = sk_json_item(json, "column_indexes", i);
@@ -122,14 +121,17 @@ static const char *column_type(sk_importer *importer, const json_t *json, uint32
     return sk_import_type(importer, sk_json_item(json, "returned_types", column));
 }
 
+const sk_table *sk_scanned_table(const sk_importer *importer, const json_t *json) {
+    return sk_cluster_table_in(importer->cluster, sk_json_text(sk_json_item(json, "parameters", 1), "value"),
+                               sk_json_text(sk_json_item(json, "parameters", 0), "value"));
+}
+
 static sk_imported import_scan(sk_importer *importer, const json_t *json) {
     sk_node *scan = sk_node_create(importer->arena, SK_NODE_SCAN, NULL, NULL);
-    scan->table =
-        sk_cluster_table_in(importer->cluster, sk_json_text(sk_json_item(json, "parameters", 1), "value"),
-                            sk_json_text(sk_json_item(json, "parameters", 0), "value"));
+    scan->table = sk_scanned_table(importer, json);
     if (scan->table == NULL || scan->table->columns.count != sk_json_count(json, "returned_types"))
         return sk_refuse_operator(importer, "a scan does not match the catalog");
-    scan->source_columns = columns_read(importer, json);
+    scan->source_columns = sk_columns_read(importer, json);
     SK_EACH (column, scan->source_columns)
         sk_add_output(importer, scan, column_type(importer, json, *column));
     return indexed(importer, json, scan);
@@ -157,7 +159,7 @@ static double estimate_rows(const json_t *json) {
 
 static sk_imported import_constant_call(sk_importer *importer, const json_t *json) {
     sk_node *node = values_node(importer, NULL, estimate_rows(json));
-    sk_numbers columns = columns_read(importer, json);
+    sk_numbers columns = sk_columns_read(importer, json);
     sk_buffer sql = {0};
     SK_EACH (column, columns) {
         const char *type = sk_add_output(importer, node, column_type(importer, json, *column))->type;
@@ -197,7 +199,7 @@ static sk_imported import_lateral_call(sk_importer *importer, const json_t *json
     sk_imported result = {.node = sk_node_create(arena, SK_NODE_UNNEST, input.node, NULL)};
     SK_PUSH(arena, result.node->expressions, list);
     const sk_expression *element = sk_add_output(importer, result.node, column_type(importer, json, 0));
-    sk_numbers columns = columns_read(importer, json);
+    sk_numbers columns = sk_columns_read(importer, json);
     SK_EACH (column, columns) {
         /* The only other column is WITH ORDINALITY's. */
         if (*column > 0)

@@ -15,18 +15,19 @@ static sk_node *adopt(sk_planner *planner, const sk_node *original) {
     return node;
 }
 
-/* The fallback's root stands for the client's text, and has a scan of each table as a child. */
+const sk_node *sk_fallback_input(const sk_planner *planner, const sk_statement *statement, size_t table) {
+    const sk_node *input = SK_CHILD(statement->gathered->root, table);
+    while (!sk_rule_enabled(planner, SK_RULE_NARROW_FALLBACK) && input->kind != SK_NODE_SCAN)
+        input = SK_CHILD(input, 0);
+    return input;
+}
+
+/* The fallback's root stands for the client's text, and has a child for each table. */
 static sk_node *fallback_root(sk_planner *planner, const sk_statement *statement) {
     sk_node *root = sk_tree_node(planner, SK_NODE_VALUES, NULL, NULL);
-    SK_EACH (table, statement->tables) {
-        sk_node *scan = sk_tree_node(planner, SK_NODE_SCAN, NULL, NULL);
-        scan->table = *table;
-        for (uint32_t i = 0; i < scan->table->columns.count; i++) {
-            sk_tree_add_output(planner, scan, scan->table->columns.items[i].type);
-            SK_PUSH(planner->arena, scan->source_columns, i);
-        }
-        SK_PUSH(planner->arena, root->children, scan);
-    }
+    planner->logical.next_column = statement->gathered->next_column;
+    for (size_t i = 0; i < statement->tables.count; i++)
+        SK_PUSH(planner->arena, root->children, adopt(planner, sk_fallback_input(planner, statement, i)));
     return root;
 }
 

@@ -10,5 +10,7 @@
 
 /* If `destination` has as many columns as the result, the result is cast to them by position. */
 void sk_adopt_statement(sk_planner *planner, const sk_statement *statement, sk_columns destination);
+/* What the fallback gathers of one of the statement's tables. Its `source_columns` are the table's. */
+const sk_node *sk_fallback_input(const sk_planner *planner, const sk_statement *statement, size_t table);
 
 #endif

@@ -41,6 +41,7 @@ typedef enum {
     SK_RULE_BALANCE,
     SK_RULE_SKEW,
     SK_RULE_FURTHER_HALVES,
+    SK_RULE_NARROW_FALLBACK,
 
     SK_RULE_COUNT
 } sk_rule_id;

@@ -178,7 +178,9 @@ QUERIES = [
 
 # Each is announced with a reason that holds the words given.
 FALLBACKS = {
-    "select id from t order by id limit (select count(*) from u)": "LIMIT or OFFSET is not a constant",
+    "select count(*) from (from t limit (select count(*) from u) percent)": "percent is not a constant",
+    "select count(*) <= 1 from (from t limit (random() < 0.5)::int)": "volatile",
+    "from (select id from t order by id desc) limit (select count(*) from u)": "no ORDER BY of its own",
     "select count(*) from t positional join u": "POSITIONAL_JOIN",
     "select id, key from t, json_each(j) e(key, v, k, at_, number)": "json_each is called for each row",
     "select list_sort([mixed collate nocase, 'name1x']) from t": "collation",

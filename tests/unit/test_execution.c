@@ -307,6 +307,7 @@ static void endless_tasks_share_one_thread_and_can_be_cancelled(void **state) {
 static run *fallback(const char *sql, const run *table) {
     run *planned = plan(sql, table, 0, (sk_output){SK_OUTPUT_RESULT, .describe = true});
     planned->task.fallback_sql = sql;
+    planned->task.relations.items[0].detail = "c0 AS k, c1 AS v";
     SK_PUSH(arena, planned->task.views, "CREATE VIEW unrelated AS FROM elsewhere");
     SK_PUSH(arena, planned->task.views, "CREATE VIEW small AS FROM t WHERE k < 30");
     return planned;

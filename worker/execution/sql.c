@@ -55,10 +55,6 @@ void sk_sql_table_view(const sk_task *task, size_t relation, sk_buffer *sql) {
     const sk_relation *table = &task->relations.items[relation];
     sk_buffer_add_text(sql, "CREATE OR REPLACE VIEW ");
     sk_buffer_add_identifier(sql, table->table != NULL ? table->table : "");
-    sk_buffer_add_text(sql, " AS SELECT ");
-    for (size_t column = 0; column < table->columns.count; column++) {
-        sk_buffer_format(sql, "%sc%zu AS ", column > 0 ? ", " : "", column);
-        sk_buffer_add_identifier(sql, table->columns.items[column].name);
-    }
-    sk_buffer_format(sql, "%s FROM skein_input(%zu)", table->columns.count > 0 ? "" : "*", relation);
+    sk_buffer_format(sql, " AS SELECT %s FROM skein_input(%zu)",
+                     table->detail != NULL && table->detail[0] != '\0' ? table->detail : "*", relation);
 }
