@@ -146,6 +146,11 @@ bool sk_fail_engine(sk_error *error, const char *message) {
                    message);
 }
 
+bool sk_fail_with(sk_error *error, const sk_error *cause) {
+    *error = *cause;
+    return false;
+}
+
 bool sk_hint(sk_error *error, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);

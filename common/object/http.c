@@ -297,9 +297,10 @@ static bool send_with_retries(const sk_http_request *request, sk_http_reply *rep
 bool sk_http_send(const sk_http_request *request, sk_http_reply *reply, sk_error *error) {
     sk_waiting_begin();
     pthread_once(&initialised, initialise);
-    bool replied = send_with_retries(request, reply, error);
+    sk_error failure = {0};
+    bool replied = send_with_retries(request, reply, &failure);
     sk_waiting_end();
-    return replied;
+    return replied || sk_fail_with(error, &failure);
 }
 
 const char *sk_http_header(const sk_http_reply *reply, const char *name) {

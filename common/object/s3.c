@@ -251,11 +251,11 @@ bool sk_s3_send(const sk_s3_request *request, sk_http_reply *reply, sk_error *er
     if (!request->on_bucket && !*self.object.key)
         return sk_fail(error, SK_STATE_BAD_VALUE, "%s is a bucket, not an object", request->url);
     self.arena = sk_arena_create();
-    bool ok = send_corrected(&self, reply, error);
+    sk_error cause = {0};
+    bool ok = send_corrected(&self, reply, &cause);
     sk_arena_destroy(self.arena);
     if (ok)
         return true;
-    sk_error cause = *error;
     sk_fail_as(error, cause.kind, cause.sqlstate, "cannot %s %s: %s", request->action, request->url,
                cause.message);
     return sk_hint(error, "%s", cause.hint);

@@ -82,7 +82,8 @@ static bool get_range(const char *url, const char *etag, byte_range range, sk_bu
     if (etag)
         SK_PUSH(arena, request.http.headers, sk_arena_format(arena, "If-Match: \"%s\"", etag));
     sk_http_reply reply = {0};
-    bool ok = sk_s3_send(&request, &reply, error);
+    sk_error failure;
+    bool ok = sk_s3_send(&request, &reply, &failure);
     const char *seen = sk_etag_bare(arena, sk_http_header(&reply, "ETag"));
     if (ok && range.arena)
         *range.etag = sk_arena_text(range.arena, seen);
@@ -95,7 +96,8 @@ static bool get_range(const char *url, const char *etag, byte_range range, sk_bu
     } else if (ok) {
         sk_buffer_add(content, reply.body.data, reply.body.size);
     } else {
-        ok = reply.status == 416; /* the object ends before the range begins */
+        /* 416 says that the object ends before the range begins. */
+        ok = reply.status == 416 || sk_fail_with(error, &failure);
     }
     sk_http_reply_free(&reply);
     sk_arena_destroy(arena);
@@ -147,16 +149,18 @@ static bool check_own_content(const char *url, sk_bytes content, sk_error *error
 bool sk_s3_write(const char *url, sk_bytes content, sk_object_mode mode, sk_error *error) {
     sk_texts headers = {binary_content, mode == SK_OBJECT_CREATE ? 2 : 1};
     sk_http_reply reply = {0};
-    bool ok =
-        sk_s3_send(&(sk_s3_request){"write", url, .http = {"PUT", NULL, headers, content}}, &reply, error) ||
-        (reply.status == 412 && check_own_content(url, content, error));
+    sk_error failure;
+    bool ok = sk_s3_send(&(sk_s3_request){"write", url, .http = {"PUT", NULL, headers, content}}, &reply,
+                         &failure) ||
+              (reply.status == 412 ? check_own_content(url, content, error) : sk_fail_with(error, &failure));
     sk_http_reply_free(&reply);
     return ok;
 }
 
 bool sk_s3_remove(const char *url, sk_error *error) {
-    return send_and_forget(&(sk_s3_request){"remove", url, .http = {"DELETE"}}, error) ||
-           strcmp(error->sqlstate, SK_STATE_NO_OBJECT) == 0;
+    sk_error failure;
+    return send_and_forget(&(sk_s3_request){"remove", url, .http = {"DELETE"}}, &failure) ||
+           strcmp(failure.sqlstate, SK_STATE_NO_OBJECT) == 0 || sk_fail_with(error, &failure);
 }
 
 typedef struct {
@@ -257,7 +261,9 @@ static bool upload_parts(upload *self, size_t parts, sk_error *error) {
         free(self->etags[i]);
     }
     sk_buffer_add_text(&text, "</CompleteMultipartUpload>");
-    ok = ok && (post(self, self->id, &text, "ETag", error) || was_completed(self, parts, error));
+    sk_error failure;
+    ok = ok && (post(self, self->id, &text, "ETag", &failure) || was_completed(self, parts, &failure) ||
+                sk_fail_with(error, &failure));
     sk_buffer_free(&text);
     sk_error ignored;
     if (!ok) /* the store would go on charging for the parts */

@@ -1,4 +1,7 @@
-/* The one error type. A function that can fail takes an sk_error last, and returns false or NULL. */
+/*
+ * The one error type. A function that can fail takes an sk_error last, and returns false or NULL. One that
+ * succeeds leaves the error alone, even if it recovered from a failure on the way.
+ */
 #ifndef SKEIN_ERROR_H
 #define SKEIN_ERROR_H
 
@@ -50,6 +53,8 @@ bool sk_fail_engine(sk_error *error, const char *message);
  * same process restores the whole error.
  */
 char *sk_error_for_engine(const sk_error *error);
+/* Fills in the error with a copy of another. */
+bool sk_fail_with(sk_error *error, const sk_error *cause);
 /* Adds a hint to an error that is already filled in. */
 bool sk_hint(sk_error *error, const char *format, ...) SK_PRINTF(2, 3);
 
