@@ -82,13 +82,16 @@ def test_a_small_result_is_never_half_sent(cluster):
 
 
 @pytest.mark.sanitize
-def test_a_loss_after_rows_were_sent_fails_the_query(cluster):
+def test_a_loss_after_rows_were_sent_fails_the_query(cluster, data):
     with cluster.new_session() as session:
         session.execute("select 1")
         rows = session.connection.cursor().stream(LARGE)
-        # The third of the table that w1 reads is far more than all the buffers on the way can hold.
-        seen = {next(rows)[0] for _ in range(6000)}
-        assert len(seen) == 6000
+        # Each worker reads one file, which is far more than all the buffers on the way can hold. Until a row
+        # of w1's has come, another worker could still take its place.
+        file_of = dict(cluster.oracle.query(f"select a, filename from '{data.folders[1]}/t/*.parquet'").rows)
+        unseen = set(file_of.values())
+        while unseen:
+            unseen.discard(file_of[next(rows)[0]])
         cluster.workers[1].kill()
         with pytest.raises(psycopg.OperationalError, match="the result is incomplete.*w1"):
             for _ in rows:

@@ -35,7 +35,6 @@ static const char *const calls[] = {
 
 static duckdb_database database;
 static duckdb_connection connection;
-static duckdb_prepared_statement statements[SK_COUNT(calls)];
 
 static void pass_text(duckdb_function_info info, duckdb_data_chunk input, duckdb_vector output) {
     (void)info;
@@ -68,20 +67,24 @@ int LLVMFuzzerInitialize(int *count, char ***arguments) {
         duckdb_query(connection, "SET threads = 1", NULL) != DuckDBSuccess ||
         !sk_functions_register(connection, false, &error) || !register_unchecked())
         abort();
-    for (size_t i = 0; i < SK_COUNT(calls); i++) {
-        char *sql = sk_format("SELECT %s FROM (SELECT $1::VARCHAR AS a, $2::VARCHAR AS b, $3::VARCHAR AS c)",
-                              calls[i]);
-        if (duckdb_prepare(connection, sql, &statements[i]) != DuckDBSuccess)
-            abort();
-        free(sql);
-    }
     return 0;
+}
+
+/* A plan is not kept between inputs: it lies in DuckDB's own heap, where the leak check finds no pointers. */
+static duckdb_prepared_statement prepare(const char *call) {
+    duckdb_prepared_statement statement;
+    char *sql =
+        sk_format("SELECT %s FROM (SELECT $1::VARCHAR AS a, $2::VARCHAR AS b, $3::VARCHAR AS c)", call);
+    if (duckdb_prepare(connection, sql, &statement) != DuckDBSuccess)
+        abort();
+    free(sql);
+    return statement;
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (size == 0 || !sk_is_utf8((const char *)data + 1, size - 1))
         return 0;
-    duckdb_prepared_statement statement = statements[data[0] % SK_COUNT(calls)];
+    duckdb_prepared_statement statement = prepare(calls[data[0] % SK_COUNT(calls)]);
     sk_arena *arena = sk_arena_create();
     char *rest = sk_arena_text_n(arena, (const char *)data + 1, size - 1);
     for (idx_t i = 1; i <= 3; i++)
@@ -89,6 +92,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     duckdb_result result;
     duckdb_execute_prepared(statement, &result);
     duckdb_destroy_result(&result);
+    duckdb_destroy_prepare(&statement);
     sk_arena_destroy(arena);
     return 0;
 }

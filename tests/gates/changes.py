@@ -221,8 +221,10 @@ class Run:
         self.oracle.execute("; ".join(["rollback", *(["begin", *self.applied] if depth else [])]))
 
     def commit(self) -> None:
+        """DuckDB cannot commit a change to a table that was then altered, so it takes the statements one by one."""
         self.send("commit")
-        self.oracle.execute("commit")
+        for sql in ["rollback", *self.applied]:
+            self.oracle.execute(sql)
         self.marks = []
 
     def change(self) -> None:
