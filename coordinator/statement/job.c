@@ -37,6 +37,7 @@ struct sk_bind_job {
     sk_bytes formats;
     sk_numbers parameter_types;
     sk_described_query described;
+    sk_pivot_values pivots;
     sk_system_state system;
     sk_job_result result;
     sk_error error;
@@ -160,7 +161,13 @@ static void infer_types(sk_bind_job *job, sk_binding *binding) {
 
 static void bind_statement(sk_bind_job *job, sk_binding *binding, const char *sql) {
     sk_bound *bound = &job->result.bound;
+    SK_EACH (values, job->pivots) {
+        sql = sk_fill_pivot(bound->arena, sql, *values);
+    }
     bound->statement = sk_binding_bind(binding, bound->arena, sql, &job->error);
+    if (job->pivots.count > 0) {
+        job->error.position = 0;
+    }
     const char *cast =
         bound->statement != NULL && job->described.sql != NULL
             ? sk_cast_as_described(&job->dialect, bound->arena, bound->statement, &job->described)
@@ -400,6 +407,13 @@ sk_bind_job *sk_job_start(sk_session *session, sk_job_request request) {
     job->name = sk_arena_text(arena, request.name);
     SK_EACH (query, request.queries) {
         SK_PUSH(arena, job->queries, (sk_script_query){sk_arena_text(arena, query->sql), query->characters});
+    }
+    job->pivots = SK_CLONE(arena, request.pivots);
+    SK_EACH (values, job->pivots) {
+        *values = SK_CLONE(arena, *values);
+        SK_EACH (value, *values) {
+            *value = sk_arena_text(arena, *value);
+        }
     }
     job->scope = sk_session_scope(arena, session, request.variables);
     job->formats = request.formats;

@@ -24,6 +24,8 @@ typedef struct {
 } sk_script_query;
 typedef SK_LIST(sk_script_query) sk_script_queries;
 
+typedef SK_LIST(sk_texts) sk_pivot_values; /* for each call of sk_fill_pivot, in turn */
+
 typedef struct {
     sk_bound bound;         /* whoever takes it over zeroes this */
     sk_qualified qualified; /* the SQL as it was bound */
@@ -46,6 +48,7 @@ typedef struct {
     sk_script_queries queries;    /* SK_JOB_PARSE */
     const char *name;             /* SK_JOB_CHECK_MACRO */
     sk_described_query described; /* if it has `sql`, the result is to keep these types */
+    sk_pivot_values pivots;
 } sk_job_request;
 
 /* Copies the request, and wakes the session when it has finished. An unknown table is looked for once more.

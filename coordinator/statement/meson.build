@@ -18,6 +18,7 @@ coordinator_sources += files(
   'job.c',
   'load.c',
   'modify.c',
+  'pivot.c',
   'portal.c',
   'prepare.c',
   'prepared.c',

@@ -50,6 +50,7 @@ static void start_job(sk_row_stream *stream, sk_job_kind kind) {
                               stream->sql,
                               stream->request.formats,
                               .described = stream->described_query,
+                              .pivots = stream->pivots.found,
                               .for_workers = stream->request.mode != SK_QUERY_RUN};
     stream->job = sk_job_start(stream->session, request);
     stream->bound = false;
@@ -87,6 +88,7 @@ void sk_row_stream_close(sk_row_stream **owner) {
         return;
     }
     sk_job_release(&stream->job);
+    sk_inner_query_release(&stream->pivots.query);
     if (stream->query == NULL) {
         destroy(stream);
         return;
@@ -116,6 +118,15 @@ sk_progress sk_row_stream_bind(sk_row_stream *stream, sk_error *error) {
     }
     const sk_job_result *result = sk_job_result_of(stream->job);
     const sk_statement *statement = result->bound.statement;
+    sk_pivot_step step = result->ran ? SK_PIVOT_SETTLED
+                                     : sk_pivot_advance(&stream->pivots, stream->session, &stream->request,
+                                                        &result->bound, stream->arena);
+    if (step == SK_PIVOT_FOUND) {
+        start_job(stream, stream->ran_here ? SK_JOB_RUN : SK_JOB_BIND);
+    }
+    if (step != SK_PIVOT_SETTLED) {
+        return SK_WAITING;
+    }
     stream->bound = true;
     stream->columns = SK_CLONE(stream->arena, statement->columns);
     SK_EACH (column, stream->columns) {

@@ -3,7 +3,7 @@
 #define SKEIN_STATEMENT_STREAM_H
 
 #include "coordinator/statement/command.h"
-#include "coordinator/statement/job.h"
+#include "coordinator/statement/pivot.h"
 
 /* Holds a bounded number of bytes: the query is paused until they are taken. Others only read these fields.
  */
@@ -17,6 +17,7 @@ typedef struct sk_row_stream {
     sk_explain_format explain_format;
 
     sk_bind_job *job;
+    sk_pivot_search pivots;
     bool ran_here; /* or tried to */
     bool bound;
     bool described;

@@ -178,7 +178,7 @@ QUERIES = [
 
 # Each is announced with a reason that holds the words given.
 FALLBACKS = {
-    "select count(*) from (from t limit (select count(*) from u) percent)": "percent is not a constant",
+    "select count(*) from (from t limit (select count(*) from u) %)": "percent is not a constant",
     "select count(*) <= 1 from (from t limit (random() < 0.5)::int)": "volatile",
     "from (select id from t order by id desc) limit (select count(*) from u)": "no ORDER BY of its own",
     "select count(*) from t positional join u": "POSITIONAL_JOIN",
@@ -195,6 +195,6 @@ FALLBACKS = {
     "following and 2 following) from t": "RANGE frame",
     """select id from t where exists (
        from (select 5 as k) l asof join (select id as k from u where u.id > t.id + 1000) r on l.k >= r.k)""": "unsound",
-    "pivot u on a using sum(id) group by b": "PIVOT without IN",
+    "pivot (from u where id < 0) on a using sum(id) group by b": "PIVOT without IN",
     "select * from (pivot t join u using (id) on s in (select s from t), mixed using max(id) group by d)": "PIVOT",
 }

@@ -84,8 +84,8 @@ def test_the_writer_sees_exactly_the_rows_of_its_fragment(cluster, operator):
 
 
 def test_the_fallback_can_feed_every_kind_of_output(cluster):
-    """A PIVOT that finds its own columns cannot be distributed, and neither can a positional join."""
-    cluster.check("pivot s on g using sum(k)", fallback="allow")
+    """A PIVOT that takes its columns from a subquery cannot be distributed, and neither can a positional join."""
+    cluster.check("pivot s on g in (select distinct g from s order by g) using sum(k)", fallback="allow")
     sql = "select count(*) as n, sum(s.k) as total from t positional join s"
     assert cluster.explain(sql, analyze=True, fallback="allow")["fallback"]
     cluster.session.execute(f"create table saved as {sql}", fallback="allow")

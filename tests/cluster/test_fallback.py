@@ -64,3 +64,43 @@ def test_a_bad_limit_from_a_subquery_fails(cluster, value):
     with pytest.raises(psycopg.Error) as caught:
         cluster.rows(f"from t order by id limit (select {value})")
     assert not isinstance(caught.value, psycopg.errors.FeatureNotSupported)
+
+
+@pytest.mark.sanitize
+@pytest.mark.parametrize("sql", [
+    "pivot t on s using sum(id) group by g",
+    "pivot (select g, s, id % 3 = 0 as third from t) on g, third",
+    "pivot t on g * 5 -- ends the line\n, s in ('b') using min(id) as least, count(wide) group by s",
+    "pivot t join n on g = k on date '2024-02-28' + k::int using max(id) group by s order by s limit 3",
+    "select g, \"9\" from (pivot t on s using count(*) group by g) where g > 0",
+    "with n as (from t where id < 9), p(x) as materialized (pivot n on g using max(id) group by s) from p",
+    "with recursive r(i) as (select 1 union all select i + 1 from r where i < 3) pivot r on i",
+    "pivot (pivot t on g using min(id) group by s) on s using sum(\"1\")",
+    "pivot (values (1.50, 'x'), (-2, 'y')) v(a, b) on a using min(b)",
+    "select column_name from (describe pivot n on k)",
+])
+def test_a_pivot_finds_its_columns_and_is_distributed(cluster, sql):
+    cluster.check(sql)
+
+
+@pytest.mark.parametrize("sql", [
+    "pivot (from t where id < 101) on id using min(g) group by s",
+    "pivot (from t where id < 11) on id, id + 1 using min(g) group by s",
+    "pivot (select k, null::int as nothing from n) on nothing",
+    "from (with t as (from n) pivot t on k)",
+    "select count(*) from (pivot n on 'a' || chr(0) || k using count(*) group by k)",
+])
+def test_other_pivots_fall_back(cluster, sql):
+    cluster.check(sql, fallback="allow")
+    assert "PIVOT" in cluster.explain(sql, fallback="allow")["fallback"]
+
+
+def test_a_pivot_moves_only_its_groups(cluster):
+    plan = cluster.explain("pivot t on s using sum(id) group by g", analyze=True)
+    assert sum(exchange["rows"] for exchange in plan["exchanges"]) <= 15
+
+
+def test_a_prepared_pivot_has_its_columns(cluster):
+    with cluster.connect() as connection:
+        found = connection.execute("pivot (from n where k < %s) on k", [2], prepare=True)
+        assert ([column.name for column in found.description], found.fetchall()) == (["0", "1"], [(1, 1)])
