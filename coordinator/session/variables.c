@@ -112,10 +112,12 @@ static const struct {
 } VARIABLES[] = {
     {"application_name", "", any_text, true, "The client's name for itself."},
     {"bytea_output", "hex", NULL, false, "Always hex."},
+    {"check_function_bodies", "on", on_or_off, false, IGNORED},
     {"client_encoding", "UTF8", encoding, true, "Always UTF8."},
     {"client_min_messages", "notice", any_text, false, IGNORED},
     {"DateStyle", "ISO, MDY", date_style, true, "Always ISO."},
     {"default_table_access_method", "heap", NULL, false, "A guide for tools; tables are files."},
+    {"default_tablespace", "", NULL, false, "Always empty; there are no tablespaces."},
     {"default_transaction_isolation", "read committed", isolation, false,
      "The level that BEGIN starts with."},
     {"default_transaction_read_only", "off", on_or_off, true, "With on, writes are refused."},
@@ -149,6 +151,8 @@ static const struct {
     {"transaction_isolation", "read committed", isolation, false,
      "Read committed, repeatable read or serializable."},
     {"transaction_read_only", "off", on_or_off, false, "With on, writes are refused."},
+    {"transaction_timeout", "0", NULL, false, "Always 0; see statement_timeout."},
+    {"xmloption", "content", any_text, false, IGNORED},
 };
 _Static_assert(SK_COUNT(VARIABLES) <= SK_VARIABLE_SLOTS, "sk_variables needs more slots");
 

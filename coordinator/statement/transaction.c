@@ -1,6 +1,8 @@
 /* Transactions and savepoints. A transaction holds settings, cursors, and changes to the catalog. */
 #include "coordinator/statement/transaction.h"
 
+#include "coordinator/catalog/snapshot.h"
+#include "coordinator/session/scope.h"
 #include "coordinator/statement/isolation.h"
 #include "coordinator/statement/kinds.h"
 #include "skein/log.h"
@@ -222,6 +224,52 @@ static sk_progress run_rollback_to(sk_portal *portal, sk_error *error) {
     return SK_DONE;
 }
 
+static bool check_relation(sk_portal *portal, const sk_cluster *cluster, const char *schema, const char *name,
+                           sk_error *error) {
+    sk_name_scope scope = sk_session_scope(portal->arena, portal->session, &portal->session->variables);
+    sk_texts schemas = sk_scope_schemas(portal->arena, &scope, schema);
+    SK_EACH (each, schemas)
+        if (sk_cluster_table_in(cluster, *each, name) != NULL ||
+            sk_find_view(cluster->views, *each, name) != NULL)
+            return true;
+    return sk_fail(error, "42P01", "relation \"%s\" does not exist", name);
+}
+
+/* ACCESS SHARE keeps a table from being dropped or altered under a reader, and so does a pinned snapshot. */
+static sk_progress run_lock(sk_portal *portal, sk_error *error) {
+    sk_session *session = portal->session;
+    if (session->status == SK_IDLE)
+        return sk_done_if(sk_fail(error, "25P01", "LOCK TABLE can only be used in a transaction"));
+    if (sk_variables_isolation(&session->variables) == SK_READ_COMMITTED) {
+        sk_fail(error, SK_STATE_UNSUPPORTED, "LOCK TABLE is not supported at READ COMMITTED");
+        return sk_done_if(
+            sk_hint(error, "At REPEATABLE READ, tables stay as the transaction first saw them."));
+    }
+    const sk_cluster *cluster = sk_session_snapshot(session, error);
+    sk_texts names = portal->command.columns;
+    bool ok = cluster != NULL;
+    for (size_t i = 0; ok && i < names.count; i += 2)
+        ok = check_relation(portal, cluster, names.items[i], names.items[i + 1], error);
+    sk_snapshot_release(cluster);
+    return sk_done_if(ok);
+}
+
+/* The command's `columns` are the schema and the name of each table. */
+static bool parse_lock(sk_parser *parser) {
+    sk_accept(&parser->tokens, "table");
+    do {
+        sk_qualified_name table;
+        sk_accept(&parser->tokens, "only");
+        if (!sk_accept_qualified_name(parser->arena, &parser->tokens, &table))
+            return sk_parse_fail(parser);
+        SK_PUSH(parser->arena, parser->command->columns, table.schema);
+        SK_PUSH(parser->arena, parser->command->columns, table.name);
+    } while (sk_accept(&parser->tokens, ","));
+    return SK_ACCEPT_ANY(&parser->tokens, "in access share mode nowait", "in access share mode") ||
+           sk_parse_refuse(parser, SK_STATE_UNSUPPORTED, "LOCK TABLE in a mode other than ACCESS SHARE",
+                           "No transaction waits for another. Use SERIALIZABLE, and retry after a conflict.");
+}
+
 static bool parse_isolation(sk_parser *parser) {
     static const char *const LEVELS[] = {"serializable", "repeatable read", "read committed",
                                          "read uncommitted"};
@@ -274,6 +322,7 @@ const sk_syntax sk_transaction_syntax[] = {
     {"savepoint", "SAVEPOINT", sk_parse_name, run_savepoint},
     {"release savepoint", "RELEASE", sk_parse_name, run_release},
     {"release", "RELEASE", sk_parse_name, run_release},
+    {"lock", "LOCK TABLE", parse_lock, run_lock},
     {"set transaction", "SET", parse_modes, run_set_transaction},
     {"set session characteristics as transaction", "SET", parse_modes, run_set_characteristics},
     {0},

@@ -90,6 +90,7 @@ static void read_property(duckdb_function_info info, duckdb_data_chunk input, du
         "to_" name " ", "(x) AS " LOCAL("TRY_CAST(x::TEXT AS " name ")")                                     \
     }
 #define NUMBERED(name, number) "skein_lookup(concat('" name " ', " number "), x::regclass::UINTEGER)"
+#define OWNER CATALOG "quote_ident(" CATALOG "pg_get_userbyid(y)::TEXT)"
 #define NO_TEXT "NULL::TEXT"
 #define GRANTED "(x, y) AS true, (x, y, z) AS true"
 
@@ -102,7 +103,8 @@ static const struct {
     {"format_type ",
      "(x, m) AS CASE WHEN m >= 4 AND x IN (1700, 1231) THEN"
      " printf('numeric(%d,%d)%s', (m::INT - 4) >> 16, (m::INT - 4) & 65535, if(x = 1231, '[]', ''))"
-     " WHEN m >= 4 AND x IN (1042, 1043) THEN x::regtype::TEXT || '(' || m::INT - 4 || ')'"
+     " WHEN m >= 4 AND x IN (1042, 1043, 1014, 1015) THEN"
+     " printf('character%s(%d)%s', if(x IN (1043, 1015), ' varying', ''), m::INT - 4, if(x < 1042, '[]', ''))"
      " ELSE regexp_replace(" CATALOG "regtype(x)::TEXT, '^[0-9]+$', '?' || '?' || '?') END"},
     REG_TYPE("regclass"),
     REG_TYPE("regproc"),
@@ -142,11 +144,17 @@ static const struct {
     {"obj_description ", "(x, y := '') AS " PROPERTY("comment 0")},
     {"pg_partition_ancestors ", "(x) AS unnest([]::regclass[])"},
     {"pg_partition_root ", "(x) AS NULL::regclass"},
+    {"pg_tablespace_size ", "(x) AS " CATALOG "pg_database_size(x)"},
     {"pg_tablespace_location ", "(x) AS ''"},
     {"current_schemas ", 
      "(x) AS if(x, ['pg_catalog'], []) || skein_lookup('path', 0)::JSON::TEXT[]"},
     {"quote_ident ",
      "(x) AS CASE WHEN regexp_full_match(x, '[a-z_][a-z0-9_]*') THEN x ELSE '\"' || replace(x, '\"', '\"\"') || '\"' END"},
+    {"acldefault ",
+     "(x, y) AS [printf('%s/%s', replace(entry, '@', " OWNER "), " OWNER ") FOR entry IN CASE x::TEXT"
+     " WHEN 'r' THEN ['@=arwdDxt'] WHEN 's' THEN ['@=rwU'] WHEN 'n' THEN ['@=UC'] WHEN 't' THEN ['@=C']"
+     " WHEN 'L' THEN ['@=rw'] WHEN 'F' THEN ['@=U'] WHEN 'S' THEN ['@=U'] WHEN 'd' THEN ['=Tc', '@=CTc']"
+     " WHEN 'f' THEN ['=X', '@=X'] WHEN 'l' THEN ['=U', '@=U'] WHEN 'T' THEN ['=U', '@=U'] ELSE [] END]"},
     {"array_upper ", "(x, y) AS nullif(len(x), 0)"},
     {"_pg_expandarray ", "(a) AS unnest(list_transform(a, lambda element, place: {x: element, n: place::INT}))"},
 };

@@ -174,8 +174,9 @@ const sk_system_relation *sk_relation_named(sk_system_state *state, const char *
 
 const char *sk_view_definition(sk_system_state *state, sk_arena *arena, const sk_view *view) {
     sk_tokens tokens = sk_tokenize(arena, view->sql);
+    sk_tokens names = {0};
     while (!sk_at_end(&tokens) && !sk_accept(&tokens, "as"))
-        tokens.next++;
+        tokens.next += !sk_accept_group(&tokens, &names);
     /* It is stored with the engine's name for the schema public before each relation. */
     for (sk_tokens at = tokens; !sk_at_end(&at); at.next++) {
         sk_tokens rest = at;
@@ -187,5 +188,9 @@ const char *sk_view_definition(sk_system_state *state, sk_arena *arena, const sk
         at.next[0].replacement = visible ? "" : "public";
         at.next[1].replacement = visible ? "" : NULL;
     }
-    return sk_render(arena, tokens, SIZE_MAX);
+    /* pg_dump takes the query to name the columns, and cuts off its last character as a semicolon. */
+    const char *query = sk_render(arena, tokens, SIZE_MAX);
+    return names.text == NULL ? sk_arena_format(arena, "%s;", query)
+                              : sk_arena_format(arena, "SELECT * FROM (%s) AS named (%s);", query,
+                                                sk_render(arena, names, SIZE_MAX));
 }

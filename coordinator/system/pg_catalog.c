@@ -55,11 +55,13 @@ const sk_catalog_relation sk_pg_catalog_relations[] = {
      "SELECT 16383 AS oid, session_database AS datname, 10 AS datdba, 6 AS encoding, "
      "'c' AS datlocprovider, true AS datallowconn, -1 AS datconnlimit, 1663 AS dattablespace, "
      "'C' AS datcollate, 'C' AS datctype FROM" SK_BASE("session")},
+    /* A macro is listed as a part of its language, so that pg_dump does not take it for a function. */
     {"pg_depend", 2608,
      "classid oid, objid oid, objsubid int4, refclassid oid, refobjid oid, refobjsubid int4, deptype char",
      "SELECT 2618 AS classid, read_view AS objid, 1259 AS refclassid, read_relation AS refobjid, "
      "'n' AS deptype FROM" SK_BASE("reads") "UNION ALL SELECT 2618, relation_oid, 1259, relation_oid, "
-     "'i' FROM" SK_BASE("relations") "WHERE relation_kind = 'v'"},
+     "'i' FROM" SK_BASE("relations") "WHERE relation_kind = 'v' "
+     "UNION ALL SELECT 1255, function_oid, 2612, 12, 'i' FROM" SK_BASE("functions") "WHERE function_schema <> 11"},
     {"pg_description", 2609,
      "objoid oid, classoid oid, objsubid int4, description text",
      "SELECT comment_object AS objoid, comment_class::regclass AS classoid, comment_column AS objsubid, "

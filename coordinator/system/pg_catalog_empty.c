@@ -3,6 +3,11 @@
 
 /* clang-format off */
 const sk_catalog_relation sk_pg_catalog_empty_relations[] = {
+    {"pg_amop", 2602,
+     "oid oid, amopfamily oid, amoplefttype oid, amoprighttype oid, amopstrategy int2, amoppurpose char, "
+     "amopopr oid, amopmethod oid, amopsortfamily oid"},
+    {"pg_amproc", 2603,
+     "oid oid, amprocfamily oid, amproclefttype oid, amprocrighttype oid, amprocnum int2, amproc regproc"},
     {"pg_auth_members", 1261,
      "roleid oid, member oid, grantor oid, admin_option bool"},
     {"pg_available_extensions", 0,
@@ -22,6 +27,8 @@ const sk_catalog_relation sk_pg_catalog_empty_relations[] = {
     {"pg_conversion", 2607,
      "oid oid, conname name, connamespace oid, conowner oid, conforencoding int4, contoencoding int4, "
      "conproc regproc, condefault bool"},
+    {"pg_db_role_setting", 2964,
+     "setdatabase oid, setrole oid, setconfig text[]"},
     {"pg_default_acl", 826,
      "oid oid, defaclrole oid, defaclnamespace oid, defaclobjtype char, defaclacl aclitem[]"},
     {"pg_enum", 3501,
@@ -41,6 +48,10 @@ const sk_catalog_relation sk_pg_catalog_empty_relations[] = {
      "ftrelid oid, ftserver oid, ftoptions text[]"},
     {"pg_inherits", 2611,
      "inhrelid oid, inhparent oid, inhseqno int4, inhdetachpending bool"},
+    {"pg_init_privs", 3394,
+     "objoid oid, classoid oid, objsubid int4, privtype char, initprivs aclitem[]"},
+    {"pg_largeobject_metadata", 2995,
+     "oid oid, lomowner oid, lomacl aclitem[]"},
     {"pg_matviews", 0,
      "schemaname name, matviewname name, matviewowner name, tablespace name, hasindexes bool, "
      "ispopulated bool, definition text"},
@@ -72,6 +83,9 @@ const sk_catalog_relation sk_pg_catalog_empty_relations[] = {
     {"pg_range", 3541,
      "rngtypid oid, rngsubtype oid, rngmultitypid oid, rngcollation oid, rngsubopc oid, "
      "rngcanonical regproc, rngsubdiff regproc"},
+    {"pg_seclabels", 0,
+     "objoid oid, classoid oid, objsubid int4, objtype text, objnamespace oid, objname text, "
+     "provider text, label text"},
     {"pg_sequence", 2224,
      "seqrelid oid, seqtypid oid, seqstart int8, seqincrement int8, seqmax int8, seqmin int8, "
      "seqcache int8, seqcycle bool"},
@@ -80,6 +94,8 @@ const sk_catalog_relation sk_pg_catalog_empty_relations[] = {
      "min_value int8, max_value int8, increment_by int8, cycle bool, cache_size int8, last_value int8"},
     {"pg_shdescription", 2396,
      "objoid oid, classoid oid, description text"},
+    {"pg_shseclabel", 3592,
+     "objoid oid, classoid oid, provider text, label text"},
     {"pg_statistic_ext", 3381,
      "oid oid, stxrelid oid, stxname name, stxnamespace oid, stxowner oid, stxstattarget int4, "
      "stxkeys int2vector, stxkind char[], stxexprs pg_node_tree"},
@@ -88,11 +104,26 @@ const sk_catalog_relation sk_pg_catalog_empty_relations[] = {
      "n_distinct float4, most_common_vals anyarray, most_common_freqs float4[], histogram_bounds anyarray, "
      "correlation float4, most_common_elems anyarray, most_common_elem_freqs float4[], "
      "elem_count_histogram float4[]"},
+    {"pg_subscription", 6100,
+     "oid oid, subdbid oid, subskiplsn pg_lsn, subname name, subowner oid, subenabled bool, "
+     "subbinary bool, substream bool, subtwophasestate char, subdisableonerr bool, subconninfo text, "
+     "subslotname name, subsynccommit text, subpublications text[]"},
+    {"pg_transform", 3576,
+     "oid oid, trftype oid, trflang oid, trffromsql regproc, trftosql regproc"},
     {"pg_trigger", 2620,
      "oid oid, tgrelid oid, tgparentid oid, tgname name, tgfoid oid, tgtype int2, tgenabled char, "
      "tgisinternal bool, tgconstrrelid oid, tgconstrindid oid, tgconstraint oid, tgdeferrable bool, "
      "tginitdeferred bool, tgnargs int2, tgattr int2vector, tgargs bytea, tgqual pg_node_tree, "
      "tgoldtable name, tgnewtable name"},
+    {"pg_ts_config", 3602,
+     "oid oid, cfgname name, cfgnamespace oid, cfgowner oid, cfgparser oid"},
+    {"pg_ts_dict", 3600,
+     "oid oid, dictname name, dictnamespace oid, dictowner oid, dicttemplate oid, dictinitoption text"},
+    {"pg_ts_parser", 3601,
+     "oid oid, prsname name, prsnamespace oid, prsstart regproc, prstoken regproc, prsend regproc, "
+     "prsheadline regproc, prslextype regproc"},
+    {"pg_ts_template", 3764,
+     "oid oid, tmplname name, tmplnamespace oid, tmplinit regproc, tmpllexize regproc"},
     {"pg_user_mappings", 0,
      "umid oid, srvid oid, srvname name, umuser oid, usename name, umoptions text[]"},
     {0},

@@ -117,7 +117,8 @@ def test_jdbc_in_a_zone_that_is_an_offset(compare):
 
 
 DESCRIBING = [r"\d", r"\dt", r"\dv", r"\d every", r"\d few", r"\dn", r"\di", r"\df", r"\dT", r"\ds", r"\dm", r"\dp",
-              r"\dD", r"\dE", r"\dP", r"\dt public.ev*", "select * from every order by id;"]
+              r"\dD", r"\dE", r"\dP", r"\dT+", r"\da", r"\dd", r"\dD+", r"\des+", r"\dl", r"\dRs", r"\dP+",
+              r"\dF public.*", r"\dL+ nothing", r"\dt public.ev*", "select * from every order by id;"]
 
 
 @pytest.mark.parametrize("version", [15, 18])
@@ -126,6 +127,45 @@ def test_psql(compare, version, tmp_path):
     (tmp_path / "script").write_text("\n".join(DESCRIBING + bound))
     compare(recent("psql") if version == 18 else "psql", "-X", "-v", "ON_ERROR_STOP=1", "-f", tmp_path / "script",
             "host=127.0.0.1 port={port} user=postgres")
+
+
+@pytest.mark.parametrize("version", [15, 18])
+def test_pg_dump(server, tmp_path, version):
+    """A dump of Skein makes the same database in PostgreSQL, and one of PostgreSQL makes it in Skein."""
+    def run(program, conninfo, *arguments):
+        program = recent(program) if version == 18 and program == "pg_dump" else program
+        done = subprocess.run([program, "-d", conninfo, *arguments], capture_output=True, text=True, timeout=300)
+        assert done.returncode == 0, done.stderr
+        return done.stdout
+
+    def dump(conninfo):
+        """PostgreSQL 15 lacks one of the settings that pg_dump 18 writes."""
+        return run("pg_dump", conninfo, "--no-owner", "--no-privileges").replace("SET transaction_timeout = 0;", "")
+
+    def restore(conninfo, script):
+        (tmp_path / "dump.sql").write_text(script)
+        run("psql", conninfo, "-X", "-v", "ON_ERROR_STOP=1", "-f", tmp_path / "dump.sql")
+
+    def statements(script):
+        return [line for line in script.splitlines() if not line.startswith(("--", "\\restrict", "\\unrestrict"))]
+
+    source, target = f"source_{version}", f"target_{version}"
+    for name in source, target:
+        server.execute(f"create database {name}")
+    server.execute(SCHEMA + """;
+        create schema other; comment on schema other is 'it''s'; comment on schema public is 'ours';
+        create table other."Odd name" (a int not null default 3, "order" varchar(3), l varchar(2)[]);
+        insert into other."Odd name" values (1, E'\\t\\n.', '{a}'); create index by_a on other."Odd name" (a);
+        comment on column every.id is 'key'; create view other.above as select id from few where id < 25""", source)
+    wanted = dump(server.conninfo(source))
+    (tmp_path / "w0").mkdir()
+    with Cluster([tmp_path / "w0"]) as cluster:
+        skein = f"host=127.0.0.1 port={cluster.port} user=postgres"
+        restore(f"{skein} options='{STRICT}'", wanted)
+        cluster.rows("create macro twice(x) as 2 * x")
+        restore(server.conninfo(target), dump(skein))
+        run("pg_dump", skein, "--format=custom", "--file", tmp_path / "archive")
+    assert statements(dump(server.conninfo(target))) == statements(wanted)
 
 
 def test_postgres_fdw(cluster, server):

@@ -11,7 +11,7 @@ SCHEMA = """create table "Odd name" (a int); create view few as select 1 as a;
 
 # Types that Skein lacks, and what stands for each.
 NEAREST = {"xid": "int8", "pg_node_tree": "text", "aclitem[]": "text[]", "anyarray": "text", "varchar": "text",
-           "int2vector": "int2[]", "oidvector": "oid[]", "inet": "text"}
+           "int2vector": "int2[]", "oidvector": "oid[]", "inet": "text", "pg_lsn": "text"}
 
 
 @pytest.fixture(scope="module")
@@ -85,3 +85,42 @@ def test_a_name_that_nothing_has(both, kind):
             connection.execute(f"select 'absent'::{kind}")
         states.append(caught.value.sqlstate)
     assert states[0] == states[1]
+
+
+@pytest.mark.sanitize
+@pytest.mark.parametrize("sql", [
+    "select tableoid from pg_namespace where nspname = 'public'",
+    "select c.tableoid, i.tableoid from pg_class c left join pg_index i on indexrelid = c.oid where relname = 'few'",
+    "select * from pg_options_to_table(array['a=b=c', 'd'])",
+    "select acldefault('r', 10)::text[], acldefault('f', 10)::text[]",
+    "select right(pg_get_viewdef('few'), 1)",
+])
+def test_what_pg_dump_reads(both, sql):
+    ours, theirs = both
+    assert ours.execute(sql).fetchall() == theirs.execute(sql).fetchall()
+
+
+def test_a_definition_names_the_columns_of_its_view(both):
+    ours, _ = both
+    ours.execute("create view renamed (b) as select 1 as a")
+    [(definition,)] = ours.execute("select pg_get_viewdef('renamed')")
+    ours.execute("drop view renamed")
+    assert [column.name for column in ours.execute(definition).description] == ["b"]
+
+
+@pytest.mark.parametrize("level, statement, sqlstate", [
+    ("repeatable read", 'lock table public."order", few in access share mode', None),
+    ("repeatable read", "lock absent in access share mode", "42P01"),
+    ("repeatable read", "lock table few", "0A000"),
+    ("read committed", "lock table few in access share mode", "0A000"),
+])
+def test_lock_table_is_accepted_only_where_a_snapshot_does_its_work(both, level, statement, sqlstate):
+    ours, _ = both
+    ours.execute(f"begin isolation level {level}")
+    try:
+        ours.execute(statement)
+        assert sqlstate is None
+    except psycopg.Error as error:
+        assert error.sqlstate == sqlstate
+    finally:
+        ours.execute("rollback")
