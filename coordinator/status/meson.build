@@ -8,8 +8,19 @@ coordinator_sources += files(
 embed = find_program('embed.sh')
 foreach kind, inputs : {
   'html': files('page/index.html'),
-  'css': files('page/page.css'),
-  'js': files('page/elements.js', 'page/layout.js', 'page/graph.js', 'page/timeline.js', 'page/app.js'),
+  'css': files('page/page.css', 'page/query.css'),
+  'js': files(
+    'page/elements.js',
+    'page/wording.js',
+    'page/list.js',
+    'page/cluster.js',
+    'page/work.js',
+    'page/layout.js',
+    'page/graph.js',
+    'page/timeline.js',
+    'page/query.js',
+    'page/app.js',
+  ),
 }
   coordinator_sources += custom_target(
     output: 'page_@0@.c'.format(kind),

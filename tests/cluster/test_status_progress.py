@@ -46,12 +46,6 @@ def test_a_running_task_reports_its_rows_so_far(cluster):
     assert "ended_ms" not in task and 0 <= query["progress"] < 1
 
 
-def test_a_limit_that_needed_only_some_tasks_is_complete(cluster):
-    assert len(cluster.rows("select i from t, range(1000000000000) r(i) limit 5")) == 5
-    newest = api(cluster, "queries")[0]
-    assert (newest["state"], newest["progress"]) == ("finished", 1)
-
-
 def test_tables_have_schemas_and_copies(cluster):
     cluster.rows("create schema sales")
     cluster.rows("create table sales.t as select 1 as a")

@@ -1,166 +1,111 @@
-// Asks the coordinator once a second, and keeps the lists and the chosen query up to date.
+// Shows the view that the address names, asks the coordinator once a second, and says so when it does not answer.
 
-const REFRESH_MILLISECONDS = 1000, REQUEST_MILLISECONDS = 10000, ENDED_STATES = ["finished", "failed", "cancelled"];
-const byId = (id) => document.getElementById(id);
-const drawnFrom = new Map();
-let shownQuery = null, pressed = false, refreshes = 0, timer = 0;
+const REFRESH_MILLISECONDS = 1000, TABLES_MILLISECONDS = 5000, STALE_MILLISECONDS = 4000, REQUEST_MILLISECONDS = 15000;
 
-// Redraws only what has changed, so that selected text and tooltips survive a refresh.
-function show(id, facts, draw) {
-  const key = JSON.stringify(facts);
-  if (drawnFrom.get(id) === key) return;
-  drawnFrom.set(id, key);
-  const holder = byId(id);
-  holder.replaceChildren();
-  fill(holder, {}, [draw(facts)]);
-}
+const queryView = new QueryView(byId("query-view"), cancelQuery);
+const scrolledTo = new Map();
+let view = null, refreshes = 0, timer = 0;
+let answeredAt = 0, askedAt = 0, tablesAskedAt = 0, failure = "", summary = "";
 
-// Returns null for 404.
+// Gives {value}, or {refusal} where there is no such thing or this user may not see it. Any other failure throws.
 async function request(path, options = {}) {
   // fetch refuses an address that holds a password, and the page's own may.
   const address = new URL(path, location.origin + location.pathname);
-  const response = await fetch(address, {...options, signal: AbortSignal.timeout(REQUEST_MILLISECONDS)});
-  if (response.status === 404) return null;
-  const body = await response.json();
-  if (!response.ok) throw new Error(body.error);
-  return body;
+  const response = await fetch(address, {...options, signal: AbortSignal.timeout(REQUEST_MILLISECONDS)}).catch(() => {
+    throw new Error("the coordinator does not answer");
+  });
+  const body = await response.json().catch(() => {
+    throw new Error(`the answer, with status ${response.status}, is not the coordinator's`);
+  });
+  if (response.ok) return {value: body};
+  if ([403, 404].includes(response.status)) return {refusal: body.error};
+  throw new Error(body.error);
 }
 
-const stateOf = ({state}) => html("span", {class: `state ${state}`}, state);
-const meter = (part, whole) =>
-  html("span", {class: "meter"}, html("span", {style: {width: `${whole ? Math.min(100, (100 * part) / whole) : 0}%`}}));
-
-// A column is [heading, class, cell].
-function table(columns, items, rowAttributes, whenEmpty) {
-  if (!items.length) return html("p", {class: "empty"}, whenEmpty);
-  return html("table", {},
-    html("thead", {}, html("tr", {}, columns.map(([heading, kind]) => html("th", {class: kind === "sql" ? "" : kind}, heading)))),
-    html("tbody", {}, items.map((item) =>
-      html("tr", rowAttributes(item), columns.map(([, kind, cell]) => html("td", {class: kind}, cell(item)))))));
+async function cancelQuery(id) {
+  const {refusal} = await request(`api/queries/${id}/cancel`, {method: "POST", headers: {"X-Skein-Request": "1"}})
+    .catch((error) => ({refusal: error.message}));
+  refresh();
+  return refusal;
 }
 
-const WORKER_COLUMNS = [
-  ["Name", "", (worker) => [html("span", {class: "swatch", style: {background: workerColour(worker.name)}}), worker.name]],
-  ["State", "", stateOf],
-  ["Memory", "", (worker) => [meter(worker.resident_bytes, worker.memory),
-                              `${formatBytes(worker.resident_bytes)} of ${formatBytes(worker.memory)}`]],
-  ["Threads", "number", (worker) => worker.threads],
-  ["Tasks", "number", (worker) => worker.tasks],
-  ["CTEs", "number", (worker) => worker.cte_entries],
-  ["Exchange", "number", (worker) => formatBytes(worker.exchange_bytes)],
-  ["Spill", "number", (worker) => formatBytes(worker.spill_bytes)],
-];
-
-const QUERY_COLUMNS = [
-  ["Started", "", (query) => new Date(query.started).toLocaleTimeString([], {hourCycle: "h23"})],
-  ["State", "", stateOf],
-  ["SQL", "sql", (query) => html("a", {href: `#${query.id}`}, query.sql.slice(0, 300))],
-  ["Tasks", "", (query) => [meter(query.tasks_done, query.tasks), `${query.tasks_done}/${query.tasks}`]],
-  ["Rows", "number", (query) => formatCount(query.rows)],
-  ["Time", "number", (query) => formatTime(query.elapsed_ms)],
-];
-
-function showLists(workers, queries, chosen) {
+function summarise(workers, queries) {
   const count = (items, state) => items.filter((item) => item.state === state).length;
-  show("summary", joined(`${count(workers, "up")} of ${workers.length} workers up`,
-                         `${count(queries, "running")} running`, `${count(queries, "queued")} queued`), String);
-  show("workers", workers, () =>
-    table(WORKER_COLUMNS, workers, (worker) => ({title: worker.address ?? ""}), "No worker has joined yet."));
-  const ended = (query) => ENDED_STATES.includes(query.state);
-  const listed = [...queries].sort((a, b) => ended(a) - ended(b));
-  const scrolled = byId("queries").scrollTop;
-  show("queries", [listed, chosen], () =>
-    table(QUERY_COLUMNS, listed, ({id}) => ({"data-id": id, class: String(id) === chosen ? "chosen" : ""}),
-          "No query has run yet."));
-  byId("queries").scrollTop = scrolled;
-}
-
-// Each is [class, heading, text].
-function notesOf({error, retry_reasons: retries, plan}) {
-  const ctes = (plan?.ctes ?? []).flatMap((cte) => [
-    ["cte", `CTE ${cte.name}`, joined(cte.mode, cte.reason)],
-    ...(cte.readers ?? []).filter((reader) => reader.reason && reader.reason !== cte.reason).map((reader) =>
-      ["cte", `CTE ${cte.name} in ${fragmentName(reader.fragment)}`, joined(reader.mode, reader.reason)]),
-  ]);
   return [
-    ...(error ? [["error", "Error", error]] : []),
-    ...(plan?.fallback ? [["warning", "Runs on one worker", plan.fallback]] : []),
-    ...(retries ?? []).map((reason) => ["warning", "Retried", reason]),
-    ...(plan?.adaptations ?? []).map(({rule, detail}) => ["adapted", `Adapted: ${rule}`, detail]),
-    ...ctes,
+    workers && html("span", {class: `state ${workers.length && count(workers, "up") === workers.length ? "up" : "draining"}`},
+                    `${count(workers, "up")} of ${workers.length} workers up`),
+    queries && ` ${joined(`${count(queries, "running")} running`, `${count(queries, "queued")} queued`)}`,
   ];
 }
 
-function showQuery(query) {
-  shownQuery = query;
-  byId("query").hidden = !query;
-  if (!query) return;
-  byId("cancel").hidden = ENDED_STATES.includes(query.state);
-  show("query-title", [query.id, query.state], () => [`Query ${query.id} `, stateOf(query)]);
-  show("query-facts", joined(query.user, formatTime(query.elapsed_ms), formatRows(query.rows),
-                             `${query.tasks_done} of ${query.tasks} tasks`), String);
-  show("sql", query.sql, String);
-  show("notes", notesOf(query), (notes) =>
-    notes.map(([kind, heading, text]) => html("li", {class: kind}, html("b", {}, heading), text)));
-  byId("plan").hidden = !query.plan?.fragments?.length;
-  if (byId("plan").hidden) return;
-  show("graph", query.plan, drawGraph);
-  byId("zoom").hidden = byId("graph").firstChild.viewBox.baseVal.width <= byId("plan").clientWidth;
-  const width = Math.max(byId("timeline").clientWidth, 480);
-  show("timeline", [query.plan, query.elapsed_ms, width], (facts) => drawTimeline(...facts));
+// A coordinator that is frozen or cut off fails no request for a long time, so silence counts too.
+function showFreshness() {
+  const silent = askedAt > 0 && Date.now() - askedAt > STALE_MILLISECONDS;
+  const trouble = failure || (silent ? "the coordinator does not answer" : "");
+  document.body.classList.toggle("stale", !!trouble);
+  document.title = joined(trouble && "Out of date", view === "query" && `Query ${queryView.id}`, "Skein");
+  show(byId("summary"), trouble ? "" : summary && summarise(...summary));
+  show(byId("trouble"), trouble &&
+    `Out of date: ${trouble}.${answeredAt ? ` This is how things stood at ${formatMoment(answeredAt)}.` : ""}`);
 }
 
-// The query in the address, or else the newest.
 async function load() {
-  const [workers, queries] = await Promise.all([request("api/workers"), request("api/queries")]);
-  const chosen = /^#\d+$/.test(location.hash) ? location.hash.slice(1) : String(queries[0]?.id ?? "");
-  const settled = String(shownQuery?.id) === chosen && ENDED_STATES.includes(shownQuery.state);
-  const query = settled ? shownQuery : chosen ? await request(`api/queries/${chosen}`) : null;
-  return {workers, queries, chosen, query};
+  const wantsTables = view === "tables" && Date.now() - tablesAskedAt > TABLES_MILLISECONDS;
+  const [workers, queries, query, tables] = await Promise.all([
+    request("api/workers"), request("api/queries"),
+    view === "query" && !queryView.isSettled && request(`api/queries/${queryView.id}`),
+    wantsTables && request("api/tables"),
+  ]);
+  return {workers, queries, query, tables};
 }
 
+function showAll({workers, queries, query, tables}) {
+  summary = [workers.value, queries.value];
+  colourWorkers((workers.value ?? []).map(({name}) => name));
+  showTiles(workers);
+  workerList.update(workers);
+  queryList.update(queries);
+  if (query) queryView.update(query);
+  if (tables) {
+    tablesAskedAt = Date.now();
+    tableList.update(tables);
+  }
+}
+
+// An answer is dropped if a later refresh has begun, since it may be for another view.
 async function refresh() {
   clearTimeout(timer);
   const turn = ++refreshes;
+  askedAt ||= Date.now();
   try {
-    const {workers, queries, chosen, query} = await load();
-    // Replacing an element under a pressed button would lose the click.
-    if (turn === refreshes && !pressed) {
-      showLists(workers, queries, chosen);
-      showQuery(query);
-      byId("trouble").textContent = chosen && !query ? `Query ${chosen} is no longer remembered.` : "";
-    }
+    const answers = await load();
+    if (turn !== refreshes) return;
+    showAll(answers);
+    [answeredAt, askedAt, failure] = [Date.now(), 0, ""];
   } catch (error) {
-    byId("trouble").textContent = `Not up to date: ${error.message}`;
+    if (turn !== refreshes) return;
+    failure = error.message;
   }
-  if (turn === refreshes && !document.hidden) timer = setTimeout(refresh, REFRESH_MILLISECONDS);
+  showFreshness();
+  if (!document.hidden) timer = setTimeout(refresh, REFRESH_MILLISECONDS);
 }
 
-function toggleZoom() {
-  byId("zoom").textContent = byId("graph").classList.toggle("fitted") ? "Actual size" : "Fit";
-}
-
-async function cancelShownQuery() {
-  const {id} = shownQuery;
-  location.hash = id;
-  try {
-    await request(`api/queries/${id}/cancel`, {method: "POST", headers: {"X-Skein-Request": "1"}});
-  } catch (error) {
-    alert(`The query was not cancelled: ${error.message}`);
-  }
+function openView() {
+  const name = location.hash.slice(1);
+  scrolledTo.set(view, scrollY);
+  view = /^\d+$/.test(name) ? "query" : ["workers", "tables"].includes(name) ? name : "queries";
+  if (view === "query") queryView.open(name);
+  for (const each of document.querySelectorAll("main > div")) each.hidden = each.id !== `${view}-view`;
+  const tab = view === "query" ? "#queries" : `#${view}`;
+  for (const link of document.querySelectorAll("nav a")) link.ariaCurrent = link.hash === tab ? "page" : null;
+  scrollTo(0, view === "query" ? 0 : (scrolledTo.get(view) ?? 0));
+  tablesAskedAt = 0;
   refresh();
 }
 
-byId("queries").addEventListener("click", (event) => {
-  const id = event.target.closest("tr")?.dataset.id;
-  if (id) location.hash = id;
-});
-byId("cancel").addEventListener("click", cancelShownQuery);
-byId("zoom").addEventListener("click", toggleZoom);
-for (const type of ["pointerdown", "pointermove", "pointerup", "pointercancel"]) {
-  addEventListener(type, (event) => (pressed = event.buttons === 1));
-}
-addEventListener("hashchange", refresh);
+history.scrollRestoration = "manual";
+addEventListener("hashchange", openView);
+addEventListener("resize", () => view === "query" && queryView.query && queryView.draw());
 document.addEventListener("visibilitychange", refresh);
-toggleZoom();
-refresh();
+setInterval(showFreshness, REFRESH_MILLISECONDS);
+openView();

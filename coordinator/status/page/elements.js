@@ -1,18 +1,13 @@
-// Building elements and wording figures. Strings only ever become text nodes, never markup.
+// Building elements, and bringing those on the page up to date. Strings only ever become text nodes, never markup.
 "use strict";
 
-const WORKER_COLOURS = ["#3b7ddd", "#e8892b", "#2aa876", "#d65f9a", "#7f8fa6", "#b5a018", "#2bb3c9", "#a8683c"];
-const workerIndexes = new Map();
+const byId = (id) => document.getElementById(id);
 
-function workerColour(name) {
-  if (!workerIndexes.has(name)) workerIndexes.set(name, workerIndexes.size);
-  return WORKER_COLOURS[workerIndexes.get(name) % WORKER_COLOURS.length];
-}
-
+// An attribute that is false or undefined is left out, and so is such a child.
 function fill(element, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) {
     if (name === "style") Object.assign(element.style, value);
-    else element.setAttribute(name, value);
+    else if (value !== false && value !== undefined) element.setAttribute(name, value);
   }
   for (const child of children.flat(Infinity)) {
     if (child || child === 0) element.append(child);
@@ -24,36 +19,57 @@ const html = (tag, attributes, ...children) => fill(document.createElement(tag),
 const svg = (tag, attributes, ...children) =>
   fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 
-function scaled(value, step, units) {
-  let unit = 0;
-  for (; value >= 999.5 && unit + 1 < units.length; unit++) value /= step;
-  return (unit && value < 9.95 ? value.toFixed(1) : Math.round(value)) + units[unit];
+function copyAttributes(shown, wanted) {
+  for (const name of shown.getAttributeNames()) {
+    if (!wanted.hasAttribute(name)) shown.removeAttribute(name);
+  }
+  for (const {name, value} of wanted.attributes) {
+    if (shown.getAttribute(name) === value) continue;
+    if (name === "style") shown.style.cssText = value; // the page's policy forbids setting it as an attribute
+    else shown.setAttribute(name, value);
+  }
 }
 
-const formatCount = (count) => scaled(count, 1000, ["", "k", "M", "G", "T", "P"]);
-const formatRows = (count) => `${formatCount(count)} ${count === 1 ? "row" : "rows"}`;
-const formatBytes = (bytes) => scaled(bytes, 1024, [" B", " kB", " MB", " GB", " TB"]);
-
-function formatTime(milliseconds) {
-  if (milliseconds >= 120000) return `${(milliseconds / 60000).toFixed(1)} min`;
-  if (milliseconds >= 1000) return `${(milliseconds / 1000).toFixed(milliseconds < 10000 ? 2 : 1)} s`;
-  return `${Number(milliseconds.toFixed(milliseconds < 10 ? 1 : 0))} ms`;
+// Children match by their id or data-key, or else by their order among those with the same tag.
+function keyedChildren(parent) {
+  const counts = new Map();
+  return [...parent.childNodes].map((node) => {
+    const kind = `${node.nodeName} ${node.id || node.dataset?.key || ""}`;
+    counts.set(kind, (counts.get(kind) ?? 0) + 1);
+    return [`${kind} ${counts.get(kind)}`, node];
+  });
 }
 
-const joined = (...parts) => parts.filter(Boolean).join(" · ");
-const fragmentName = (id) => `F${String(id).padStart(2, "0")}`;
-const largest = (values, least = 0) => values.reduce((a, b) => Math.max(a, b), least);
-
-const ruler = document.createElement("canvas").getContext("2d");
-
-function textWidth(text, bold) {
-  ruler.font = `${bold ? 600 : 400} 12px system-ui, sans-serif`;
-  return ruler.measureText(text).width;
+function copyChildren(shown, wanted) {
+  const existing = new Map(keyedChildren(shown)), children = keyedChildren(wanted);
+  const keys = new Set(children.map(([key]) => key));
+  for (const [key, node] of existing) {
+    if (!keys.has(key)) node.remove();
+  }
+  let next = shown.firstChild;
+  for (const [key, model] of children) {
+    const node = existing.get(key) ?? model;
+    if (node === next) next = next.nextSibling;
+    else shown.insertBefore(node, next);
+    if (node.isEqualNode(model)) continue;
+    if (node.nodeType === Node.TEXT_NODE) {
+      node.data = model.data;
+    } else {
+      copyAttributes(node, model);
+      copyChildren(node, model);
+    }
+  }
 }
 
-function shortened(text, width, bold) {
-  if (textWidth(text, bold) <= width + 0.5) return text;
-  const letters = [...text.slice(0, 200)];
-  while (letters.length && textWidth(`${letters.join("")}…`, bold) > width) letters.pop();
-  return `${letters.join("")}…`;
-}
+// Changes only what differs, so that the focus, a selection, a scroll position and a press all survive a refresh.
+const show = (holder, ...children) => copyChildren(holder, html("div", {}, children));
+
+const percent = (share) => `${(100 * Math.min(Math.max(share, 0), 1)).toFixed(2)}%`;
+const stateOf = ({state}) => html("span", {class: `state ${state}`}, state);
+const meter = (share, kind = "") => html("span", {class: `meter ${kind}`}, html("span", {style: {width: percent(share || 0)}}));
+
+// A column is {heading, cell, class}.
+const plainTable = (attributes, columns, items) => html("table", attributes,
+  html("thead", {}, html("tr", {}, columns.map((column) => html("th", {class: column.class}, column.heading)))),
+  html("tbody", {}, items.map((item) =>
+    html("tr", {}, columns.map((column) => html("td", {class: column.class}, column.cell(item)))))));

@@ -2,11 +2,18 @@
 
 const LINE_HEIGHT = 16, PADDING = 7, SWATCH_WIDTH = 12, WIDEST_TEXT = 184, MOST_WORKER_LINES = 4;
 
-function firstFew(lines) {
-  if (lines.length <= MOST_WORKER_LINES) return lines;
-  const rest = lines.slice(MOST_WORKER_LINES - 1);
-  const more = {text: `and ${rest.length} more`, class: "faint", whole: rest.map((line) => line.text).join("\n")};
-  return [...lines.slice(0, MOST_WORKER_LINES - 1), more];
+const ruler = document.createElement("canvas").getContext("2d");
+
+function textWidth(text, bold) {
+  ruler.font = `${bold ? 600 : 400} 12px system-ui, sans-serif`;
+  return ruler.measureText(text).width;
+}
+
+function shortened(text, width, bold) {
+  if (textWidth(text, bold) <= width + 0.5) return text;
+  const letters = [...text.slice(0, 200)];
+  while (letters.length && textWidth(`${letters.join("")}…`, bold) > width) letters.pop();
+  return `${letters.join("")}…`;
 }
 
 // A list on two lines at most; what the second cannot hold is left to the tooltip.
@@ -17,74 +24,70 @@ function wrapped(list, bold) {
   return [words.slice(0, count).join(" "), words.slice(count).join(" ")].filter(Boolean);
 }
 
-const taskTime = (task) => task.run_ms ?? 0;
-const isFinished = (fragment) => fragment.rows !== undefined;
-const namesOf = (list) => [...new Set(list)].join(", ");
+const workDone = ({rows, time}) => joined(formatRows(rows), formatTime(time));
 
-function taskText(task) {
-  if (task.ended_ms === undefined) return task.worker;
-  return `${task.worker}: ${joined(formatRows(task.rows_out), formatTime(taskTime(task)))}`;
+// Figures change as a query runs. Their lines have room for any, so that the boxes stay where they are.
+function workLines(fragment) {
+  const figures = (label, work, begun) =>
+    ({text: begun ? `${label}: ${workDone(work)}` : label, roomFor: `${label}: 888M rows · 888 ms`});
+  if (fragment.tasks.length > MOST_WORKER_LINES) return [figures(`${fragment.tasks.length} tasks`, fragment, fragment.begun)];
+  return fragment.tasks.map((task) => ({...figures(task.worker, task, task.start !== undefined), worker: task.worker}));
 }
 
 function fragmentNode(fragment) {
-  const tasks = [...fragment.tasks];
-  if (tasks.length > MOST_WORKER_LINES) tasks.sort((a, b) => taskTime(b) - taskTime(a));
   const role = fragment.output === "result" ? "result" : fragment.output === "cte_sink" ? "CTE sink" : "";
   return {
-    class: `fragment ${isFinished(fragment) ? "" : "unfinished"}`,
+    key: fragmentName(fragment.id),
+    fragment: fragment.id,
+    class: `fragment ${fragment.state.replace(" ", "-")} ${fragment.isSlowest ? "slowest" : ""}`,
     lines: [
-      {text: joined(fragmentName(fragment.id), role), class: "title"},
+      {text: joined(fragmentName(fragment.id), role, fragment.isSlowest && "slowest"), class: "title"},
       ...wrapped(namesOf(fragment.scans)).map((text) => ({text})),
       ...wrapped(namesOf(fragment.operators)).map((text) => ({text, class: "faint"})),
-      ...firstFew(tasks.map((task) => ({text: taskText(task), worker: task.worker}))),
+      ...workLines(fragment),
     ],
-    hint: `estimated ${formatRows(fragment.estimated_rows)}`,
+    hint: joined(fragment.state, `estimated ${formatRows(fragment.estimated_rows)}`),
   };
 }
 
+// An exchange that carries a CTE is drawn as that CTE.
 function exchangeNode(exchange, plan) {
-  const producers = plan.fragments.filter(({id}) => exchange.from.includes(id));
-  const cte = plan.ctes.find(({stage}) => stage === producers[0]?.stage);
-  const keys = exchange.keys?.length ? `(${exchange.keys.join(", ")})` : "";
-  const estimate = `about ${formatRows(exchange.estimated_rows)}`;
+  const cte = plan.ctes.find(({producers}) => producers.some(({id}) => exchange.from.includes(id)));
+  const finished = plan.fragments.every(({id, state}) => !exchange.from.includes(id) || state === "finished");
+  const kind = exchange.kind + (exchange.keys?.length ? `(${exchange.keys.join(", ")})` : "");
   const sketched = (exchange.columns ?? []).filter((column) => column.distinct !== null);
   return {
-    class: "exchange",
+    key: `exchange ${exchange.id}`,
+    class: cte ? "cte" : "exchange",
     lines: [
-      cte && {text: `CTE ${cte.name}`, class: "shared"},
-      ...wrapped(exchange.kind + keys, true).map((text) => ({text, class: "title"})),
-      producers.every(isFinished) ? {text: joined(formatRows(exchange.rows), formatBytes(exchange.bytes))}
-                                  : {text: estimate, class: "faint"},
+      cte && {text: `CTE ${cte.name}`, class: "title"},
+      ...wrapped(cte ? `exchange: ${kind}` : kind, !cte).map((text) => ({text, class: cte ? "" : "title"})),
+      {roomFor: "888M rows · 888 MB", class: finished ? "" : "faint",
+       text: finished ? joined(formatRows(exchange.rows), formatBytes(exchange.bytes)) : `about ${formatRows(exchange.estimated_rows)}`},
     ],
     hint: [
-      joined(`estimated ${formatRows(exchange.estimated_rows)}`, `${exchange.partitions} partitions`),
+      joined(`estimated ${formatRows(exchange.estimated_rows)}`, counted(exchange.partitions, "partition"), cte?.reason),
       ...sketched.map((column) => `${column.name}: ${formatCount(column.distinct)} distinct`),
     ].join("\n"),
   };
 }
 
-function usesCte(fragment, cte, role) {
-  return fragment.tasks.some((task) => task.cte.some((use) => use.id === cte.id && use.role === role));
+// Workers that expect the same counts share a line, if there are many.
+function cteCounts(cte) {
+  const wording = (use) => `sinks ${use.sink_num}, sources ${use.source_num}`;
+  if (cte.counts.length <= MOST_WORKER_LINES) return cte.counts.map(([worker, use]) => ({text: `${worker}: ${wording(use)}`, worker}));
+  const groups = new Map();
+  for (const [worker, use] of cte.counts) groups.set(wording(use), [...(groups.get(wording(use)) ?? []), worker]);
+  return [...groups].map(([text, workers]) => ({text: `${workers.length > 1 ? `${workers.length} workers` : workers[0]}: ${text}`}));
 }
 
-function cteNode(cte, plan, sinks) {
-  const counts = new Map();
-  for (const task of plan.fragments.flatMap((fragment) => fragment.tasks)) {
-    for (const use of task.cte.filter(({id}) => id === cte.id)) counts.set(task.worker, use);
-  }
-  const total = (key) => sinks.reduce((sum, sink) => sum + sink[key], 0);
-  const finished = sinks.every(isFinished);
-  return {
-    class: "cte",
-    lines: [
-      {text: `CTE ${cte.name}`, class: "title"},
-      {text: joined(cte.mode, finished && formatRows(total("rows")))},
-      ...firstFew([...counts].sort().map(([worker, use]) =>
-        ({text: `${worker}: sinks ${use.sink_num}, sources ${use.source_num}`, worker}))),
-    ],
-    hint: joined(finished && formatBytes(total("bytes")), cte.reason),
-  };
-}
+const cteNode = (cte) => ({
+  key: `cte ${cte.id}`,
+  class: "cte",
+  lines: [{text: `CTE ${cte.name}`, class: "title"}, {text: cte.mode},
+          {text: cte.size || "", roomFor: "888M rows · 888 MB"}, ...cteCounts(cte)],
+  hint: cte.reason,
+});
 
 function buildGraph(plan) {
   const fragments = new Map(plan.fragments.map((fragment) => [fragment.id, fragmentNode(fragment)]));
@@ -96,19 +99,18 @@ function buildGraph(plan) {
     for (const to of known(consumers)) edges.push({from: hub, to, class: hub.class});
   };
   for (const exchange of plan.exchanges) connect(exchangeNode(exchange, plan), exchange.from, exchange.to);
-  for (const cte of plan.ctes) {
-    const [sinks, sources] = ["sink", "source"].map((role) => plan.fragments.filter((f) => usesCte(f, cte, role)));
-    if (sinks.length) connect(cteNode(cte, plan, sinks), sinks.map(({id}) => id), sources.map(({id}) => id));
+  for (const cte of plan.ctes.filter(({producers}) => producers[0]?.output === "cte_sink")) {
+    connect(cteNode(cte), cte.producers.map(({id}) => id), cte.readers.map(({fragment}) => fragment));
   }
   return {nodes, edges};
 }
 
-const indentOf = (line) => (line.worker === undefined ? 0 : SWATCH_WIDTH);
+const indentOf = (line) => (colouredWorkers.includes(line.worker) ? SWATCH_WIDTH : 0);
 
 function measure(node) {
   node.lines = node.lines.filter(Boolean);
-  const widths = node.lines.map((line) => textWidth(line.text, line.class === "title") + indentOf(line));
-  node.width = Math.ceil(Math.min(largest(widths), WIDEST_TEXT)) + 2 * PADDING;
+  const widths = node.lines.map((line) => textWidth(line.roomFor ?? line.text, line.class === "title") + indentOf(line));
+  node.width = Math.ceil(Math.min(largest(widths), WIDEST_TEXT + SWATCH_WIDTH)) + 2 * PADDING;
   node.height = node.lines.length * LINE_HEIGHT + PADDING + 2;
 }
 
@@ -116,34 +118,27 @@ function drawLine(node, line, index) {
   const y = (index + 1) * LINE_HEIGHT, indent = indentOf(line);
   return [
     indent > 0 && svg("rect", {x: PADDING, y: y - 8, width: 8, height: 8, rx: 2, fill: workerColour(line.worker)}),
-    svg("text", {x: PADDING + indent, y, class: line.class ?? ""},
+    svg("text", {x: PADDING + indent, y, class: line.class},
         shortened(line.text, node.width - 2 * PADDING - indent, line.class === "title")),
   ];
 }
 
-function drawNode(node, edges) {
-  const group = svg("g", {class: `node ${node.class}`, transform: `translate(${node.x - node.width / 2},${node.y})`},
-    svg("title", {}, [...node.lines.map((line) => line.whole ?? line.text), node.hint].join("\n")),
+const drawNode = (node, lit) =>
+  svg("g", {class: `node ${node.class} ${node.key === lit ? "lit" : ""}`, "data-key": node.key, "data-fragment": node.fragment,
+            transform: `translate(${node.x - node.width / 2},${node.y})`},
+    svg("title", {}, [...node.lines.map((line) => line.text), node.hint].join("\n")),
     svg("rect", {class: "box", width: node.width, height: node.height, rx: node.class === "exchange" ? 12 : 5}),
     node.lines.map((line, index) => drawLine(node, line, index)));
-  const light = (lit) => {
-    for (const edge of edges) edge.element.classList.toggle("lit", lit && (edge.from === node || edge.to === node));
-  };
-  group.addEventListener("pointerenter", () => light(true));
-  group.addEventListener("pointerleave", () => light(false));
-  return group;
-}
 
-function drawGraph(plan) {
+// `lit` is the key of the node whose edges stand out.
+function drawGraph(plan, lit) {
   const {nodes, edges} = buildGraph(plan);
   nodes.forEach(measure);
   const {width, height} = layOut(nodes, edges);
-  for (const edge of edges) {
-    edge.element = svg("path", {class: `edge ${edge.class}`, d: edge.path, "marker-end": "url(#arrow)"});
-  }
   const arrow = {id: "arrow", markerUnits: "userSpaceOnUse", markerWidth: 7, markerHeight: 8, refX: 6, refY: 4};
-  return svg("svg", {width, height, viewBox: `0 0 ${width} ${height}`, "aria-label": "Graph of fragments"},
+  return svg("svg", {width, height, viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": "Graph of fragments"},
     svg("marker", {...arrow, orient: "auto"}, svg("path", {class: "arrow", d: "M0,0L7,4L0,8z"})),
-    edges.map((edge) => edge.element),
-    nodes.map((node) => drawNode(node, edges)));
+    edges.map(({from, to, path, class: kind}) =>
+      svg("path", {class: `edge ${kind} ${[from.key, to.key].includes(lit) ? "lit" : ""}`, d: path, "marker-end": "url(#arrow)"})),
+    nodes.map((node) => drawNode(node, lit)));
 }

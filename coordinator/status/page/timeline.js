@@ -1,70 +1,73 @@
-// Draws when each task ran: a row for each fragment, and in it a bar for each worker.
+// Draws when each task ran: a row for each fragment with a bar for each worker, which opens to list the tasks.
 
-const LABEL_WIDTH = 160, AXIS_HEIGHT = 20, NOTE_WIDTH = 110, TALLEST_ROW = 48;
+const TICKS = 6, BAR_PITCH = 7, TALLEST_ROW = 34;
 
-// The task that kept its fragment waiting, if it took half as long again as the others and the wait mattered.
-function findStraggler(tasks, span) {
-  const [slowest, ...others] = [...tasks].sort((a, b) => taskTime(b) - taskTime(a));
-  if (!others.length) return null;
-  const usual = taskTime(others[Math.floor(others.length / 2)]);
-  return taskTime(slowest) > 1.5 * usual && taskTime(slowest) - usual > 0.05 * span ? slowest : null;
+function ticksOf(span) {
+  const power = 10 ** Math.floor(Math.log10(span / TICKS));
+  const step = power * [1, 2, 5, 10].find((factor) => span / (power * factor) <= TICKS);
+  return Array.from({length: Math.ceil((0.86 * span) / step)}, (_, index) => index * step);
 }
 
-function tickStep(span, count) {
-  const power = 10 ** Math.floor(Math.log10(span / count));
-  return power * [1, 2, 5, 10].find((factor) => span / (power * factor) <= count);
-}
+const drawAxis = (span) => svg("svg", {class: "axis", height: 16}, ticksOf(span).map((time) =>
+  svg("text", {x: percent(time / span), dx: 3, y: 12}, time ? formatTime(time) : "0")));
 
-function drawAxis(span, xOf, height) {
-  const ticks = [];
-  const step = tickStep(span, Math.max(2, (xOf(span) - xOf(0)) / 55));
-  for (let time = 0; time <= span; time += step) {
-    ticks.push(svg("line", {class: "grid", x1: xOf(time), x2: xOf(time), y1: AXIS_HEIGHT - 4, y2: height}),
-               svg("text", {class: "faint middle", x: xOf(time), y: 12}, time ? formatTime(time) : "0"));
-  }
-  return ticks;
-}
-
-// The pale part is the wait for a slot or for a CTE.
-function drawTask(task, y, height, xOf) {
-  const began = Math.max(task.started_ms, task.ended_ms - taskTime(task));
+// The pale part is the wait for a slot or for its inputs.
+function drawBar(task, y, height, span, isStraggler) {
   const bar = (kind, from) =>
-    svg("rect", {class: kind, x: xOf(from), y, width: Math.max(2, xOf(task.ended_ms) - xOf(from)), height, rx: 1.5});
-  return svg("g", {class: "task", fill: workerColour(task.worker)},
-    svg("title", {}, joined(taskText(task), `read ${formatRows(task.rows_in)}`,
-                            `waited ${formatTime(began - task.started_ms)}`)),
-    bar("waiting", task.started_ms), bar("working", began));
+    svg("rect", {class: kind, x: percent(from / span), width: percent(Math.max(task.end - from, span / 300) / span), y, height});
+  return svg("g", {class: `task ${task.state.replace(" ", "-")} ${isStraggler ? "late" : ""}`, fill: workerColour(task.worker)},
+    svg("title", {}, joined(task.worker, task.state, workDone(task))), bar("wait", task.start), bar("work", task.begin));
 }
 
-function drawRow({fragment, tasks, top, height}, span, xOf) {
-  const pitch = Math.min(8, (height - 4) / tasks.length);
-  const first = top + (height - pitch * tasks.length) / 2, baseline = top + height / 2 + 4;
-  const straggler = tasks.length === fragment.tasks.length && findStraggler(tasks, span);
-  const label = joined(fragmentName(fragment.id), namesOf(fragment.scans) || namesOf(fragment.operators));
-  const end = xOf(largest(tasks.map((task) => task.ended_ms))) + 6;
+function drawBars(tasks, span, stragglers) {
+  const pitch = Math.min(BAR_PITCH, TALLEST_ROW / tasks.length);
+  return svg("svg", {class: "bars", height: pitch * tasks.length},
+    ticksOf(span).map((time) => svg("line", {class: "grid", x1: percent(time / span), x2: percent(time / span), y1: -9, y2: 60})),
+    tasks.map((task, index) => task.start !== undefined &&
+      drawBar(task, index * pitch, pitch > 3 ? pitch - 1 : pitch, span, stragglers?.slow.includes(task))));
+}
+
+const figureCells = (work, begun) => [
+  html("td", {class: "number"}, begun && formatCount(work.rows)),
+  html("td", {class: "number"}, begun && formatTime(work.time)),
+];
+
+function taskRow(task, fragment, span) {
+  const begun = task.start !== undefined;
+  return html("tr", {class: "of-task", "data-key": `${fragment.id} on ${task.worker}`},
+    html("td", {}, workerName(task.worker), " ", html("span", {class: "note"}, joined(
+      task.state !== "finished" && task.state, begun && `read ${formatRows(task.rowsIn)}`,
+      begun && task.batches !== "1" && `${task.batches} batches`,
+      task.fetched && `fetched ${formatBytes(task.fetched)}`, task.spilled && `spilled ${formatBytes(task.spilled)}`))),
+    html("td", {class: "minor"}), figureCells(task, begun), html("td", {}, drawBars([task], span, fragment.stragglers)));
+}
+
+// Only EXPLAIN ANALYZE measures operators.
+const operatorRow = (fragment, step, index) => html("tr", {class: "of-operator", "data-key": `${fragment.id} step ${index}`},
+  html("td", {style: {paddingLeft: `${24 + 10 * step.depth}px`}}, step.operator), html("td", {class: "minor"}),
+  figureCells({rows: step.rows, time: step.time_ms}, true), html("td", {class: "note", title: step.detail ?? false}, step.detail));
+
+function fragmentRows(fragment, span, open) {
+  const {id, tasks, state, stragglers} = fragment;
+  const done = tasks.filter((task) => task.state === "finished").length;
+  const label = joined(namesOf(fragment.scans), namesOf(fragment.operators));
   return [
-    svg("text", {x: 4, y: baseline}, shortened(label, LABEL_WIDTH - 14)),
-    tasks.map((task, index) => drawTask(task, first + index * pitch, Math.max(pitch - 1, 1), xOf)),
-    straggler && svg("text", {class: "straggler", x: end, y: baseline},
-                     shortened(`straggler: ${straggler.worker}`, NOTE_WIDTH - 8, true)),
-    tasks.length < fragment.tasks.length && svg("text", {class: "faint", x: end, y: baseline},
-      shortened(`unfinished: ${fragment.tasks.filter((task) => !tasks.includes(task)).map(({worker}) => worker)}`,
-                NOTE_WIDTH - 8)),
+    html("tr", {id: `fragment-${id}`, "data-fragment": id, class: `clickable ${open ? "open" : ""} ${fragment.isSlowest ? "slowest" : ""}`},
+      html("td", {title: label},
+        html("button", {type: "button", class: "opener", "aria-expanded": String(open)}, fragmentName(id)), " ",
+        fragment.isSlowest && [html("b", {class: "mark"}, "slowest"), " "],
+        state !== "finished" && [html("span", {class: `state ${state.replace(" ", "-")}`}, state), " "], label,
+        stragglers && html("div", {class: "straggler"}, describeStragglers(stragglers))),
+      html("td", {class: "number minor"}, state === "running" ? `${done}/${tasks.length}` : tasks.length),
+      figureCells(fragment, fragment.begun), html("td", {}, drawBars(tasks, span, stragglers))),
+    open && tasks.map((task) => taskRow(task, fragment, span)),
+    open && (fragment.profile ?? []).map((step, index) => operatorRow(fragment, step, index)),
   ];
 }
 
-function drawTimeline(plan, elapsed, width) {
-  let height = AXIS_HEIGHT;
-  const rows = plan.fragments.map((fragment) => {
-    const tasks = fragment.tasks.filter((task) => task.ended_ms !== undefined);
-    const row = {fragment, tasks, top: height, height: Math.min(Math.max(20, 8 * tasks.length + 4), TALLEST_ROW)};
-    height += row.height;
-    return row;
-  });
-  const span = largest(rows.flatMap((row) => row.tasks.map((task) => task.ended_ms)), Math.max(elapsed, 1));
-  const xOf = (time) => LABEL_WIDTH + (time / span) * (width - LABEL_WIDTH - NOTE_WIDTH);
-  return svg("svg", {width: "100%", viewBox: `0 0 ${width} ${height}`, "aria-label": "Timeline of tasks"},
-    rows.map((row, index) => index % 2 === 0 && svg("rect", {class: "band", y: row.top, width, height: row.height})),
-    drawAxis(span, xOf, height),
-    rows.map((row) => drawRow(row, span, xOf)));
-}
+// `opened` has the ids of the fragments whose tasks are listed.
+const drawTimeline = (plan, opened) => html("table", {id: "timeline"},
+  html("thead", {}, html("tr", {},
+    html("th", {}, "Fragment"), html("th", {class: "number minor"}, "Tasks"), html("th", {class: "number"}, "Rows"),
+    html("th", {class: "number"}, "Time"), html("th", {class: "time"}, drawAxis(plan.span)))),
+  html("tbody", {}, plan.fragments.map((fragment) => fragmentRows(fragment, plan.span, opened.has(fragment.id)))));
