@@ -176,7 +176,8 @@ def test_only_a_task_far_behind_all_the_others_is_blamed(browser, cluster, times
     browser.wait_for("#timeline")
     # Real times cannot be chosen, so the page is given the real answer with others in it.
     browser.driver.execute_script("""
-        const [times, rows] = arguments, value = structuredClone(queryView.query), [scan, result] = value.plan.fragments;
+        const [times, rows] = arguments, value = structuredClone(queryView.query);
+        const [scan, result] = value.plan.fragments;
         scan.tasks = times.map((time, index) =>
           ({...scan.tasks[0], worker: `w${index}`, started_ms: 0, ended_ms: time, run_ms: time, rows_in: rows[index]}));
         result.tasks[0] = {...result.tasks[0], started_ms: 0, ended_ms: 1, run_ms: 1};
