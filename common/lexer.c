@@ -1,5 +1,7 @@
 #include "skein/lexer.h"
 
+#include "skein/duckdb.h"
+
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
@@ -292,29 +294,10 @@ uint32_t sk_count_characters(const char *text, size_t size) {
 }
 
 bool sk_is_utf8(const char *text, size_t size) {
-    static const uint32_t LEAST[] = {0, 0x80, 0x800, 0x10000};
-    const uint8_t *at = (const uint8_t *)text;
-    for (size_t i = 0; i < size;) {
-        uint32_t lead = at[i++];
-        if (lead < 0x80) {
-            continue;
-        }
-        size_t more = lead >= 0xF0 ? 3 : lead >= 0xE0 ? 2 : 1;
-        if (lead < 0xC0 || lead > 0xF4 || size - i < more) {
-            return false;
-        }
-        uint32_t code = lead & (0x3FU >> more);
-        for (size_t last = i + more; i < last; i++) {
-            if ((at[i] & 0xC0) != 0x80) {
-                return false;
-            }
-            code = code << 6 | (at[i] & 0x3FU);
-        }
-        if (code < LEAST[more] || code > 0x10FFFF || (code >= 0xD800 && code <= 0xDFFF)) {
-            return false;
-        }
-    }
-    return true;
+    duckdb_error_data fault = duckdb_valid_utf8_check(text, size);
+    bool valid = fault == NULL;
+    duckdb_destroy_error_data(&fault);
+    return valid;
 }
 
 size_t sk_utf8_prefix(const char *text, size_t limit) {

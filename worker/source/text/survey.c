@@ -1,18 +1,13 @@
 #include "worker/source/text/survey.h"
 
+#include "skein/lexer.h"
+
 #include <inttypes.h>
 #include <string.h>
 
 enum {
     MOST_PIECES = 1024,
 };
-
-static bool is_utf8(const char *text, size_t size) {
-    duckdb_error_data fault = duckdb_valid_utf8_check(text, size);
-    bool valid = fault == NULL;
-    duckdb_destroy_error_data(&fault);
-    return valid;
-}
 
 /* All of them, unless the options leave out a footer or blank lines end a file of one column. */
 static uint64_t rows_to_read(const sk_data_file *file, const json_t *detail) {
@@ -55,7 +50,7 @@ bool sk_survey_blocks(const sk_data_file *file, json_t *part, sk_block_visitor v
             sk_fail(&records->error, SK_STATE_IO, "the worker is stopping");
         sk_block_clear(&block);
         more = sk_block_fill(&block, left) > 0;
-        if (more && !is_utf8(block.text.data, block.text.size))
+        if (more && !sk_is_utf8(block.text.data, block.text.size))
             sk_fail(&records->error, SK_STATE_DATA, "it is not valid UTF-8");
         else if (more)
             visit(context, &block);
@@ -123,7 +118,7 @@ static bool is_single_byte(const sk_data_file *file, sk_error *error) {
         while (ascii < records.size && !(records.record[ascii] & 0x80))
             ascii++;
         if (ascii < records.size)
-            ++*(is_utf8(records.record, records.size) ? &valid : &invalid);
+            ++*(sk_is_utf8(records.record, records.size) ? &valid : &invalid);
     }
     sk_records_close(&records, &(sk_error){0});
     json_decref(lines);
