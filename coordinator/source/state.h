@@ -26,6 +26,7 @@ typedef struct sk_worker_source {
     sk_written_files written;
     sk_roster roster;
     TAILQ_HEAD(, sk_waiter) waiters;
+    size_t described; /* files, since free memory was last given back */
 } sk_worker_source;
 
 #endif

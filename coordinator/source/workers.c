@@ -3,8 +3,13 @@
 #include "coordinator/source/describer.h"
 #include "coordinator/source/intake.h"
 
+#include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
+
+enum {
+    MANY_FILES = 4096
+};
 
 static void on_joined(void *context, const char *worker, const char *address, uint64_t connection) {
     sk_source_peers_add(&((sk_worker_source *)context)->peers, worker, address, connection);
@@ -29,6 +34,7 @@ static bool take_note(sk_worker_source *source, sk_source_peer *peer, const json
     if ((listing && !sk_intake_listing(source, peer, listing, error)) ||
         (described && !sk_describer_receive(&source->tables, peer, described, error)))
         return false;
+    source->described += json_array_size(json_object_get(described, "parts"));
     size_t index;
     const json_t *look;
     json_array_foreach (json_object_get(listing, "answers"), index, look)
@@ -144,6 +150,11 @@ static void on_published(void *context, const sk_error *error) {
     sk_worker_source *source = context;
     if (!error)
         sk_written_sweep(&source->written);
+    /* Until now each described file was held twice: as it was listed, and with its description. */
+    if (source->described >= MANY_FILES && source->tables.open.count == 0) {
+        source->described = 0;
+        malloc_trim(0);
+    }
     for (sk_waiter *waiter = TAILQ_FIRST(&source->waiters), *next; waiter; waiter = next) {
         next = TAILQ_NEXT(waiter, link);
         if (!error && must_wait(source, waiter))

@@ -8,7 +8,8 @@
 #include <sys/queue.h>
 
 enum {
-    SLOW_THREADS = 4
+    SLOW_THREADS = 4,
+    CACHED_FILES = 2048,
 };
 
 typedef struct batch {
@@ -29,6 +30,7 @@ struct sk_describers {
     sk_pool *slow;    /* NULL until it is needed */
     sk_pool *distant; /* likewise: for quick batches that wait on a store */
     LIST_HEAD(, batch) batches;
+    atomic_size_t files_read;
 };
 
 sk_describers *sk_describers_create(sk_loop *loop, const sk_source_site *site,
@@ -38,10 +40,27 @@ sk_describers *sk_describers_create(sk_loop *loop, const sk_source_site *site,
     return describers;
 }
 
+/*
+ * Each of DuckDB's two caches keeps about 10 kB for a file that it has opened, and counts only part of that.
+ * One can be off for a connection. The other serves queries too, so it is emptied now and then.
+ */
+static void spare_caches(const batch *self) {
+    size_t count = json_array_size(json_object_get(self->request, "files"));
+    size_t before = atomic_fetch_add(&self->describers->files_read, count);
+    duckdb_query(self->connection, "SET SESSION parquet_metadata_cache = false", NULL);
+    /* This must not be interrupted half-way, so it has a connection that nobody else knows. */
+    duckdb_connection own = NULL;
+    if (before % CACHED_FILES + count >= CACHED_FILES &&
+        duckdb_connect(self->describers->site->database, &own) == DuckDBSuccess)
+        duckdb_query(own, "SET enable_external_file_cache = false; SET enable_external_file_cache = true", NULL);
+    duckdb_disconnect(&own);
+}
+
 static void read_batch(void *context) {
     batch *self = context;
     if (self->stopping)
         return;
+    spare_caches(self);
     const sk_source_site *site = self->describers->site;
     json_t *parts = sk_describes_objects(self->request)
                         ? sk_describe_objects(site->objects, self->connection, self->request, &self->stopping)
