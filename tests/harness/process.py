@@ -13,6 +13,7 @@ T = TypeVar("T")
 
 SANITIZER_OPTIONS = {
     "ASAN_OPTIONS": "detect_leaks=1",
+    "LSAN_OPTIONS": f"print_suppressions=0:suppressions='{Path(__file__).with_name('duckdb.leaks')}'",
     "UBSAN_OPTIONS": "print_stacktrace=1:halt_on_error=1",
     # DuckDB's library is not instrumented, so its own synchronisation would show as races.
     "TSAN_OPTIONS": "ignore_noninstrumented_modules=1:second_deadlock_stack=1",
