@@ -17,6 +17,7 @@ struct sk_transaction {
     change_set changes;
     SK_LIST(change_set) savepoints;
     sk_table_reads reads;
+    sk_snapshots kept;
     sk_write_folder *folder;
     sk_map shapes;
     const sk_cluster *snapshot; /* NULL, or the last one made */
@@ -48,6 +49,8 @@ static void drop_savepoints(sk_transaction *transaction, size_t kept) {
 void sk_transaction_abort(sk_transaction *transaction) {
     sk_write_folder_close(transaction->folder);
     sk_snapshot_release(transaction->snapshot);
+    SK_EACH (kept, transaction->kept)
+        sk_snapshot_release(*kept);
     drop_savepoints(transaction, 0);
     clear_changes(&transaction->changes);
     sk_map_clear(&transaction->shapes);
@@ -103,6 +106,14 @@ void sk_transaction_note_read(sk_transaction *transaction, uint64_t table, bool 
             return;
     if (version && strcmp(version->definition->source, SK_SOURCE_WRITTEN) == 0)
         SK_PUSH(transaction->arena, transaction->reads, (sk_table_read){table, version->revision, strict});
+}
+
+sk_snapshots sk_transaction_kept(const sk_transaction *transaction) {
+    return transaction->kept;
+}
+
+void sk_transaction_keep(sk_transaction *transaction, const sk_cluster *snapshot) {
+    SK_PUSH(transaction->arena, transaction->kept, sk_snapshot_retain(snapshot));
 }
 
 /* Makes the transaction's changes those given, stacked on `base`. */

@@ -33,6 +33,10 @@ const sk_catalog_state *sk_transaction_base(const sk_transaction *transaction);
 /* Says that what it writes depends on the table's rows as they are now. If `strict`, any change to them
  * conflicts. */
 void sk_transaction_note_read(sk_transaction *transaction, uint64_t table, bool strict);
+/* The snapshots of its statements that first read a lake table, for later ones to read the same version. */
+typedef SK_LIST(const sk_cluster *) sk_snapshots;
+sk_snapshots sk_transaction_kept(const sk_transaction *transaction);
+void sk_transaction_keep(sk_transaction *transaction, const sk_cluster *snapshot);
 /* Moves the changes onto the newest snapshot. Fails as a commit would, and then changes nothing. */
 bool sk_transaction_rebase(sk_transaction *transaction, sk_error *error) SK_CHECKED;
 

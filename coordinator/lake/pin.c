@@ -118,19 +118,44 @@ typedef struct {
     const sk_lakes *lakes;
     const sk_cluster *cluster;
     sk_lake_pins pins;
-    sk_table *tables; /* one for each pin */
+    sk_table *tables;           /* one for each pin */
+    const sk_cluster **lenders; /* likewise: NULL, or the kept snapshot that owns the table */
 } pinned_tables;
+
+static const sk_cluster *find_keeper(sk_snapshots kept, const sk_table *table) {
+    SK_EACH (snapshot, kept) {
+        const sk_table *open = sk_cluster_table_in(*snapshot, table->schema, table->name);
+        if (open && open->metadata && open->id == table->id)
+            return *snapshot;
+    }
+    return NULL;
+}
+
+void sk_lake_keep_versions(sk_transaction *transaction, const sk_cluster *pinned) {
+    SK_EACH (table, pinned->tables)
+        if (table->metadata && !find_keeper(sk_transaction_kept(transaction), table))
+            sk_transaction_keep(transaction, pinned);
+}
 
 static void release_tables(void *context) {
     pinned_tables *pinned = context;
-    for (size_t i = 0; i < pinned->pins.count; i++)
-        sk_lake_table_close(&pinned->tables[i]);
+    for (size_t i = 0; i < pinned->pins.count; i++) {
+        if (pinned->lenders[i])
+            sk_snapshot_release(pinned->lenders[i]);
+        else
+            sk_lake_table_close(&pinned->tables[i]);
+    }
     sk_arena_destroy(pinned->arena);
 }
 
 static bool open_pin(void *context, size_t index, sk_error *error) {
     const pinned_tables *pinned = context;
     const sk_lake_pin *pin = &pinned->pins.items[index];
+    if (pinned->lenders[index]) {
+        pinned->tables[index] =
+            *sk_cluster_table_in(pinned->lenders[index], pin->table->schema, pin->table->name);
+        return true;
+    }
     if (pin->table->problem)
         return sk_fail(error, SK_STATE_DATA, "%s", pin->table->problem);
     return sk_lake_table_open(pinned->lakes, pinned->cluster, pin->table, pin->at, &pinned->tables[index],
@@ -145,10 +170,20 @@ static bool same_columns(sk_columns a, sk_columns b) {
 }
 
 const sk_cluster *sk_lake_pin_all(const sk_lakes *lakes, const sk_cluster *cluster, sk_lake_pins pins,
-                                  sk_error *error) {
+                                  sk_snapshots kept, sk_error *error) {
     sk_arena *arena = sk_arena_create();
     pinned_tables *pinned = SK_NEW(arena, pinned_tables);
-    *pinned = (pinned_tables){arena, lakes, cluster, pins, SK_NEW_ARRAY(arena, sk_table, pins.count)};
+    *pinned = (pinned_tables){arena,
+                              lakes,
+                              cluster,
+                              pins,
+                              SK_NEW_ARRAY(arena, sk_table, pins.count),
+                              SK_NEW_ARRAY(arena, const sk_cluster *, pins.count)};
+    for (size_t i = 0; i < pins.count; i++) {
+        const sk_cluster *keeper =
+            pins.items[i].at.kind == SK_AT_NEWEST ? find_keeper(kept, pins.items[i].table) : NULL;
+        pinned->lenders[i] = keeper ? sk_snapshot_retain(keeper) : NULL;
+    }
     if (!sk_in_parallel(pins.count, PARALLEL_OPENS, open_pin, pinned, error)) {
         release_tables(pinned);
         return NULL;
@@ -156,7 +191,8 @@ const sk_cluster *sk_lake_pin_all(const sk_lakes *lakes, const sk_cluster *clust
     for (size_t i = 0; i < pins.count; i++) {
         const sk_lake_pin *pin = &pins.items[i];
         pinned->tables[i].name = sk_arena_text(arena, pin->name);
-        if (pin->at.kind == SK_AT_NEWEST && !same_columns(pin->table->columns, pinned->tables[i].columns))
+        if (pin->at.kind == SK_AT_NEWEST && !pinned->lenders[i] &&
+            !same_columns(pin->table->columns, pinned->tables[i].columns))
             sk_rest_source_doubt(lakes->source, pin->table->id);
     }
     return sk_snapshot_extend(cluster, pinned->tables, pins.count, release_tables, pinned);

@@ -32,6 +32,7 @@ struct sk_bind_job {
     const char *name;
     sk_script_queries queries;
     const sk_cluster *snapshot; /* what the next attempt binds in */
+    sk_snapshots kept;          /* see sk_transaction_kept */
     sk_name_scope scope;
     sk_dialect_context dialect;
     sk_bytes formats;
@@ -220,7 +221,8 @@ static bool pin_lake_tables(sk_bind_job *job, const sk_qualified *query) {
     }
     end_binding(job, job->running);
     sk_http_abandon_when(is_unwanted, job);
-    const sk_cluster *pinned = sk_lake_pin_all(job->backend->lakes, bound->snapshot, pins, &job->error);
+    const sk_cluster *pinned =
+        sk_lake_pin_all(job->backend->lakes, bound->snapshot, pins, job->kept, &job->error);
     sk_http_abandon_when(NULL, NULL);
     if (pinned == NULL) {
         return false;
@@ -324,6 +326,9 @@ static void clear_result(sk_bind_job *job) {
 static void destroy(sk_bind_job *job) {
     clear_result(job);
     sk_snapshot_release(job->snapshot);
+    SK_EACH (kept, job->kept) {
+        sk_snapshot_release(*kept);
+    }
     json_decref(job->system.queries);
     event_free(job->ticker);
     pthread_mutex_destroy(&job->lock);
@@ -354,6 +359,11 @@ static bool refresh_if_outdated(sk_bind_job *job) {
     return true;
 }
 
+static bool repeats_reads(const sk_session *session) {
+    return session->transaction != NULL && session->status != SK_IDLE &&
+           sk_variables_isolation(&session->variables) != SK_READ_COMMITTED;
+}
+
 static void on_done(void *context) {
     sk_bind_job *job = context;
     evtimer_del(job->ticker);
@@ -362,6 +372,9 @@ static void on_done(void *context) {
     } else if (!refresh_if_outdated(job)) {
         if (job->result.bound.statement != NULL) {
             sk_session_note_reads(job->session, job->result.bound.statement, false);
+        }
+        if (job->result.bound.statement != NULL && repeats_reads(job->session)) {
+            sk_lake_keep_versions(job->session->transaction, job->result.bound.snapshot);
         }
         sk_activity_charge(job->session, job->cpu_microseconds);
         job->finished = true;
@@ -434,6 +447,12 @@ sk_bind_job *sk_job_start(sk_session *session, sk_job_request request) {
     job->ticker = event_new(sk_loop_base(job->backend->loop), -1, EV_PERSIST, on_tick, job);
     pthread_mutex_init(&job->lock, NULL);
     job->snapshot = take_snapshot(session, &request, &job->error);
+    if (repeats_reads(session)) {
+        job->kept = SK_CLONE(arena, sk_transaction_kept(session->transaction));
+    }
+    SK_EACH (kept, job->kept) {
+        sk_snapshot_retain(*kept);
+    }
     job->finished = job->snapshot == NULL;
     if (!job->finished) {
         submit(job);

@@ -41,6 +41,26 @@ def test_versions_and_times(cluster, table):
     refused(cluster, f"from {name}", "commit 2 is not in")
 
 
+@pytest.mark.parametrize("level, repeats", [("read committed", False), ("repeatable read", True), ("serializable", True)])
+def test_a_transaction_may_stay_on_one_version(cluster, table, level, repeats):
+    name, old = table.folder.name, table.add(numbers(0, 3))
+    table.commit(*table.define(ID), old)
+    with cluster.connect() as connection:
+        def read(at="", least=0):
+            return connection.execute(f"from {name} {at} where id >= %s order by id", [least], prepare=True).fetchall()
+
+        connection.execute(f"begin isolation level {level}")
+        assert read() == [(0,), (1,), (2,)]
+        table.commit(table.remove(old), table.add(numbers(5, 7)))
+        assert read() == ([(0,), (1,), (2,)] if repeats else [(5,), (6,)])
+        assert read("at (version => 1)") == [(5,), (6,)]
+        connection.execute(f"create view {name}_view as from {name}")
+        assert connection.execute(f"select sum(id) from {name}_view").fetchone() == (3 if repeats else 11,)
+        assert read(least=1) == ([(1,), (2,)] if repeats else [(5,), (6,)])
+        connection.execute("rollback")
+        assert read() == [(5,), (6,)]
+
+
 def test_commits_that_hold_their_own_time(cluster, table):
     protocol, metadata = table.define(ID, settings={"delta.enableInCommitTimestamps": "true"})
     protocol["protocol"]["writerFeatures"] = ["inCommitTimestamp"]

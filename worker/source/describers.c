@@ -52,7 +52,8 @@ static void spare_caches(const batch *self) {
     duckdb_connection own = NULL;
     if (before % CACHED_FILES + count >= CACHED_FILES &&
         duckdb_connect(self->describers->site->database, &own) == DuckDBSuccess)
-        duckdb_query(own, "SET enable_external_file_cache = false; SET enable_external_file_cache = true", NULL);
+        duckdb_query(own, "SET enable_external_file_cache = false; SET enable_external_file_cache = true",
+                     NULL);
     duckdb_disconnect(&own);
 }
 
