@@ -3,6 +3,7 @@
 #include "skein/machine.h"
 
 #include <event2/event.h>
+#include <string.h>
 
 enum {
     IDLE_SECONDS = 2
@@ -32,6 +33,22 @@ static void check_idle(sk_worker *worker) {
     if (worker->reported_holdings)
         sk_worker_send_heartbeat(worker);
     event_add(worker->idle_timer, &(struct timeval){IDLE_SECONDS, 0});
+}
+
+static sk_share_group *find_group(sk_worker *worker, const char *name) {
+    SK_EACH (group, worker->groups)
+        if (strcmp((*group)->name, name) == 0)
+            return &(*group)->time;
+    sk_worker_group *added = SK_NEW(worker->arena, sk_worker_group);
+    added->name = sk_arena_text(worker->arena, name);
+    SK_PUSH(worker->arena, worker->groups, added);
+    return &added->time;
+}
+
+void sk_query_join_group(sk_worker *worker, sk_worker_query *query, const sk_message *task) {
+    if (query->share.group == NULL)
+        query->share.group = find_group(worker, task->group != NULL ? task->group : "");
+    query->share.group->weight = SK_MAX(task->weight, 1);
 }
 
 sk_worker_query *sk_worker_find_query(const sk_worker *worker, uint64_t id) {

@@ -31,6 +31,11 @@ typedef struct sk_worker_query {
 } sk_worker_query;
 
 typedef struct {
+    const char *name;
+    sk_share_group time;
+} sk_worker_group;
+
+typedef struct {
     sk_worker_options options; /* with the defaults filled in */
     sk_arena *arena;
     sk_credentials *credentials;
@@ -46,6 +51,7 @@ typedef struct {
     sk_link *coordinator;   /* NULL until it has welcomed the worker */
     bool reported_holdings; /* the last heartbeat said that it held something */
     LIST_HEAD(, sk_worker_query) queries;
+    SK_LIST(sk_worker_group *) groups; /* each resource group that has ever sent a task */
     size_t task_count;
     struct event *idle_timer;
 } sk_worker;
@@ -54,6 +60,8 @@ typedef struct {
 void sk_worker_tell(const sk_worker *worker, const sk_message *message, struct evbuffer *payload);
 void sk_worker_send_heartbeat(sk_worker *worker);
 
+/* Puts a query in its task's resource group, whose weight it brings up to date. */
+void sk_query_join_group(sk_worker *worker, sk_worker_query *query, const sk_message *task);
 /* NULL for a query that is not listed. */
 sk_worker_query *sk_worker_find_query(const sk_worker *worker, uint64_t id);
 /* An sk_find_output. */

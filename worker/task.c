@@ -57,6 +57,7 @@ static void end_sink(sk_worker_task *task, sk_store *output) {
 static void tell(const sk_worker_task *task, sk_message message) {
     message.query = task->definition->query;
     message.id = task->definition->id;
+    message.cpu_microseconds = sk_runner_take_cpu(task->worker->executor.runner, &task->query->share);
     sk_worker_tell(task->worker, &message, NULL);
 }
 
@@ -283,6 +284,7 @@ void sk_worker_task_start(sk_worker *worker, sk_worker_query *query, const sk_me
     task->awaited = 1; /* so that it cannot start before every input has been asked for */
     LIST_INSERT_HEAD(&query->tasks, task, siblings);
     worker->task_count++;
+    sk_query_join_group(worker, query, message);
 
     sk_error error;
     if (!sk_fault_lost("task.receive", &error) && register_sink(task, &error) && request_inputs(task, &error))

@@ -30,6 +30,7 @@ typedef struct {
 
 typedef struct {
     uint64_t id;
+    sk_sender sender;
     const char *sql;  /* as it was sent, but for passwords */
     uint64_t started; /* epoch microseconds */
 
@@ -49,7 +50,6 @@ typedef struct {
     sk_query_log *log;
     sk_arena *arena;
     unsigned references;
-    sk_sender sender;
     bool had_password;
     uint64_t began;    /* on the monotonic clock */
     uint64_t ended;    /* likewise */

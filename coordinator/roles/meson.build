@@ -1,4 +1,5 @@
 coordinator_sources += files(
   'mask.c',
+  'resource_group.c',
   'role.c',
 )

@@ -28,8 +28,9 @@ typedef struct sk_record {
     uint64_t tasks_sent; /* over all runs */
     uint64_t bytes_exchanged;
     uint64_t bytes_spilled;
-    sk_planned planned; /* of the current run, if any */
-    bool stepping;      /* another thread is using that */
+    uint64_t cpu_microseconds; /* of the workers */
+    sk_planned planned;        /* of the current run, if any */
+    bool stepping;             /* another thread is using that */
 
     /* The history's own */
     TAILQ_ENTRY(sk_record) siblings;

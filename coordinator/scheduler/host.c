@@ -57,6 +57,7 @@ struct sk_host {
 
     /* These belong to the step, wherever it runs. */
     bool crowded;
+    sk_resource_group group;
     const sk_cluster *newer; /* NULL, or a snapshot with workers that are to join */
     sk_numbers joiners;      /* as its indexes */
     SK_LIST(sk_run_member) joining;
@@ -122,7 +123,10 @@ static void post(void *context, uint32_t worker, const sk_message *message) {
     sk_host *host = context;
     if (!host->step_arena)
         host->step_arena = sk_arena_create();
-    sk_buffer prepared = sk_link_prepare(message);
+    sk_message weighted = *message;
+    weighted.group = host->group.name;
+    weighted.weight = (uint32_t)host->group.weight;
+    sk_buffer prepared = sk_link_prepare(&weighted);
     /* A link would close on it, and so fail every other query on that worker. */
     if (prepared.size > SK_MESSAGE_LIMIT ||
         (message->kind == SK_MESSAGE_TASK && sk_fault("scheduler.too_large"))) {
@@ -220,6 +224,7 @@ static void empty_inbox(sk_host *host) {
 
 void sk_host_receive(sk_host *host, const sk_link *link, const sk_message *message,
                      struct evbuffer *payload) {
+    host->options.record->cpu_microseconds += message->cpu_microseconds;
     take_or_keep(
         host,
         (incoming){.link = link, .message = message, .payload = payload, .at = sk_monotonic_microseconds()});
@@ -296,6 +301,7 @@ static bool may_plan_slowly(const sk_planned *planned) {
 bool sk_host_step(sk_host *host, bool crowded) {
     sk_record *record = host->options.record;
     host->crowded = crowded;
+    host->group = *host->options.group;
     if (!sk_run_status_of(host->run)->complete)
         look_for_joiners(host, sk_monotonic_microseconds());
     if (host->newer || (sk_run_step_is_long(host->run) && may_plan_slowly(&record->planned))) {
@@ -326,6 +332,7 @@ sk_host *sk_host_create(const sk_host_options *options) {
     sk_host *host = SK_NEW(arena, sk_host);
     *host = (sk_host){.options = *options,
                       .arena = arena,
+                      .group = *options->group,
                       .timer = evtimer_new(sk_loop_base(options->parts->loop), on_timer, host),
                       .roster = {.kind = SK_MESSAGE_ROSTER},
                       .seen_version = planned->cluster->version,

@@ -5,6 +5,7 @@
 #ifndef SKEIN_COORDINATOR_SCHEDULER_HOST_H
 #define SKEIN_COORDINATOR_SCHEDULER_HOST_H
 
+#include "coordinator/roles/resource_group.h"
 #include "coordinator/scheduler/history.h"
 #include "coordinator/scheduler/peers.h"
 
@@ -19,6 +20,7 @@ typedef struct {
     sk_texts avoided; /* workers that the run must not take on later */
     sk_callback wake; /* asks for a call to sk_host_step */
     void *context;
+    const sk_resource_group *group; /* whose weight may change on the loop */
 } sk_host_options;
 
 sk_host *sk_host_create(const sk_host_options *options);

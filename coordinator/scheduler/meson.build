@@ -1,4 +1,6 @@
 coordinator_sources += files(
+  'admission.c',
+  'groups.c',
   'history.c',
   'host.c',
   'peers.c',

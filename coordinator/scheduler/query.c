@@ -1,7 +1,7 @@
 /* The life of one query: queued, planned, run, started again if need be, and finished. */
 #include "coordinator/scheduler/query.h"
 #include "coordinator/catalog/catalog.h"
-#include "coordinator/scheduler/state.h"
+#include "coordinator/scheduler/admission.h"
 #include "skein/log.h"
 #include "skein/units.h"
 
@@ -13,7 +13,6 @@
 enum {
     RESTART_LIMIT = 4,
     STALL_SECONDS = 5,
-    LEAST_COST_ROWS = 100000,
     UNCROWDED_QUERIES = 2
 };
 
@@ -44,36 +43,21 @@ void sk_query_resume(sk_query *query) {
 
 static void begin(sk_query *query);
 
-/* The query that has waited longest for its size: small ones overtake large ones, and no one waits for ever.
- */
-static sk_query *most_deserving(const sk_scheduler *scheduler) {
-    uint64_t now = sk_monotonic_microseconds();
-    sk_query *best = NULL, *query;
-    double best_claim = -1;
-    TAILQ_FOREACH (query, &scheduler->queries, siblings) {
-        double claim = (double)(now - query->record->began) / (double)(query->table_rows + LEAST_COST_ROWS);
-        if (query->queued.arena && query->error.kind == SK_ERROR_NONE && claim > best_claim) {
-            best = query;
-            best_claim = claim;
-        }
-    }
-    return best;
+void sk_scheduler_admit(sk_scheduler *scheduler) {
+    for (sk_query *query; (query = sk_admission_next(scheduler));)
+        begin(query);
 }
 
-static void admit(sk_scheduler *scheduler) {
-    for (sk_query *query; scheduler->free_places > 0 && (query = most_deserving(scheduler));) {
-        scheduler->free_places--;
-        query->has_place = true;
-        begin(query);
-    }
+static void ask_for_place(sk_query *query) {
+    sk_error refusal;
+    sk_scheduler_admit(query->scheduler);
+    if (!query->has_place && !sk_admission_may_wait(query, &refusal))
+        sk_query_cancel(query, &refusal);
 }
 
 static void give_up_place(sk_query *query) {
-    if (!query->has_place)
-        return;
-    query->has_place = false;
-    query->scheduler->free_places++;
-    admit(query->scheduler);
+    if (sk_admission_free_place(query))
+        sk_scheduler_admit(query->scheduler);
 }
 
 /* Cursors that nobody reads must not shut out everyone else, their own client included. */
@@ -93,9 +77,9 @@ static void wake(void *query) {
 static void begin_run(sk_query *query) {
     sk_scheduler *scheduler = query->scheduler;
     scheduler->running++;
-    query->host =
-        sk_host_create(&(sk_host_options){&scheduler->parts, &scheduler->peers, query->record, query->run_id,
-                                          query->request.settings, query->avoided, wake, query});
+    query->host = sk_host_create(&(sk_host_options){&scheduler->parts, &scheduler->peers, query->record,
+                                                    query->run_id, query->request.settings, query->avoided,
+                                                    wake, query, &query->group->limits});
 }
 
 static void end_run(sk_query *query) {
@@ -106,21 +90,13 @@ static void end_run(sk_query *query) {
 
 /* ---- Finishing ---- */
 
-static void note_leaving_queue(const sk_query *query) {
-    sk_logged_statement *logged = query->request.logged;
-    if (logged && query->record->state == SK_RECORD_QUEUED) {
-        logged->queued--;
-        logged->queued_microseconds += sk_monotonic_microseconds() - query->record->began;
-    }
-}
-
 static void note_ending(sk_query *query, const sk_error *error) {
     sk_logged_statement *logged = query->request.logged;
     if (!logged)
         return;
-    note_leaving_queue(query);
     logged->unfinished--;
     logged->failure_counted |= error != NULL;
+    logged->cpu_microseconds += query->record->cpu_microseconds;
     logged->bytes_exchanged += query->record->bytes_exchanged;
     logged->bytes_spilled += query->record->bytes_spilled;
     sk_logged_release(&query->request.logged);
@@ -136,6 +112,7 @@ static void finish(sk_query *query, const sk_query_outcome *outcome, const sk_er
         end_run(query);
     sk_planned_free(&(sk_planned){query->queued});
     TAILQ_REMOVE(&scheduler->queries, query, siblings);
+    sk_admission_leave_queue(query);
     note_ending(query, error);
     sk_history_close(scheduler->history, query->record, error);
     give_up_place(query);
@@ -204,7 +181,7 @@ static void on_planned(void *context, sk_planned planned, const sk_error *error)
 
 static void begin(sk_query *query) {
     const sk_query_request *request = &query->request;
-    note_leaving_queue(query);
+    sk_admission_leave_queue(query);
     query->record->state = SK_RECORD_RUNNING;
     query->avoided = SK_CLONE(query->arena, query->unreachable);
     if (request->mode != SK_QUERY_EXPLAIN && !request->destination && query->restarts == 0 &&
@@ -318,7 +295,6 @@ sk_query *sk_query_start(sk_scheduler *scheduler, sk_bound bound, const sk_query
     if (logged) {
         logged->queries++;
         logged->unfinished++;
-        logged->queued++;
     }
     *query = (sk_query){
         .scheduler = scheduler,
@@ -334,6 +310,7 @@ sk_query *sk_query_start(sk_scheduler *scheduler, sk_bound bound, const sk_query
         .queued = bound,
         .run_id = id,
     };
+    sk_admission_join_queue(query);
     remember_statement(query, bound.statement);
     TAILQ_INSERT_TAIL(&scheduler->queries, query, siblings);
     sk_log(SK_LOG_DEBUG, id, "received: %.200s", json_string_value(query->record->sql));
@@ -343,6 +320,6 @@ sk_query *sk_query_start(sk_scheduler *scheduler, sk_bound bound, const sk_query
     else if (request->mode == SK_QUERY_EXPLAIN)
         begin(query);
     else
-        admit(scheduler);
+        ask_for_place(query);
     return query;
 }

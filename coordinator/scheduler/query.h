@@ -2,6 +2,7 @@
 #ifndef SKEIN_COORDINATOR_QUERY_H
 #define SKEIN_COORDINATOR_QUERY_H
 
+#include "coordinator/scheduler/groups.h"
 #include "coordinator/scheduler/parts.h"
 #include "coordinator/scheduler/request.h"
 #include "skein/rpc.h"
@@ -32,6 +33,8 @@ json_t *sk_scheduler_queries(const sk_scheduler *scheduler);
 json_t *sk_scheduler_query(const sk_scheduler *scheduler, uint64_t id);
 
 sk_scheduler_totals sk_scheduler_count(const sk_scheduler *scheduler);
+/* Copies, of the groups that have had a query. */
+sk_group_load_list sk_scheduler_groups(const sk_scheduler *scheduler, sk_arena *arena);
 /* Counts a statement that failed or was cancelled, though none of its queries here did. */
 void sk_scheduler_count_failure(sk_scheduler *scheduler, const sk_error *error);
 /* For a statement. Its first query takes the same id. */

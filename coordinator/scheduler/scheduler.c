@@ -5,6 +5,7 @@
 #include "coordinator/cluster/membership.h"
 #include "skein/units.h"
 
+#include <event2/event.h>
 #include <stdlib.h>
 
 enum {
@@ -44,6 +45,11 @@ static void on_worker_left(void *context, const char *worker, const sk_link *lin
     }
 }
 
+static void on_readmission(evutil_socket_t descriptor, short what, void *scheduler) {
+    (void)descriptor, (void)what;
+    sk_scheduler_admit(scheduler);
+}
+
 sk_scheduler *sk_scheduler_create(const sk_scheduler_parts *parts) {
     static const sk_membership_listener listener = {NULL, on_worker_left, on_message};
     sk_scheduler *scheduler = sk_allocate(sizeof *scheduler);
@@ -51,6 +57,8 @@ sk_scheduler *sk_scheduler_create(const sk_scheduler_parts *parts) {
     scheduler->parts = *parts;
     scheduler->peers.membership = parts->membership;
     scheduler->history = sk_history_create(parts->loop);
+    scheduler->groups = (sk_group_loads){parts->catalog, sk_arena_create()};
+    scheduler->readmission = evtimer_new(sk_loop_base(parts->loop), on_readmission, scheduler);
     scheduler->free_places = limit > 0 ? limit : DEFAULT_MAX_QUERIES;
     /* No coordinator starts a query each microsecond, so ids from before a restart stay below these. */
     scheduler->last_id = sk_epoch_microseconds() / 1000 * 1000;
@@ -68,6 +76,8 @@ void sk_scheduler_stop(sk_scheduler *scheduler) {
 
 void sk_scheduler_destroy(sk_scheduler *scheduler) {
     sk_history_destroy(scheduler->history);
+    event_free(scheduler->readmission);
+    sk_arena_destroy(scheduler->groups.arena);
     sk_peers_free(&scheduler->peers);
     free(scheduler);
 }
@@ -93,6 +103,13 @@ json_t *sk_scheduler_query(const sk_scheduler *scheduler, uint64_t id) {
 
 sk_scheduler_totals sk_scheduler_count(const sk_scheduler *scheduler) {
     return sk_history_count(scheduler->history);
+}
+
+sk_group_load_list sk_scheduler_groups(const sk_scheduler *scheduler, sk_arena *arena) {
+    sk_group_load_list copies = {0};
+    SK_EACH (load, scheduler->groups.loads)
+        SK_PUSH(arena, copies, **load);
+    return copies;
 }
 
 void sk_scheduler_count_failure(sk_scheduler *scheduler, const sk_error *error) {

@@ -3,6 +3,7 @@
 #ifndef SKEIN_COORDINATOR_SCHEDULER_STATE_H
 #define SKEIN_COORDINATOR_SCHEDULER_STATE_H
 
+#include "coordinator/scheduler/groups.h"
 #include "coordinator/scheduler/host.h"
 
 struct sk_scheduler {
@@ -11,6 +12,8 @@ struct sk_scheduler {
     sk_history *history;
     TAILQ_HEAD(, sk_query) queries; /* oldest first */
     uint64_t last_id;               /* of queries and of runs alike; a query's first run has the query's id */
+    sk_group_loads groups;
+    struct event *readmission; /* while queries are queued, since their group's limit may be raised */
     uint32_t free_places;
     uint32_t running; /* queries that have a host */
     sk_error stopped; /* what every query is told, once it is set */
@@ -30,7 +33,9 @@ struct sk_query {
     const sk_cluster *first_snapshot; /* which a restart renews */
     sk_counts tables;                 /* their ids, to look at again if a file has changed */
     uint64_t table_rows;              /* stands for its cost while it is queued */
-    bool has_place;                   /* among the --max-queries */
+    sk_group_load *group;
+    bool is_queued; /* and counted so by that */
+    bool has_place; /* among the --max-queries, and its group's max_running */
     struct event *wake;
     struct event *stalled;
 
@@ -47,6 +52,8 @@ struct sk_query {
     sk_error error;
 };
 
+/* Starts the queued queries for which there is a place. */
+void sk_scheduler_admit(sk_scheduler *scheduler);
 /* Has the query look at its state again, later in this turn of the loop. */
 void sk_query_wake(sk_query *query);
 

@@ -95,8 +95,12 @@ typedef struct {
 
 typedef struct {
     sk_message_kind kind;
-    uint64_t query; /* where one is meant */
-    uint32_t id;    /* the task; between workers, the number that the fetcher gave its request */
+    uint64_t query;    /* where one is meant */
+    uint32_t id;       /* the task; between workers, the number that the fetcher gave its request */
+    const char *group; /* with a task: its query's resource group; may be NULL */
+    uint32_t weight;   /* and that group's weight */
+    uint64_t
+        cpu_microseconds; /* with a task's progress or end: what its query has used there since the last */
     union {
         struct {
             const char *name;

@@ -1,7 +1,9 @@
 """skein.query_log: what it records, and for how long."""
+import os
 import re
 import subprocess
 import urllib.request
+from pathlib import Path
 
 import psycopg
 import pytest
@@ -117,6 +119,20 @@ def test_a_row_has_what_its_statement_used(cluster):
         session.rows("select repeat('x', 100) from t join t u using (a)")
         row = logged(cluster, session.connection.info.backend_pid)[-1]
     assert row.bytes_returned == 1000 * (100 + 11) and row.bytes_exchanged > 2000 and row.cpu_ms > 0
+
+
+def test_the_cpu_time_is_what_the_worker_used_on_all_of_its_threads(tmp_path):
+    data = Dataset.create(tmp_path, workers=1)
+    data.add("t", "select i as a from range(40000) r(i)")
+    with Cluster(data, worker_flags=["--threads", 4]) as cluster:
+        def worker_milliseconds():
+            fields = Path(f"/proc/{cluster.workers[0].pid}/stat").read_text().split()
+            return (int(fields[13]) + int(fields[14])) * 1000 / os.sysconf("SC_CLK_TCK")
+
+        before = worker_milliseconds()
+        cluster.rows("select max(md5(repeat(a::text, 1000))) from t")
+        used = worker_milliseconds() - before
+        assert cluster.value("select cpu_ms from skein.query_log where sql like 'select max%'") > 0.7 * used > 0
 
 
 @pytest.mark.parametrize("ending", ["cancel", "leave"])

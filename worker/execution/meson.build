@@ -1,6 +1,7 @@
 worker_sources += files(
   'bridge.c',
   'ceiling.c',
+  'cores.c',
   'cursor.c',
   'engine.c',
   'execution.c',
@@ -10,5 +11,6 @@ worker_sources += files(
   'profile.c',
   'runner.c',
   'sql.c',
+  'task_watch.c',
   'turns.c',
 )

@@ -3,6 +3,7 @@
 #include "skein/log.h"
 #include "worker/execution/profile.h"
 #include "worker/execution/sql.h"
+#include "worker/execution/task_watch.h"
 
 #include <stdlib.h>
 
@@ -12,6 +13,7 @@ static sk_connection *swap_connection(sk_execution *execution, sk_connection *co
     pthread_mutex_lock(&execution->lock);
     sk_connection *previous = execution->connection;
     execution->connection = connection;
+    execution->job.owner = connection != NULL ? sk_task_owner(sk_connection_handle(connection)) : NULL;
     pthread_mutex_unlock(&execution->lock);
     return previous;
 }

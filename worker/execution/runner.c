@@ -1,238 +1,72 @@
-/*
- * Each step runs on a carrier: a thread with a gate, which is open while the carrier has a core. A paused
- * step keeps its carrier, so there may be more carriers than cores. The referee is the thread that pauses
- * them. For its sake nothing here allocates, or takes another lock, while it holds the runner's.
- */
 #include "worker/execution/runner.h"
 
-#include "skein/units.h"
 #include "skein/waiting.h"
-#include "worker/execution/gate.h"
+#include "worker/execution/cores.h"
+#include "worker/execution/task_watch.h"
 
 #include <stdlib.h>
 #include <time.h>
 
-enum {
-    TICK_NANOSECONDS = 2000000,
-    MOST_PAUSED = 1000
-};
-
-typedef struct attachment {
-    TAILQ_ENTRY(attachment) siblings;
-    duckdb_database database;
-    duckdb_task_state tasks;
-    uint64_t empty_at; /* the runner's progress when its queue was last found empty */
-    unsigned helpers;
-} attachment;
-
-typedef struct carrier {
-    sk_runner *runner;
-    sk_pool *thread;
-    sk_gate gate;
-    struct carrier *older;
-    TAILQ_ENTRY(carrier) siblings;
-    struct carriers *list;
-
-    sk_job *job; /* its work is a step of this, or help for that, or else to end */
-    attachment *helped;
-    uint64_t counted;       /* the runner's helpings when the step began, or its progress when the help did */
-    bool recruits;          /* it was the last idle one, and starts another first */
-    sk_time_share *share;   /* its job's, or the next field */
-    sk_time_share own_time; /* help serves any query, so each helping competes as a query of its own */
-    uint64_t began;         /* when it got its core */
-    uint64_t charged_until;
-} carrier;
-TAILQ_HEAD(carriers, carrier);
-
-struct sk_runner {
-    sk_loop *loop;
-    unsigned cores;
-    const sk_allocation_guard *guard;
-    sk_pool *referee;
-
-    pthread_mutex_t lock;
-    pthread_cond_t contended; /* wakes the referee */
-    pthread_cond_t finished;  /* a job or a helping has */
-    sk_turns turns;
-    TAILQ_HEAD(, attachment) attachments;
-    struct carriers idle, running, paused, waiting;
-    carrier *newest;
-    unsigned carriers, busy_cores, helpers;
-    uint64_t progress; /* counts steps and helpings: only they can queue work in DuckDB */
-    uint64_t helpings;
-    bool ticking;
-    bool stopping;
-};
-
-/* ---- Giving out cores ---- */
-
-/* The idle are a stack, so that a few threads and their caches do most of the work. The paused are a queue.
- */
-static void move(carrier *self, struct carriers *list) {
-    sk_runner *runner = self->runner;
-    if (self->list != NULL)
-        TAILQ_REMOVE(self->list, self, siblings);
-    runner->busy_cores += (list == &runner->running) - (self->list == &runner->running);
-    self->list = list;
-    if (list == &runner->idle)
-        TAILQ_INSERT_HEAD(list, self, siblings);
-    else
-        TAILQ_INSERT_TAIL(list, self, siblings);
-    self->began = self->charged_until = sk_monotonic_microseconds();
-    (list == &runner->running ? sk_gate_open : sk_gate_close)(&self->gate);
-}
-
-static carrier *employ(sk_runner *runner) {
-    carrier *self = TAILQ_FIRST(&runner->idle);
-    self->recruits = TAILQ_NEXT(self, siblings) == NULL && runner->carriers < runner->cores + MOST_PAUSED;
-    runner->carriers += self->recruits;
-    return self;
-}
-
-static carrier *assign_step(sk_runner *runner, sk_job *job) {
-    carrier *self = employ(runner);
-    sk_turns_begin_step(&runner->turns, job);
-    self->job = job;
-    self->share = job->share;
-    self->counted = runner->helpings;
-    return self;
-}
-
-/* One core is kept from help, since the jobs that are helped need one for their own steps. */
-static carrier *assign_help(sk_runner *runner) {
-    attachment *attached = TAILQ_FIRST(&runner->attachments);
-    while (attached != NULL && attached->empty_at == runner->progress)
-        attached = TAILQ_NEXT(attached, siblings);
-    if (attached == NULL || runner->helpers + 1 >= runner->cores || TAILQ_EMPTY(&runner->turns.jobs) ||
-        TAILQ_EMPTY(&runner->idle))
-        return NULL;
-    carrier *self = employ(runner);
-    runner->helpers++;
-    attached->helpers++;
-    self->helped = attached;
-    self->own_time.microseconds = runner->turns.clock;
-    self->share = &self->own_time;
-    self->counted = runner->progress;
-    return self;
-}
-
-/* Who is first in line for a core: a paused carrier, a job, or with no share nobody. */
-typedef struct {
-    const sk_time_share *share;
-    carrier *paused;
-    sk_job *job;
-} claim;
-
-static claim first_claim(const sk_runner *runner, const sk_time_share *previous) {
-    claim best = {0};
-    carrier *each;
-    TAILQ_FOREACH (each, &runner->paused, siblings) {
-        if (best.share == NULL || sk_turns_rank(each->share, previous) < sk_turns_rank(best.share, previous))
-            best = (claim){each->share, .paused = each};
-    }
-    sk_job *job = TAILQ_EMPTY(&runner->idle) ? NULL : sk_turns_choose(&runner->turns, previous);
-    if (job && (!best.share || sk_turns_rank(job->share, previous) < sk_turns_rank(best.share, previous)))
-        best = (claim){job->share, .job = job};
-    return best;
-}
-
-/* Whether a step may have to be paused. One query's jobs do not pause each other just to start. */
-static bool is_contended(const sk_runner *runner) {
-    if (!TAILQ_EMPTY(&runner->paused))
-        return true;
-    if (runner->busy_cores < runner->cores)
-        return false;
-    const sk_job *job;
-    TAILQ_FOREACH (job, &runner->turns.jobs, siblings) {
-        if (job->share != TAILQ_FIRST(&runner->running)->share)
-            return true;
-    }
-    return runner->helpers > 0;
-}
-
-static void dispatch(sk_runner *runner, const sk_time_share *previous) {
-    while (runner->busy_cores < runner->cores) {
-        claim next = first_claim(runner, previous);
-        carrier *chosen = next.job != NULL ? assign_step(runner, next.job) : next.paused;
-        if (chosen == NULL && (chosen = assign_help(runner)) == NULL)
-            break;
-        move(chosen, &runner->running);
-    }
-    if (!runner->ticking && is_contended(runner))
-        pthread_cond_signal(&runner->contended);
-}
-
-static void charge_running(sk_runner *runner) {
-    uint64_t now = sk_monotonic_microseconds();
-    carrier *each;
-    TAILQ_FOREACH (each, &runner->running, siblings) {
-        sk_turns_charge(&runner->turns, each->share, now - each->charged_until);
-        if (each->job != NULL)
-            each->job->microseconds += now - each->charged_until;
-        each->charged_until = now;
-    }
-}
-
 static void enter(sk_runner *runner) {
     sk_gate_shield();
     pthread_mutex_lock(&runner->lock);
-    charge_running(runner);
+    sk_cores_charge(runner);
 }
 
 static void leave(sk_runner *runner) {
-    dispatch(runner, NULL);
+    sk_cores_dispatch(runner, NULL);
     pthread_mutex_unlock(&runner->lock);
     sk_gate_pass();
 }
 
-/* ---- The referee ---- */
+/* ---- CPU time ---- */
 
-/* A paused carrier may hold a lock that another of its query waits for, so those two take turns as well. */
-static carrier *find_overdue(const sk_runner *runner) {
-    claim next = first_claim(runner, NULL);
-    carrier *overdue = NULL;
-    carrier *each;
-    TAILQ_FOREACH (each, &runner->running, siblings) {
-        bool outranked = next.share != NULL && (sk_turns_rank(next.share, NULL) < each->share->microseconds ||
-                                                (next.paused != NULL && next.share == each->share));
-        if (outranked && each->charged_until - each->began >= SK_SLICE_MICROSECONDS &&
-            (overdue == NULL || each->share->microseconds > overdue->share->microseconds))
-            overdue = each;
-    }
-    return overdue;
+static void count_cpu(sk_carrier *self) {
+    struct timespec now;
+    if (self->served == NULL || clock_gettime(self->cpu_clock, &now) != 0)
+        return;
+    uint64_t microseconds = (uint64_t)now.tv_sec * 1000000 + (uint64_t)now.tv_nsec / 1000;
+    self->served->share->cpu_microseconds += microseconds - self->cpu_counted;
+    self->cpu_counted = microseconds;
 }
 
-static void referee(void *context) {
-    sk_runner *runner = context;
-    pthread_mutex_lock(&runner->lock);
-    while (!runner->stopping) {
-        runner->ticking = is_contended(runner);
-        if (!runner->ticking) {
-            pthread_cond_wait(&runner->contended, &runner->lock);
-            continue;
+/* Counts what the carriers of a query have used so far. Those that serve `ended`, if any, then serve nobody.
+ */
+static void count_cpu_of(sk_runner *runner, const sk_time_share *share, const sk_job *ended) {
+    struct sk_carriers *const lists[] = {&runner->running, &runner->paused, &runner->waiting};
+    for (size_t i = 0; i < SK_COUNT(lists); i++) {
+        sk_carrier *each;
+        TAILQ_FOREACH (each, lists[i], siblings) {
+            if (each->served != NULL && each->served->share == share)
+                count_cpu(each);
+            if (each->served == ended)
+                each->served = NULL;
         }
-        charge_running(runner);
-        for (carrier *overdue; (overdue = find_overdue(runner)) != NULL; dispatch(runner, NULL))
-            move(overdue, &runner->paused);
-        pthread_mutex_unlock(&runner->lock);
-        nanosleep(&(struct timespec){.tv_nsec = TICK_NANOSECONDS}, NULL);
-        pthread_mutex_lock(&runner->lock);
     }
-    pthread_mutex_unlock(&runner->lock);
+}
+
+uint64_t sk_runner_take_cpu(sk_runner *runner, sk_time_share *share) {
+    enter(runner);
+    count_cpu_of(runner, share, NULL);
+    uint64_t microseconds = share->cpu_microseconds;
+    share->cpu_microseconds = 0;
+    leave(runner);
+    return microseconds;
 }
 
 /* ---- Carriers ---- */
 
-static void rest(carrier *self) {
+static void rest(sk_carrier *self) {
     const sk_time_share *previous = self->job != NULL ? self->share : NULL;
-    self->job = NULL;
+    count_cpu(self);
+    self->job = self->served = NULL;
     self->helped = NULL;
-    move(self, &self->runner->idle);
-    dispatch(self->runner, previous);
+    sk_carrier_move(self, &self->runner->idle);
+    sk_cores_dispatch(self->runner, previous);
     pthread_mutex_unlock(&self->runner->lock);
 }
 
-static void step(carrier *self, sk_job *job) {
+static void step(sk_carrier *self, sk_job *job) {
     sk_runner *runner = self->runner;
     sk_guard_allocations(runner->guard);
     sk_step outcome = job->step(job->context);
@@ -248,6 +82,7 @@ static void step(carrier *self, sk_job *job) {
     bool overtaken = outcome == SK_STEP_HELPED && (runner->helpers == 0 || runner->helpings != self->counted);
     job->waits_for = job->woken || overtaken ? SK_STEP_AGAIN : outcome;
     if (outcome == SK_STEP_DONE) {
+        count_cpu_of(runner, job->share, job);
         TAILQ_REMOVE(&runner->turns.jobs, job, siblings);
         pthread_cond_broadcast(&runner->finished);
     }
@@ -256,10 +91,28 @@ static void step(carrier *self, sk_job *job) {
         sk_loop_post(runner->loop, job->done, job->context);
 }
 
-static void help(carrier *self, attachment *attached) {
+/* A helper whose task is not of the group that it was started for must wait for that other group's turn. */
+static void on_task_taken(void *context, const void *owner) {
+    sk_carrier *self = context;
+    sk_runner *runner = self->runner;
+    enter(runner);
+    sk_job *job = TAILQ_FIRST(&runner->turns.jobs);
+    while (job != NULL && (owner == NULL || job->owner != owner))
+        job = TAILQ_NEXT(job, siblings);
+    self->served = job;
+    if (job != NULL && job->share->group != self->own_time.group) {
+        self->own_time = (sk_time_share){job->share->group, job->share->group->clock};
+        sk_carrier_move(self, &runner->paused);
+    }
+    leave(runner);
+}
+
+static void help(sk_carrier *self, sk_attachment *attached) {
     sk_runner *runner = self->runner;
     sk_guard_allocations(runner->guard);
+    sk_watch_next_task(on_task_taken, self);
     bool helped = duckdb_execute_n_tasks_state(attached->tasks, 1) > 0;
+    sk_watch_next_task(NULL, NULL);
     sk_guard_allocations(NULL);
     enter(runner);
     runner->helpers--;
@@ -281,10 +134,10 @@ static void help(carrier *self, attachment *attached) {
 
 /* A carrier that waits for a server goes on under its shield without a core, and then queues for one. */
 static void on_waiting(void *context, bool is_waiting) {
-    carrier *self = context;
+    sk_carrier *self = context;
     enter(self->runner);
-    move(self, is_waiting ? &self->runner->waiting : &self->runner->paused);
-    dispatch(self->runner, NULL);
+    sk_carrier_move(self, is_waiting ? &self->runner->waiting : &self->runner->paused);
+    sk_cores_dispatch(self->runner, NULL);
     pthread_mutex_unlock(&self->runner->lock);
     if (!is_waiting)
         sk_gate_pass();
@@ -293,14 +146,15 @@ static void on_waiting(void *context, bool is_waiting) {
 static void recruit(sk_runner *runner);
 
 static void carry(void *context) {
-    carrier *self = context;
+    sk_carrier *self = context;
     sk_gate_install(&self->gate);
     sk_watch_waiting(on_waiting, self);
+    pthread_getcpuclockid(pthread_self(), &self->cpu_clock);
     enter(self->runner);
     if (self->runner->stopping)
         sk_gate_open(&self->gate);
     else
-        move(self, &self->runner->idle);
+        sk_carrier_move(self, &self->runner->idle);
     for (leave(self->runner); self->job != NULL || self->helped != NULL; sk_gate_pass()) {
         if (self->recruits)
             recruit(self->runner);
@@ -315,8 +169,8 @@ static void carry(void *context) {
 }
 
 static void recruit(sk_runner *runner) {
-    carrier *added = sk_allocate(sizeof *added);
-    *added = (carrier){.runner = runner, .thread = sk_pool_create(runner->loop, 1)};
+    sk_carrier *added = sk_allocate(sizeof *added);
+    *added = (sk_carrier){.runner = runner, .thread = sk_pool_create(runner->loop, 1)};
     sk_pool_submit(added->thread, carry, NULL, added);
     enter(runner);
     added->older = runner->newest;
@@ -332,7 +186,7 @@ sk_runner *sk_runner_create(sk_loop *loop, unsigned cores, const sk_allocation_g
     pthread_mutex_init(&runner->lock, NULL);
     pthread_cond_init(&runner->contended, NULL);
     pthread_cond_init(&runner->finished, NULL);
-    TAILQ_INIT(&runner->turns.jobs);
+    sk_turns_init(&runner->turns, cores);
     TAILQ_INIT(&runner->attachments);
     TAILQ_INIT(&runner->idle);
     TAILQ_INIT(&runner->running);
@@ -341,7 +195,7 @@ sk_runner *sk_runner_create(sk_loop *loop, unsigned cores, const sk_allocation_g
     for (unsigned i = 0; i <= cores; i++)
         recruit(runner);
     runner->referee = sk_pool_create(loop, 1);
-    sk_pool_submit(runner->referee, referee, NULL, runner);
+    sk_pool_submit(runner->referee, sk_cores_referee, NULL, runner);
     return runner;
 }
 
@@ -353,7 +207,7 @@ void sk_runner_destroy(sk_runner *runner) {
         pthread_cond_wait(&runner->finished, &runner->lock);
     runner->stopping = true;
     pthread_cond_signal(&runner->contended);
-    carrier *each;
+    sk_carrier *each;
     TAILQ_FOREACH (each, &runner->idle, siblings)
         sk_gate_open(&each->gate);
     TAILQ_INIT(&runner->idle);
@@ -387,7 +241,7 @@ void sk_runner_wake(sk_runner *runner, sk_job *job) {
 }
 
 void sk_runner_attach(sk_runner *runner, duckdb_database database) {
-    attachment *attached = sk_allocate(sizeof *attached);
+    sk_attachment *attached = sk_allocate(sizeof *attached);
     attached->database = database;
     attached->tasks = duckdb_create_task_state(database);
     enter(runner);
@@ -397,7 +251,7 @@ void sk_runner_attach(sk_runner *runner, duckdb_database database) {
 
 void sk_runner_detach(sk_runner *runner, duckdb_database database) {
     enter(runner);
-    attachment *attached = TAILQ_FIRST(&runner->attachments);
+    sk_attachment *attached = TAILQ_FIRST(&runner->attachments);
     while (attached != NULL && attached->database != database)
         attached = TAILQ_NEXT(attached, siblings);
     if (attached != NULL)

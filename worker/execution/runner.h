@@ -1,6 +1,6 @@
 /*
  * Runs tasks on at most --threads cores, since DuckDB is given no threads of its own. A job advances in
- * steps, and a free core goes to the query that has had the least time. A step that outlasts its turn is
+ * steps, and a free core goes to the query whose turn it is (see turns.h). A step that outlasts its turn is
  * paused where it is, and goes on at its query's next turn. A core with no job to step helps with the
  * parallel work that steps have queued in DuckDB. A step that waits for a server (see skein/waiting.h) lends
  * its core meanwhile.
@@ -22,6 +22,8 @@ void sk_runner_destroy(sk_runner *runner);
 /* These are for any thread. Of one query's jobs, the earliest submitted goes first. */
 void sk_runner_submit(sk_runner *runner, sk_job *job);
 void sk_runner_wake(sk_runner *runner, sk_job *job);
+/* The CPU time that a query has used since the last call, with that of the work now under way. */
+uint64_t sk_runner_take_cpu(sk_runner *runner, sk_time_share *share);
 /* Idle cores help an attached database. Detach it once it runs no query, before it closes. */
 void sk_runner_attach(sk_runner *runner, duckdb_database database);
 void sk_runner_detach(sk_runner *runner, duckdb_database database);
