@@ -72,8 +72,9 @@ bool sk_dialect_apply(sk_arena *arena, const sk_dialect_context *context, const 
 static const char *memo_key(sk_arena *arena, const sk_dialect_context *context, const char *sql) {
     const sk_name_scope *scope = &context->session->scope;
     sk_buffer key = {0};
-    sk_buffer_format(&key, "query %" PRIu64 " %d%d%d%d", context->session->cluster->version,
-                     context->postgres, context->for_view, context->for_workers, context->for_macro);
+    sk_buffer_format(&key, "query %" PRIu64 " %d%d%d%d%d", context->session->cluster->version,
+                     context->postgres, context->for_view, context->for_workers, context->for_macro,
+                     context->keep_views);
     sk_buffer_add_literal(&key, scope->database);
     SK_EACH (schema, scope->path)
         sk_buffer_add_identifier(&key, *schema);

@@ -1,5 +1,18 @@
 coordinator_sources += files(
+  'acl.c',
+  'columns.c',
+  'grants.c',
+  'listed.c',
+  'lookup.c',
+  'manage.c',
   'mask.c',
+  'owners.c',
+  'ownership.c',
+  'password.c',
+  'reads.c',
   'resource_group.c',
+  'rights.c',
   'role.c',
+  'scram.c',
+  'writes.c',
 )

@@ -135,6 +135,20 @@ bool sk_role_is_administrator(const sk_catalog_state *state, uint32_t id) {
     return administrator;
 }
 
+bool sk_some_administrator_has_password(const sk_catalog_state *state, bool with_listed) {
+    sk_arena *arena = sk_arena_create();
+    sk_roles roles = sk_all_roles(arena, state);
+    bool found = false;
+    SK_EACH (each, roles) {
+        const sk_role *role = *each;
+        found |= role->listed != NULL ? with_listed
+                                      : role->administrator && role->login && role->verifier != NULL &&
+                                            role->verifier[0] != '\0';
+    }
+    sk_arena_destroy(arena);
+    return found;
+}
+
 /* ---- Changing ---- */
 
 /* At random, since a counter would make any two transactions that create roles conflict. */

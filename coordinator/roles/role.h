@@ -72,5 +72,7 @@ void sk_role_remove(sk_catalog_state *state, const sk_role *role);
  */
 sk_numbers sk_role_memberships(sk_arena *arena, const sk_catalog_state *state, uint32_t id, bool inherited);
 bool sk_role_is_administrator(const sk_catalog_state *state, uint32_t id);
+/* Of those that can log in. A listed user counts only `with_listed`, since the list may have changed. */
+bool sk_some_administrator_has_password(const sk_catalog_state *state, bool with_listed);
 
 #endif

@@ -11,7 +11,7 @@ enum {
     SHOWN_BYTES = 32 << 10
 };
 
-void sk_activity_open(sk_session *session, sk_sessions *sessions, int descriptor) {
+void sk_activity_locate(sk_session *session, int descriptor) {
     sk_activity *activity = &session->activity;
     struct sockaddr_storage peer;
     socklen_t size = sizeof peer;
@@ -19,6 +19,10 @@ void sk_activity_open(sk_session *session, sk_sessions *sessions, int descriptor
         getnameinfo((struct sockaddr *)&peer, size, activity->address, sizeof activity->address,
                     activity->port, sizeof activity->port, NI_NUMERICHOST | NI_NUMERICSERV) != 0)
         activity->address[0] = activity->port[0] = '\0';
+}
+
+void sk_activity_open(sk_session *session, sk_sessions *sessions) {
+    sk_activity *activity = &session->activity;
     activity->connected = activity->changed = sk_epoch_microseconds();
     activity->sessions = sessions;
     LIST_INSERT_HEAD(&sessions->list, session, activity.link);

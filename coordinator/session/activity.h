@@ -15,8 +15,9 @@ typedef struct sk_sessions {
     void (*signal)(sk_session *session, sk_signal signal);
 } sk_sessions;
 
-/* `descriptor` is the client's socket. */
-void sk_activity_open(sk_session *session, sk_sessions *sessions, int descriptor);
+/* Notes the address at the other end of the client's socket. */
+void sk_activity_locate(sk_session *session, int descriptor);
+void sk_activity_open(sk_session *session, sk_sessions *sessions);
 /* Ends its active statement; `cause` is NULL if the client has gone. The session need not be open. */
 void sk_activity_close(sk_session *session, const sk_error *cause);
 

@@ -126,11 +126,12 @@ static const struct {
     {"in_hot_standby", "off", NULL, true, "Always off."},
     {"integer_datetimes", "on", NULL, true, "Always on."},
     {"IntervalStyle", "postgres", NULL, true, "Always postgres."},
-    {"is_superuser", "off", NULL, true, "Always off."},
+    {"is_superuser", "off", NULL, true, "On for an administrator."},
     {"jit", "off", on_or_off, false, IGNORED},
     {"lock_timeout", "0", any_text, false, IGNORED},
     {"max_identifier_length", "255", NULL, false, "A guide for tools; longer names work."},
     {"max_index_keys", "32", NULL, false, "A guide for tools; there are no indexes."},
+    {"password_encryption", "scram-sha-256", NULL, false, "Always scram-sha-256."},
     {"row_security", "on", on_or_off, false, IGNORED},
     {"search_path", "public", any_text, false, "The schemas in which a name without one is looked for."},
     {"server_encoding", "UTF8", NULL, true, "Always UTF8."},
@@ -274,6 +275,18 @@ void sk_variables_set_transactional(sk_variables *variables, bool on) {
     if (find("skein.transactions", &i)) {
         store(variables->values[i], on ? "on" : "off");
     }
+}
+
+void sk_variables_set_role(sk_variables *variables, uint32_t role, bool administrator) {
+    size_t i;
+    variables->role = role;
+    if (find("is_superuser", &i)) {
+        store(variables->values[i], administrator ? "on" : "off");
+    }
+}
+
+void sk_variables_keep_role(sk_variables *to, const sk_variables *from) {
+    sk_variables_set_role(to, from->role, has_value(from, "is_superuser", "on"));
 }
 
 uint32_t sk_variables_write_copies(const sk_variables *variables) {

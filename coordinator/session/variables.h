@@ -39,6 +39,9 @@ const char *sk_variables_show(const sk_variables *variables, sk_arena *arena, co
 bool sk_variables_read_only(const sk_variables *variables, bool read_write);
 bool sk_variables_transactional(const sk_variables *variables);
 void sk_variables_set_transactional(sk_variables *variables, bool on);
+/* `administrator` is only shown, as is_superuser. */
+void sk_variables_set_role(sk_variables *variables, uint32_t role, bool administrator);
+void sk_variables_keep_role(sk_variables *to, const sk_variables *from);
 uint32_t sk_variables_write_copies(const sk_variables *variables);
 
 typedef enum {

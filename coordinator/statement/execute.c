@@ -6,14 +6,13 @@
 #include "coordinator/statement/select.h"
 #include "coordinator/statement/set.h"
 #include "coordinator/statement/write.h"
-#include "coordinator/write/parse.h"
 
 #include <inttypes.h>
 
 /* The first whose words match is taken, so SET TRANSACTION comes before SET. Anything else is a query. */
 static const sk_syntax *const KINDS[] = {
-    sk_transaction_syntax, sk_set_syntax,     sk_explain_syntax, sk_copy_syntax,
-    sk_cursor_syntax,      sk_prepare_syntax, sk_user_syntax,    sk_worker_syntax,
+    sk_transaction_syntax, sk_set_role_syntax, sk_set_syntax,     sk_explain_syntax,
+    sk_copy_syntax,        sk_cursor_syntax,   sk_prepare_syntax, sk_worker_syntax,
 };
 
 static bool parse(sk_parser *parser) {
@@ -21,7 +20,7 @@ static bool parse(sk_parser *parser) {
         *parser->command = (sk_command){SK_COMMAND_EMPTY};
         return true;
     }
-    if (sk_is_write(parser->tokens)) {
+    if (sk_is_write_command(parser->tokens)) {
         return sk_parse_write(parser);
     }
     for (size_t i = 0; i < SK_COUNT(KINDS); i++) {

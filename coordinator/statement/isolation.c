@@ -1,5 +1,6 @@
 #include "coordinator/statement/isolation.h"
 
+#include "coordinator/roles/rights.h"
 #include "coordinator/statement/change.h"
 #include "coordinator/storage/storage.h"
 #include "coordinator/write/dependents.h"
@@ -43,6 +44,16 @@ const sk_cluster *sk_session_snapshot(sk_session *session, sk_error *error) {
     const sk_cluster *renewed = sk_catalog_renew(catalog, own);
     sk_snapshot_release(own);
     return renewed;
+}
+
+sk_catalog_state sk_session_privileges(const sk_session *session, const sk_cluster *snapshot) {
+    sk_catalog_state state = sk_state_copy(sk_snapshot_state(snapshot));
+    if (session->transaction == NULL)
+        return state;
+    const sk_cluster *newest = sk_catalog_snapshot(session->backend->catalog);
+    sk_rights_catch_up(&state, sk_transaction_base(session->transaction), sk_snapshot_state(newest));
+    sk_snapshot_release(newest);
+    return state;
 }
 
 void sk_session_note_read(sk_session *session, uint64_t table, bool writing) {

@@ -11,7 +11,9 @@
 /* For a statement that begins: a new reference to what it reads. Fails if the session's changes now conflict.
  */
 const sk_cluster *sk_session_snapshot(sk_session *session, sk_error *error);
-/* The same for one that writes. The transaction stays the session's. */
+/* A copy of that snapshot's state, with roles and privileges as they are now. The caller clears it. */
+sk_catalog_state sk_session_privileges(const sk_session *session, const sk_cluster *snapshot);
+/* Like sk_session_snapshot, for a statement that writes. The transaction stays the session's. */
 sk_transaction *sk_session_transaction(sk_session *session, sk_error *error);
 /* Says what a bound statement reads. `writing`: what the transaction writes depends on it. */
 void sk_session_note_read(sk_session *session, uint64_t table, bool writing);

@@ -39,6 +39,8 @@ struct sk_bind_job {
     sk_numbers parameter_types;
     sk_described_query described;
     sk_pivot_values pivots;
+    sk_read_request reads;
+    sk_catalog_state privileges;
     sk_system_state system;
     sk_job_result result;
     sk_error error;
@@ -175,6 +177,10 @@ static void bind_statement(sk_bind_job *job, sk_binding *binding, const char *sq
             : NULL;
     if (cast != NULL) {
         bound->statement = sk_binding_bind(binding, bound->arena, cast, &job->error);
+    }
+    if (!sk_check_query_reads(&job->dialect, &job->reads, job->sql, &job->result.qualified, bound->statement,
+                              &job->error)) {
+        bound->statement = NULL;
     }
     if (bound->statement == NULL) {
         return;
@@ -329,6 +335,7 @@ static void destroy(sk_bind_job *job) {
     SK_EACH (kept, job->kept) {
         sk_snapshot_release(*kept);
     }
+    sk_state_clear(&job->privileges);
     json_decref(job->system.queries);
     event_free(job->ticker);
     pthread_mutex_destroy(&job->lock);
@@ -383,6 +390,9 @@ static void on_done(void *context) {
 }
 
 static void submit(sk_bind_job *job) {
+    sk_state_clear(&job->privileges);
+    job->privileges = sk_session_privileges(job->session, job->snapshot);
+    job->system.privileges = &job->privileges;
     job->system.cluster = sk_snapshot_retain(job->snapshot);
     job->result.bound = (sk_bound){sk_arena_create(), job->system.cluster, NULL};
     evtimer_add(job->ticker, &(struct timeval){.tv_usec = TICK_MICROSECONDS});
@@ -429,6 +439,8 @@ sk_bind_job *sk_job_start(sk_session *session, sk_job_request request) {
         }
     }
     job->scope = sk_session_scope(arena, session, request.variables);
+    job->reads = request.reads;
+    job->reads.sql = sk_arena_text(arena, request.reads.sql);
     job->formats = request.formats;
     job->formats.data = sk_arena_copy(arena, request.formats.data, request.formats.size);
     job->parameter_types = SK_CLONE(arena, request.parameter_types);

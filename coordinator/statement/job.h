@@ -5,6 +5,7 @@
 #include "coordinator/postgres/inference.h"
 #include "coordinator/scheduler/query.h"
 #include "coordinator/session/session.h"
+#include "coordinator/statement/read_check.h"
 
 typedef struct sk_bind_job sk_bind_job;
 
@@ -49,6 +50,7 @@ typedef struct {
     const char *name;             /* SK_JOB_CHECK_MACRO */
     sk_described_query described; /* if it has `sql`, the result is to keep these types */
     sk_pivot_values pivots;
+    sk_read_request reads;
 } sk_job_request;
 
 /* Copies the request, and wakes the session when it has finished. An unknown table is looked for once more.

@@ -9,9 +9,9 @@ extern const sk_syntax sk_copy_syntax[];
 extern const sk_syntax sk_cursor_syntax[];
 extern const sk_syntax sk_explain_syntax[];
 extern const sk_syntax sk_prepare_syntax[];
+extern const sk_syntax sk_set_role_syntax[];
 extern const sk_syntax sk_set_syntax[];
 extern const sk_syntax sk_transaction_syntax[];
-extern const sk_syntax sk_user_syntax[];
 extern const sk_syntax sk_worker_syntax[];
 
 #endif

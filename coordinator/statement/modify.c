@@ -28,7 +28,7 @@ static void release(void *context) {
 }
 
 static const char *compose_changes(sk_write_run *run, const sk_cluster **snapshot, sk_error *error) {
-    const char *sql = sk_changes_query(run->arena, run->syntax, &run->design, error);
+    const char *sql = sk_changes_query(run->arena, run->syntax, &run->design, false, error);
     if (sql != NULL) {
         sk_table_version *target = sk_work_table_over(sk_target_table(run), SK_WORK_TARGET, true);
         *snapshot = sk_work_snapshot(run->edit.cluster, &target, 1);
@@ -46,7 +46,9 @@ static sk_progress bind_changes(sk_write_run *run, sk_error *error) {
     if (sql == NULL)
         return SK_FAILED;
     sk_session_note_read(run->session, run->table, true);
-    sk_bind_query(run, sql, snapshot);
+    sk_read_request reads = {.sql = sk_changes_query(run->arena, run->syntax, &run->design, true, error),
+                             run->table};
+    sk_start_binding(run, (sk_job_request){SK_JOB_BIND, .sql = sql, .snapshot = snapshot, .reads = reads});
     return SK_DONE;
 }
 

@@ -69,7 +69,7 @@ static bool parse_zone_interval(sk_parser *parser) {
     return true;
 }
 
-static bool parse_set(sk_parser *parser) {
+bool sk_parse_set(sk_parser *parser) {
     sk_tokens *tokens = &parser->tokens;
     sk_command *command = parser->command;
     command->local = sk_accept(tokens, "local");
@@ -90,7 +90,7 @@ static bool parse_set(sk_parser *parser) {
     return SK_ACCEPT_ANY(tokens, "default", "local") || parse_setting_value(parser);
 }
 
-static bool parse_reset(sk_parser *parser) {
+bool sk_parse_reset(sk_parser *parser) {
     return sk_accept(&parser->tokens, "all") || parse_variable(parser);
 }
 
@@ -131,7 +131,9 @@ sk_progress sk_session_check_zone(sk_session *session, const sk_variables *varia
 static bool assign(const sk_portal *portal, sk_variables *variables, sk_error *error) {
     const sk_command *command = &portal->command;
     if (command->name == NULL) {
+        sk_variables before = *variables;
         *variables = portal->session->defaults;
+        sk_variables_keep_role(variables, &before);
         if (portal->session->status != SK_IDLE && variables != &portal->session->lasting) {
             sk_variables_keep_modes(variables, &portal->session->variables);
         }
@@ -251,8 +253,8 @@ static sk_progress run_discard(sk_portal *portal, sk_error *error) {
 }
 
 const sk_syntax sk_set_syntax[] = {
-    {"set", "SET", parse_set, sk_run_set},
-    {"reset", "RESET", parse_reset, sk_run_set},
+    {"set", "SET", sk_parse_set, sk_run_set},
+    {"reset", "RESET", sk_parse_reset, sk_run_set},
     {"show", "SHOW", parse_show, sk_run_rows, describe_show},
     {"discard all", "DISCARD ALL", NULL, run_discard},
     {"discard plans", "DISCARD PLANS"},

@@ -4,6 +4,9 @@
 
 #include "coordinator/statement/command.h"
 
+/* Each reads what follows its word, into the command's `name` and `value`. */
+bool sk_parse_set(sk_parser *parser);
+bool sk_parse_reset(sk_parser *parser);
 sk_runner sk_run_set;
 /* For a query that is bound: makes the changes of SELECT set_config(...), and counts them in the portal's
  * step. */

@@ -1,6 +1,7 @@
 /* DRAIN, RESUME, FORGET and ACCEPT WORKER. */
 #include "coordinator/statement/kinds.h"
 
+#include "coordinator/session/identity.h"
 #include "coordinator/source/members.h"
 #include "coordinator/statement/change.h"
 #include "coordinator/storage/copies.h"
@@ -26,6 +27,9 @@ static bool parse_worker(sk_parser *parser) {
 static sk_progress change_member(sk_portal *portal, sk_member_action action, sk_error *error) {
     sk_session *session = portal->session;
     if (session->current.change == NULL) {
+        if (!sk_session_require_administrator(session, portal->command.tag, error)) {
+            return SK_FAILED;
+        }
         sk_member_change(session->backend->workers, portal->command.name, action, sk_pending_finish,
                          sk_pending_begin(session));
     }
@@ -37,6 +41,9 @@ static sk_progress run_drain(sk_portal *portal, sk_error *error) {
     sk_session *session = portal->session;
     if (portal->step == 0) {
         if (session->current.change == NULL) {
+            if (!sk_session_require_administrator(session, portal->command.tag, error)) {
+                return SK_FAILED;
+            }
             sk_copies_evacuate(session->backend->copies, portal->command.name, sk_pending_finish,
                                sk_pending_begin_detachable(session));
         }

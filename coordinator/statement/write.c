@@ -1,7 +1,9 @@
 #include "coordinator/statement/write.h"
 
 #include "coordinator/catalog/model/merge.h"
+#include "coordinator/roles/ownership.h"
 #include "coordinator/session/scope.h"
+#include "coordinator/statement/access.h"
 #include "coordinator/statement/isolation.h"
 #include "coordinator/statement/write_plans.h"
 #include "coordinator/write/parse.h"
@@ -22,7 +24,7 @@ static const sk_write_plan *const PLANS[] = {
     [SK_WRITE_CREATE_SCHEMA] = &sk_catalog_plan, [SK_WRITE_CREATE_INDEX] = &sk_catalog_plan,
     [SK_WRITE_DROP] = &sk_catalog_plan,          [SK_WRITE_ALTER] = &sk_alter_plan,
     [SK_WRITE_COMMENT] = &sk_catalog_plan,       [SK_WRITE_VACUUM] = &sk_vacuum_plan,
-    [SK_WRITE_REBALANCE] = &sk_rebalance_plan,
+    [SK_WRITE_REBALANCE] = &sk_rebalance_plan,   [SK_WRITE_ACCESS] = &sk_access_plan,
 };
 
 typedef struct {
@@ -54,6 +56,11 @@ static void begin_edit(write_command *command, sk_catalog_state *state, const sk
     command->plan = sk_iceberg_plan(run) ?: PLANS[run->syntax->kind];
 }
 
+/* Its table is one of the Iceberg catalog's. */
+static bool is_remote(const write_command *command) {
+    return command->plan != PLANS[command->run.syntax->kind];
+}
+
 static bool begin(write_command *command, sk_error *error) {
     sk_write_run *run = &command->run;
     sk_session *session = run->session;
@@ -67,7 +74,9 @@ static bool begin(write_command *command, sk_error *error) {
     if (snapshot == NULL)
         return false;
     begin_edit(command, sk_transaction_state(run->transaction), snapshot);
-    return true;
+    run->privileges = sk_session_privileges(session, snapshot);
+    run->rights = sk_rights_of(run->arena, &run->privileges, &run->edit.scope, session->variables.role);
+    return sk_authorize_write(&run->edit, &run->rights, run->syntax, is_remote(command), error);
 }
 
 static sk_progress take_steps(write_command *command, sk_error *error) {
@@ -84,6 +93,8 @@ static sk_progress take_steps(write_command *command, sk_error *error) {
         if (run->stale)
             sk_write_run_clear(run);
         run->finished |= command->plan->steps[run->next_step] == NULL;
+        if (run->finished)
+            sk_record_write(&run->edit, run->rights.role, run->syntax, is_remote(command));
     }
     return SK_DONE;
 }
@@ -96,7 +107,7 @@ static void send_notices(const write_command *command) {
                           strstr(notices.items[i], "already exists") != NULL ? "42P07" : "00000",
                           notices.items[i]);
     if (!sk_catalog_is_durable(run->session->backend->catalog) && !command->plan->reads_only &&
-        command->plan == PLANS[run->syntax->kind] &&
+        !is_remote(command) &&
         (run->syntax->kind == SK_WRITE_CREATE_TABLE || run->syntax->kind == SK_WRITE_CREATE_VIEW ||
          run->syntax->kind == SK_WRITE_INSERT) &&
         !run->syntax->temporary)
@@ -140,8 +151,14 @@ static const char *compose(sk_portal *portal, const sk_cluster **snapshot, sk_er
     return sql;
 }
 
+bool sk_is_write_command(sk_tokens tokens) {
+    return sk_is_access_change(tokens) || sk_is_write(tokens);
+}
+
 bool sk_parse_write(sk_parser *parser) {
-    const sk_write_syntax *syntax = sk_write_parse(parser->arena, parser->tokens, parser->error);
+    const sk_write_syntax *syntax = sk_is_access_change(parser->tokens)
+                                        ? sk_parse_access_change(parser)
+                                        : sk_write_parse(parser->arena, parser->tokens, parser->error);
     if (syntax == NULL)
         return false;
     bool composes =

@@ -4,7 +4,8 @@
 
 #include "coordinator/statement/command.h"
 
-/* Reads a whole statement of which sk_is_write holds. */
+bool sk_is_write_command(sk_tokens tokens);
+/* Reads a whole statement of which that holds. */
 bool sk_parse_write(sk_parser *parser);
 
 #endif

@@ -12,6 +12,7 @@ void sk_write_run_clear(sk_write_run *run) {
     if (run->release_own != NULL)
         run->release_own(run->own);
     sk_snapshot_release(run->edit.cluster);
+    sk_state_clear(&run->privileges);
     *run = (sk_write_run){run->portal, run->session, run->arena, run->syntax};
 }
 

@@ -5,6 +5,7 @@
 #ifndef SKEIN_STATEMENT_WRITE_RUN_H
 #define SKEIN_STATEMENT_WRITE_RUN_H
 
+#include "coordinator/roles/rights.h"
 #include "coordinator/statement/portal.h"
 #include "coordinator/storage/inner_query.h"
 #include "coordinator/storage/merge.h"
@@ -17,6 +18,8 @@ typedef struct {
     const sk_write_syntax *syntax;
     sk_transaction *transaction;
     sk_edit edit;
+    sk_catalog_state privileges; /* see sk_session_privileges */
+    sk_rights rights;
 
     size_t next_step; /* a step may set it, to be called next in place of the one that follows */
     bool finished;    /* a step may set it, to skip the rest */

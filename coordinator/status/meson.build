@@ -1,4 +1,5 @@
 coordinator_sources += files(
+  'connections.c',
   'metrics.c',
   'routes.c',
   'status.c',

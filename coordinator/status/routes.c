@@ -2,9 +2,11 @@
 
 #include "coordinator/catalog/catalog.h"
 #include "coordinator/cluster/membership.h"
+#include "coordinator/roles/rights.h"
 #include "coordinator/scheduler/query.h"
 #include "coordinator/status/metrics.h"
 #include "coordinator/status/tables.h"
+#include "skein/report.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -37,30 +39,29 @@ void sk_reply_error(sk_reply *reply, int code, const char *message) {
     reply_json(reply, json_pack("{ss}", "error", message));
 }
 
-static void answer_html(const sk_backend *backend, uint64_t query, sk_reply *reply) {
-    (void)backend, (void)query;
+static void answer_html(const sk_route_call *call, sk_reply *reply) {
+    (void)call;
     reply_text(reply, "text/html; charset=utf-8", sk_page_html);
 }
 
-static void answer_style(const sk_backend *backend, uint64_t query, sk_reply *reply) {
-    (void)backend, (void)query;
+static void answer_style(const sk_route_call *call, sk_reply *reply) {
+    (void)call;
     reply_text(reply, "text/css; charset=utf-8", sk_page_css);
 }
 
-static void answer_script(const sk_backend *backend, uint64_t query, sk_reply *reply) {
-    (void)backend, (void)query;
+static void answer_script(const sk_route_call *call, sk_reply *reply) {
+    (void)call;
     reply_text(reply, "text/javascript; charset=utf-8", sk_page_js);
 }
 
-static void answer_health(const sk_backend *backend, uint64_t query, sk_reply *reply) {
-    (void)backend, (void)query;
+static void answer_health(const sk_route_call *call, sk_reply *reply) {
+    (void)call;
     reply_text(reply, "text/plain", "ok\n");
 }
 
-static void answer_readiness(const sk_backend *backend, uint64_t query, sk_reply *reply) {
-    (void)query;
+static void answer_readiness(const sk_route_call *call, sk_reply *reply) {
     sk_arena *arena = sk_arena_create();
-    sk_worker_statuses workers = sk_catalog_workers(backend->catalog, arena);
+    sk_worker_statuses workers = sk_catalog_workers(call->backend->catalog, arena);
     bool ready = false;
     SK_EACH (worker, workers)
         ready = ready || strcmp(worker->state, "up") == 0;
@@ -69,16 +70,14 @@ static void answer_readiness(const sk_backend *backend, uint64_t query, sk_reply
     reply_text(reply, "text/plain", ready ? "ok\n" : "no worker is up\n");
 }
 
-static void answer_metrics(const sk_backend *backend, uint64_t query, sk_reply *reply) {
-    (void)query;
+static void answer_metrics(const sk_route_call *call, sk_reply *reply) {
     reply->type = "text/plain; version=0.0.4; charset=utf-8";
-    sk_metrics_write(backend, &reply->body);
+    sk_metrics_write(call->backend, &reply->body);
 }
 
-static void answer_workers(const sk_backend *backend, uint64_t query, sk_reply *reply) {
-    (void)query;
+static void answer_workers(const sk_route_call *call, sk_reply *reply) {
     sk_arena *arena = sk_arena_create();
-    sk_worker_statuses workers = sk_catalog_workers(backend->catalog, arena);
+    sk_worker_statuses workers = sk_catalog_workers(call->backend->catalog, arena);
     json_t *list = json_array();
     SK_EACH (worker, workers) {
         const sk_usage *usage = &worker->usage;
@@ -95,36 +94,69 @@ static void answer_workers(const sk_backend *backend, uint64_t query, sk_reply *
     reply_json(reply, list);
 }
 
-static void answer_tables(const sk_backend *backend, uint64_t query, sk_reply *reply) {
-    (void)query;
-    const sk_cluster *snapshot = sk_catalog_snapshot(backend->catalog);
+static void answer_tables(const sk_route_call *call, sk_reply *reply) {
+    const sk_cluster *snapshot = sk_catalog_snapshot(call->backend->catalog);
+    sk_arena *arena = sk_arena_create();
+    sk_rights rights = sk_rights_of(arena, sk_snapshot_state(snapshot), NULL, call->role);
     json_t *list = json_array();
     SK_EACH (table, snapshot->tables)
-        json_array_append_new(list, sk_describe_table(snapshot, table));
+        if (sk_rights_may_measure(&rights, table))
+            json_array_append_new(list, sk_describe_table(snapshot, table));
+    sk_arena_destroy(arena);
     sk_snapshot_release(snapshot);
     reply_json(reply, list);
 }
 
-static void answer_queries(const sk_backend *backend, uint64_t query, sk_reply *reply) {
-    (void)query;
-    reply_json(reply, sk_scheduler_queries(backend->scheduler));
+static bool is_administrator(const sk_route_call *call) {
+    const sk_cluster *snapshot = sk_catalog_snapshot(call->backend->catalog);
+    bool administrator = sk_role_is_administrator(sk_snapshot_state(snapshot), call->role);
+    sk_snapshot_release(snapshot);
+    return administrator;
 }
 
-static void answer_query(const sk_backend *backend, uint64_t query, sk_reply *reply) {
-    json_t *found = sk_scheduler_query(backend->scheduler, query);
+static bool is_own(const sk_route_call *call, const json_t *query) {
+    return call->user && strcmp(sk_member_text(query, "user") ?: "", call->user) == 0;
+}
+
+static void answer_queries(const sk_route_call *call, sk_reply *reply) {
+    json_t *all = sk_scheduler_queries(call->backend->scheduler);
+    json_t *shown = json_array();
+    bool sees_all = is_administrator(call);
+    size_t index;
+    json_t *query;
+    json_array_foreach (all, index, query)
+        if (sees_all || is_own(call, query))
+            json_array_append(shown, query);
+    json_decref(all);
+    reply_json(reply, shown);
+}
+
+/* Another's query is as good as unknown. */
+static json_t *find_query(const sk_route_call *call) {
+    json_t *found = sk_scheduler_query(call->backend->scheduler, call->query);
+    if (is_own(call, found) || is_administrator(call))
+        return found;
+    json_decref(found);
+    return NULL;
+}
+
+static void answer_query(const sk_route_call *call, sk_reply *reply) {
+    json_t *found = find_query(call);
     if (found)
         reply_json(reply, found);
     else
         sk_reply_error(reply, 404, "no running or recent query has this id");
 }
 
-static void answer_cancel(const sk_backend *backend, uint64_t query, sk_reply *reply) {
+static void answer_cancel(const sk_route_call *call, sk_reply *reply) {
     sk_error reason = {0};
     sk_fail(&reason, SK_STATE_CANCELLED, "canceling statement due to a request on the status page");
-    if (sk_scheduler_cancel(backend->scheduler, query, &reason))
+    json_t *found = find_query(call);
+    if (found && sk_scheduler_cancel(call->backend->scheduler, call->query, &reason))
         reply_json(reply, json_pack("{sb}", "cancelled", true));
     else
         sk_reply_error(reply, 404, "no queued or running query has this id");
+    json_decref(found);
 }
 
 static const sk_route routes[] = {

@@ -11,8 +11,15 @@ typedef struct {
 } sk_reply;
 
 typedef struct {
+    const sk_backend *backend;
+    uint64_t query;
+    const char *user; /* NULL if the port asks for none */
+    uint32_t role;
+} sk_route_call;
+
+typedef struct {
     const char *path; /* a # stands for a query's id */
-    void (*answer)(const sk_backend *backend, uint64_t query, sk_reply *reply);
+    void (*answer)(const sk_route_call *call, sk_reply *reply);
     bool changes; /* it takes POST instead of GET */
     bool open;    /* it tells nothing worth a password */
 } sk_route;

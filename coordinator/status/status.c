@@ -1,16 +1,17 @@
 /* The HTTP server, and who may ask it what. */
 #include "coordinator/status/status.h"
 
+#include "coordinator/roles/role.h"
+#include "coordinator/status/connections.h"
 #include "coordinator/status/routes.h"
+#include "coordinator/wire/password_check.h"
 #include "skein/rpc.h"
 
 #include <arpa/inet.h>
 #include <event2/buffer.h>
-#include <event2/bufferevent_ssl.h>
 #include <event2/http.h>
 #include <event2/keyvalq_struct.h>
 #include <openssl/evp.h>
-#include <openssl/ssl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -20,7 +21,6 @@ enum {
     IDLE_SECONDS = 15,
     LARGEST_HEADERS = 64 << 10,
     LARGEST_BODY = 4 << 10,
-    MOST_PASSWORD_CHECKS = 32
 };
 
 struct sk_status {
@@ -28,7 +28,8 @@ struct sk_status {
     const sk_access *access;
     struct evhttp *server;
     sk_port port;
-    unsigned password_checks; /* on the pool now */
+    sk_http_connections *connections;
+    sk_password_checks *password_checks;
     bool stopping;
 
     /* A standby has no other parts, and so has these of its own. */
@@ -43,8 +44,7 @@ typedef struct {
     struct evhttp_request *request;
     const sk_route *route;
     uint64_t query;
-    char *credentials; /* USER:PASSWORD */
-    bool admitted;
+    char *user; /* NULL if none is asked for */
 } routed_request;
 
 static const char *const fixed_headers[][2] = {
@@ -79,9 +79,10 @@ static void refuse(struct evhttp_request *request, int code, const char *message
     send_reply(request, &reply);
 }
 
-static void answer(const routed_request *routed) {
+static void answer(const routed_request *routed, uint32_t role) {
     sk_reply reply = {.code = 200};
-    routed->route->answer(routed->status->backend, routed->query, &reply);
+    routed->route->answer(&(sk_route_call){routed->status->backend, routed->query, routed->user, role},
+                          &reply);
     send_reply(routed->request, &reply);
 }
 
@@ -141,39 +142,36 @@ static char *basic_credentials(struct evhttp_request *request) {
     return NULL;
 }
 
-static void check_password(void *context) {
-    routed_request *routed = context;
-    char *password = routed->credentials;
-    const char *user = strsep(&password, ":");
-    routed->admitted = sk_access_check_password(routed->status->access, user, password);
-}
-
 /* If the client has left meanwhile, libevent has kept the request, and frees it on any reply. */
-static void password_checked(void *context) {
+static void password_checked(void *context, uint32_t role, const sk_error *error) {
     routed_request *routed = context;
-    routed->status->password_checks--;
-    if (!routed->admitted)
-        refuse(routed->request, 401, "wrong user or password");
+    sk_http_connections_use(routed->status->connections, routed->request, false);
+    if (error == NULL)
+        answer(routed, role);
     else
-        answer(routed);
-    free(routed->credentials);
+        refuse(routed->request,
+               strcmp(error->sqlstate, "28P01") == 0   ? 401
+               : strcmp(error->sqlstate, "53300") == 0 ? 503
+                                                       : 403,
+               error->message);
+    free(routed->user);
     free(routed);
 }
 
 static void answer_if_known(routed_request routed) {
-    if (routed.status->password_checks >= MOST_PASSWORD_CHECKS) {
-        refuse(routed.request, 503, "too many requests are waiting for a password check");
-        return;
-    }
-    routed.credentials = basic_credentials(routed.request);
-    if (!routed.credentials) {
+    char *password = basic_credentials(routed.request);
+    if (!password) {
         refuse(routed.request, 401, "give the user and password that you use for SQL");
         return;
     }
+    char *address = "";
+    evhttp_connection_get_peer(evhttp_request_get_connection(routed.request), &address, &(ev_uint16_t){0});
     routed_request *waiting = sk_allocate(sizeof *waiting);
     *waiting = routed;
-    routed.status->password_checks++;
-    sk_pool_submit(routed.status->backend->pool, check_password, password_checked, waiting);
+    waiting->user = strsep(&password, ":");
+    sk_http_connections_use(routed.status->connections, routed.request, true);
+    sk_password_check(routed.status->password_checks, (sk_login_source){address, waiting->user}, password,
+                      password_checked, waiting);
 }
 
 static void on_request(struct evhttp_request *request, void *context) {
@@ -181,6 +179,7 @@ static void on_request(struct evhttp_request *request, void *context) {
     const char *path = evhttp_uri_get_path(evhttp_request_get_evhttp_uri(request));
     const char *host = header(request, "Host");
     routed.route = sk_route_find(path ? path : "", &routed.query);
+    sk_http_connections_use(routed.status->connections, request, false);
     if (routed.status->stopping)
         refuse(request, 503, "the coordinator is stopping");
     else if (routed.status->is_standby && (!path || strcmp(path, "/healthz") != 0))
@@ -196,17 +195,10 @@ static void on_request(struct evhttp_request *request, void *context) {
     else if (!routed.route->open && host && !is_own_host(routed.status, host))
         refuse(request, 403, "the Host header must be an IP address, localhost, or the name given to --http");
     else
-        answer(&routed);
+        answer(&routed, routed.route->open ? SK_ROLE_PUBLIC : SK_ROLE_DATABASE_OWNER);
 }
 
 /* ---- The server ---- */
-
-static struct bufferevent *accept_tls(struct event_base *base, void *context) {
-    struct bufferevent *stream = bufferevent_openssl_socket_new(
-        base, -1, SSL_new(context), BUFFEREVENT_SSL_ACCEPTING, BEV_OPT_CLOSE_ON_FREE);
-    bufferevent_openssl_set_allow_dirty_shutdown(stream, 1);
-    return stream;
-}
 
 static bool check_exposure(const sk_status *status, sk_error *error) {
     if (!is_exposed(status) || (status->access->tls && sk_access_needs_password(status->access)))
@@ -227,9 +219,9 @@ static bool start_server(sk_status *status, sk_error *error) {
     evhttp_set_max_body_size(status->server, LARGEST_BODY);
     evhttp_set_allowed_methods(status->server, EVHTTP_REQ_GET | EVHTTP_REQ_HEAD | EVHTTP_REQ_POST);
     evhttp_set_gencb(status->server, on_request, status);
-    SSL_CTX *tls = status->access->tls;
-    if (tls)
-        evhttp_set_bevcb(status->server, accept_tls, tls);
+    status->connections =
+        sk_http_connections_create(sk_loop_base(status->backend->loop), status->server, status->access->tls);
+    status->password_checks = sk_password_checks_create(status->access);
     return true;
 }
 
@@ -254,7 +246,7 @@ sk_status *sk_status_create_standby(sk_loop *loop, const sk_coordinator_options 
     sk_status *status = sk_allocate(sizeof *status);
     *status = (sk_status){&status->standby_backend, &status->standby_access, .is_standby = true,
                           .standby_backend = {options, loop}};
-    if (sk_access_open(&status->standby_access, options, error))
+    if (sk_access_open(&status->standby_access, status->backend, error))
         return open_port(status, error);
     sk_status_destroy(status);
     return NULL;
@@ -266,12 +258,17 @@ const char *sk_status_address(const sk_status *status) {
 
 void sk_status_stop(sk_status *status) {
     status->stopping = true;
+    sk_password_checks_stop(status->password_checks);
 }
 
 void sk_status_destroy(sk_status *status) {
-    if (status && status->server)
+    if (!status)
+        return;
+    if (status->server)
         evhttp_free(status->server);
-    if (status && status->is_standby)
+    sk_http_connections_destroy(status->connections);
+    free(status->password_checks);
+    if (status->is_standby)
         sk_access_close(&status->standby_access);
     free(status);
 }

@@ -46,7 +46,7 @@ static void fill_relations(sk_system_state *state, sk_system_rows *rows) {
         sk_system_add_text(rows, relation->name);
         sk_system_add_text(rows, sk_arena_text_n(rows->arena, &relation->kind, 1));
         SK_SYSTEM_ADD_COUNTS(rows, relation->oid, sk_object_oid(objects->schemas, relation->schema),
-                             table != NULL ? table->rows : 0,
+                             sk_system_may_measure(state, table) ? table->rows : 0,
                              table != NULL ? table->columns.count
                                            : sk_details_of(state, rows->arena, relation).columns.count);
     }

@@ -25,6 +25,8 @@ typedef struct {
 /* Each ends with a NULL name. */
 extern const sk_catalog_relation sk_pg_catalog_relations[];
 extern const sk_catalog_relation sk_pg_catalog_empty_relations[];
+extern const sk_catalog_relation sk_pg_catalog_role_relations[];
 extern const sk_catalog_relation sk_information_relations[];
+extern const sk_catalog_relation sk_information_role_relations[];
 
 #endif

@@ -2,6 +2,7 @@
 
 #include "coordinator/system/activity.h"
 #include "coordinator/system/details.h"
+#include "coordinator/system/privileges.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -51,7 +52,8 @@ static const char *look_up(sk_system_state *state, sk_arena *arena, const char *
         return sk_relation_named(state, NULL, relation->name) == relation ? "true" : "false";
     if (strcmp(property, "definition") == 0)
         return relation->view != NULL ? sk_view_definition(state, arena, relation->view) : NULL;
-    return sk_arena_format(arena, "%" PRIu64, relation->table != NULL ? relation->table->bytes : 0);
+    return sk_arena_format(arena, "%" PRIu64,
+                           sk_system_may_measure(state, relation->table) ? relation->table->bytes : 0);
 }
 
 static void read_property(duckdb_function_info info, duckdb_data_chunk input, duckdb_vector output) {
@@ -93,6 +95,11 @@ static void read_property(duckdb_function_info info, duckdb_data_chunk input, du
 #define OWNER CATALOG "quote_ident(" CATALOG "pg_get_userbyid(y)::TEXT)"
 #define NO_TEXT "NULL::TEXT"
 #define GRANTED "(x, y) AS true, (x, y, z) AS true"
+/* See privileges.c. The role comes first, if it is given. */
+#define HOLDS(kind, role, oid, detail)                                                                       \
+    "skein_holds(json_array('" kind "', " role ", p, " detail "), " oid "::UINTEGER)::BOOL"
+#define HAS(kind, oid, detail)                                                                               \
+    "(x, p) AS " HOLDS(kind, "NULL", oid, detail) ", (r, x, p) AS " HOLDS(kind, "r", oid, detail)
 
 /* clang-format off */
 static const struct {
@@ -117,7 +124,7 @@ static const struct {
     {"pg_indexes_size pg_stat_get_numscans ", "(x) AS 0::BIGINT"},
     {"pg_database_size ", "(x) AS (SELECT coalesce(sum(bytes), 0)::BIGINT FROM skein.tables)"},
     {"pg_size_pretty ", "(x) AS format_bytes(x::BIGINT)"},
-    {"pg_get_userbyid ", "(x) AS skein_lookup('user', 0)::pg_name"},
+    {"pg_get_userbyid ", "(x) AS " SK_ACCESS("'role'", "x") "::pg_name"},
     {"pg_char_to_encoding ", "(x) AS if(upper(x) = 'UTF8', 6, -1)"},
     {"pg_encoding_to_char ", "(x) AS 'UTF8'"},
     {"pg_client_encoding getdatabaseencoding ", "() AS 'UTF8'"},
@@ -126,9 +133,15 @@ static const struct {
     {"pg_relation_is_publishable pg_is_other_temp_schema ", "(x) AS false"},
     {"pg_is_in_recovery ", "() AS false"},
     {"pg_my_temp_schema ", "() AS 0::pg_oid"},
-    {"has_table_privilege has_schema_privilege has_database_privilege has_any_column_privilege "
-     "has_sequence_privilege has_function_privilege has_type_privilege pg_has_role ", GRANTED},
-    {"has_column_privilege ", "(x, y, z) AS true, (w, x, y, z) AS true"},
+    {"has_table_privilege ", HAS("table", "x::regclass", "NULL")},
+    {"has_any_column_privilege ", HAS("any column", "x::regclass", "NULL")},
+    {"has_column_privilege ",
+     "(x, c, p) AS " HOLDS("column", "NULL", "x::regclass", "c") ", (r, x, c, p) AS " HOLDS("column", "r", "x::regclass", "c")},
+    {"has_schema_privilege ", HAS("schema", "x::regnamespace", "NULL")},
+    {"has_database_privilege ", HAS("database", "16383", "NULL")},
+    {"has_function_privilege ", HAS("function", "split_part(x::TEXT, '(', 1)::regproc", "NULL")},
+    {"pg_has_role ", HAS("role", "0", "x")},
+    {"has_sequence_privilege has_type_privilege ", GRANTED},
     {"pg_advisory_unlock_all ", "() AS ''"}, /* no advisory lock can be taken */
     {"pg_cancel_backend ", "(x) AS skein_signal(x::BIGINT, false)"},
     {"pg_terminate_backend ", "(x, timeout := 0) AS skein_signal(x::BIGINT, true)"},

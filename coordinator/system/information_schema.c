@@ -1,5 +1,7 @@
 #include "coordinator/system/definitions.h"
 
+#include "coordinator/system/privileges.h"
+
 /* clang-format off */
 const sk_catalog_relation sk_information_relations[] = {
     {"character_sets", 0,
@@ -42,12 +44,13 @@ const sk_catalog_relation sk_information_relations[] = {
      "'NO' AS identity_cycle, 'NEVER' AS is_generated, if(relation_kind = 'r', 'YES', "
      "'NO') AS is_updatable FROM" SK_BASE("columns") "JOIN" SK_BASE("relations") "ON relation_oid = column_relation JOIN" SK_BASE("types") "ON "
      "type_oid = column_type, "
-     SK_BASE("session")},
+     SK_BASE("session") "WHERE " SK_COLUMN_IS_SHOWN("column_relation", "column_number")},
     {"schemata", 0,
      "catalog_name name, schema_name name, schema_owner name, default_character_set_catalog name, "
      "default_character_set_schema name, default_character_set_name name, sql_path varchar",
      "SELECT session_database AS catalog_name, schema_title AS schema_name, "
-     "session_user_name AS schema_owner FROM" SK_BASE("schemas") "," SK_BASE("session")},
+     SK_OWNER_NAME_OF("schema_oid") " AS schema_owner FROM" SK_BASE("schemas") "," SK_BASE("session")
+     "WHERE " SK_IS_SHOWN("schema_oid")},
     {"tables", 0,
      "table_catalog name, table_schema name, table_name name, table_type varchar, "
      "self_referencing_column_name name, reference_generation varchar, user_defined_type_catalog name, "
@@ -58,7 +61,7 @@ const sk_catalog_relation sk_information_relations[] = {
      "CASE WHEN relation_kind = 'v' THEN 'VIEW' WHEN starts_with(relation_schema,'pg_temp_') THEN 'LOCAL "
      "TEMPORARY' ELSE 'BASE TABLE' END AS table_type, "
      "if(relation_kind = 'r', 'YES', 'NO') AS is_insertable_into, 'NO' AS is_typed FROM" SK_BASE("relations") ", "
-     SK_BASE("session") "WHERE relation_kind <> 'i'"},
+     SK_BASE("session") "WHERE relation_kind <> 'i' AND " SK_IS_SHOWN("relation_oid")},
     {"views", 0,
      "table_catalog name, table_schema name, table_name name, view_definition varchar, "
      "check_option varchar, is_updatable varchar, is_insertable_into varchar, "
@@ -67,7 +70,8 @@ const sk_catalog_relation sk_information_relations[] = {
      "relation_name AS table_name, skein_lookup('definition', relation_oid::UINTEGER) AS view_definition, "
      "'NONE' AS check_option, 'NO' AS is_updatable, 'NO' AS is_insertable_into, "
      "'NO' AS is_trigger_updatable, 'NO' AS is_trigger_deletable, "
-     "'NO' AS is_trigger_insertable_into FROM" SK_BASE("relations") "," SK_BASE("session") "WHERE relation_kind = 'v'"},
+     "'NO' AS is_trigger_insertable_into FROM" SK_BASE("relations") "," SK_BASE("session") 
+     "WHERE relation_kind = 'v' AND " SK_IS_SHOWN("relation_oid")},
     {"check_constraints", 0,
      "constraint_catalog name, constraint_schema name, constraint_name name, check_clause varchar"},
     {"constraint_column_usage", 0,

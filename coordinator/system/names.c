@@ -122,11 +122,14 @@ static const char *print_schema(sk_system_state *state, sk_arena *arena, uint32_
 }
 
 static uint32_t find_role(sk_system_state *state, sk_arena *arena, const char *text) {
-    return strcmp(read_name(arena, text).name, state->user) == 0 ? SK_OID_OWNER : 0;
+    const char *name = read_name(arena, text).name;
+    const sk_role *role = sk_role_named(arena, state->privileges, name);
+    return strcmp(name, state->user) == 0 ? state->variables.login_role : role != NULL ? role->id : 0;
 }
 
 static const char *print_role(sk_system_state *state, sk_arena *arena, uint32_t oid) {
-    return oid == SK_OID_OWNER ? sk_quote_name(arena, state->user) : NULL;
+    const char *name = sk_system_role_name(state, arena, oid);
+    return name != NULL ? sk_quote_name(arena, name) : NULL;
 }
 
 const sk_reg_type sk_reg_types[] = {

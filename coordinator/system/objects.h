@@ -6,7 +6,6 @@
 #include "coordinator/system/state.h"
 
 enum {
-    SK_OID_OWNER = 10,
     SK_OID_PG_CATALOG = 11,
     SK_OID_PUBLIC = 2200,
     SK_OID_INFORMATION_SCHEMA = 13000,

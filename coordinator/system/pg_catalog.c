@@ -1,5 +1,7 @@
-/* The relations of pg_catalog that have rows. Everything belongs to the session's user, whose OID is 10. */
+/* The relations of pg_catalog that have rows. What is built in belongs to the role whose OID is 10. */
 #include "coordinator/system/definitions.h"
+
+#include "coordinator/system/privileges.h"
 
 /* The columns and the query of two views. */
 #define TABLE_STATISTICS                                                                                     \
@@ -32,7 +34,7 @@ const sk_catalog_relation sk_pg_catalog_relations[] = {
      "-1 AS attstattarget, type_size AS attlen, column_number AS attnum, type_element <> 0 AS attndims, "
      "-1 AS attcacheoff, column_modifier AS atttypmod, type_size BETWEEN 1 AND 8 AS attbyval, "
      "'i' AS attalign, if(type_size < 0, 'x', 'p') AS attstorage, column_not_null AS attnotnull, "
-     "column_default_sql IS NOT NULL AS atthasdef, "
+     "column_default_sql IS NOT NULL AS atthasdef, " SK_COLUMN_ACL_OF("column_relation", "column_number") " AS attacl, "
      "true AS attislocal FROM" SK_BASE("columns") "JOIN" SK_BASE("types") "ON type_oid = column_type"},
     {"pg_class", 1259,
      "oid oid, relname name, relnamespace oid, reltype oid, reloftype oid, relowner oid, relam oid, "
@@ -43,7 +45,8 @@ const sk_catalog_relation sk_pg_catalog_relations[] = {
      "relispartition bool, relrewrite oid, relfrozenxid xid, relminmxid xid, relacl aclitem[], "
      "reloptions text[], relpartbound pg_node_tree",
      "SELECT relation_oid AS oid, relation_name AS relname, relation_namespace AS relnamespace, "
-     "10 AS relowner, CASE relation_kind WHEN 'r' THEN 2 WHEN 'i' THEN 403 ELSE 0 END AS relam, "
+     SK_OWNER_OF("relation_oid") " AS relowner, " SK_ACL_OF("relation_oid") " AS relacl, "
+     "CASE relation_kind WHEN 'r' THEN 2 WHEN 'i' THEN 403 ELSE 0 END AS relam, "
      "relation_oid IN (SELECT index_table FROM" SK_BASE("indexes") ") AS relhasindex, relation_rows AS reltuples, "
      "if(starts_with(relation_schema,'pg_temp_'),'t','p') AS relpersistence, relation_kind AS relkind, "
      "relation_width AS relnatts, true AS relispopulated, if(relation_kind = 'r', 'd', "
@@ -52,7 +55,7 @@ const sk_catalog_relation sk_pg_catalog_relations[] = {
      "oid oid, datname name, datdba oid, encoding int4, datlocprovider char, datistemplate bool, "
      "datallowconn bool, datconnlimit int4, datfrozenxid xid, datminmxid xid, dattablespace oid, "
      "datcollate text, datctype text, daticulocale text, datcollversion text, datacl aclitem[]",
-     "SELECT 16383 AS oid, session_database AS datname, 10 AS datdba, 6 AS encoding, "
+     "SELECT 16383 AS oid, session_database AS datname, 10 AS datdba, 6 AS encoding, " SK_ACL_OF("16383") " AS datacl, "
      "'c' AS datlocprovider, true AS datallowconn, -1 AS datconnlimit, 1663 AS dattablespace, "
      "'C' AS datcollate, 'C' AS datctype FROM" SK_BASE("session")},
     /* A macro is listed as a part of its language, so that pg_dump does not take it for a function. */
@@ -87,7 +90,8 @@ const sk_catalog_relation sk_pg_catalog_relations[] = {
      "SELECT 12 AS oid, 'internal' AS lanname, 10 AS lanowner FROM" SK_BASE("session")},
     {"pg_namespace", 2615,
      "oid oid, nspname name, nspowner oid, nspacl aclitem[]",
-     "SELECT schema_oid AS oid, schema_title AS nspname, 10 AS nspowner FROM" SK_BASE("schemas")},
+     "SELECT schema_oid AS oid, schema_title AS nspname, " SK_OWNER_OF("schema_oid") " AS nspowner, "
+     SK_ACL_OF("schema_oid") " AS nspacl FROM" SK_BASE("schemas")},
     {"pg_proc", 1255,
      "oid oid, proname name, pronamespace oid, proowner oid, prolang oid, procost float4, prorows float4, "
      "provariadic oid, prosupport regproc, prokind char, prosecdef bool, proleakproof bool, "
@@ -96,7 +100,8 @@ const sk_catalog_relation sk_pg_catalog_relations[] = {
      "proargmodes char[], proargnames text[], proargdefaults pg_node_tree, protrftypes oid[], prosrc text, "
      "probin text, prosqlbody pg_node_tree, proconfig text[], proacl aclitem[]",
      "SELECT function_oid AS oid, function_name AS proname, function_schema AS pronamespace, "
-     "10 AS proowner, 12 AS prolang, 'f' AS prokind, 'i' AS provolatile, 's' AS proparallel, "
+     SK_OWNER_OF("function_oid") " AS proowner, " SK_ACL_OF("function_oid") " AS proacl, "
+     "12 AS prolang, 'f' AS prokind, 'i' AS provolatile, 's' AS proparallel, "
      "[] AS proargtypes, function_name AS prosrc FROM" SK_BASE("functions")},
     {"pg_rewrite", 2618,
      "oid oid, rulename name, ev_class oid, ev_type char, ev_enabled char, is_instead bool, "
@@ -119,13 +124,6 @@ const sk_catalog_relation sk_pg_catalog_relations[] = {
      "type_array AS typarray, type_functions || 'in' AS typinput, type_functions || 'out' AS typoutput, "
      "type_functions || 'recv' AS typreceive, type_functions || 'send' AS typsend, 'i' AS typalign, "
      "if(type_size < 0, 'x', 'p') AS typstorage, -1 AS typtypmod FROM" SK_BASE("types")},
-    {"pg_roles", 0,
-     "rolname name, rolsuper bool, rolinherit bool, rolcreaterole bool, rolcreatedb bool, "
-     "rolcanlogin bool, rolreplication bool, rolconnlimit int4, rolpassword text, "
-     "rolvaliduntil timestamptz, rolbypassrls bool, rolconfig text[], oid oid",
-     "SELECT session_user_name AS rolname, false AS rolsuper, true AS rolinherit, false AS rolcreaterole, "
-     "false AS rolcreatedb, true AS rolcanlogin, false AS rolreplication, -1 AS rolconnlimit, "
-     "'********' AS rolpassword, false AS rolbypassrls, 10 AS oid FROM" SK_BASE("session")},
     {"pg_settings", 0,
      "name text, setting text, unit text, category text, short_desc text, extra_desc text, context text, "
      "vartype text, source text, min_val text, max_val text, enumvals text[], boot_val text, "
@@ -149,21 +147,18 @@ const sk_catalog_relation sk_pg_catalog_relations[] = {
     {"pg_tables", 0,
      "schemaname name, tablename name, tableowner name, tablespace name, hasindexes bool, hasrules bool, "
      "hastriggers bool, rowsecurity bool",
-     "SELECT relation_schema AS schemaname, relation_name AS tablename, session_user_name AS tableowner, "
+     "SELECT relation_schema AS schemaname, relation_name AS tablename, "
+     SK_OWNER_NAME_OF("relation_oid") " AS tableowner, "
      "relation_oid IN (SELECT index_table FROM" SK_BASE("indexes") ") AS hasindexes, false AS hasrules, "
      "false AS hastriggers, false AS rowsecurity FROM" SK_BASE("relations") "," SK_BASE("session") "WHERE relation_kind = 'r'"},
     {"pg_timezone_names", 0,
      "name text, abbrev text, utc_offset interval, is_dst bool",
      "SELECT z.name AS name, z.abbrev AS abbrev, z.utc_offset AS utc_offset, "
      "z.is_dst AS is_dst FROM pg_timezone_names() z," SK_BASE("session")},
-    {"pg_user", 0,
-     "usename name, usesysid oid, usecreatedb bool, usesuper bool, userepl bool, usebypassrls bool, "
-     "passwd text, valuntil timestamptz, useconfig text[]",
-     "SELECT session_user_name AS usename, 10 AS usesysid, false AS usecreatedb, false AS usesuper, "
-     "false AS userepl, false AS usebypassrls, '********' AS passwd FROM" SK_BASE("session")},
     {"pg_views", 0,
      "schemaname name, viewname name, viewowner name, definition text",
-     "SELECT relation_schema AS schemaname, relation_name AS viewname, session_user_name AS viewowner, "
+     "SELECT relation_schema AS schemaname, relation_name AS viewname, "
+     SK_OWNER_NAME_OF("relation_oid") " AS viewowner, "
      "skein_lookup('definition', relation_oid::UINTEGER) AS definition FROM" SK_BASE("relations") ", "
      SK_BASE("session") "WHERE relation_kind = 'v'"},
     {0},

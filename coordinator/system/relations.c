@@ -11,6 +11,8 @@ static const struct {
     {"pg_catalog", SK_CATALOG_SCHEMA, sk_pg_catalog_empty_relations},
     {"pg_catalog", SK_CATALOG_SCHEMA, sk_pg_catalog_relations},
     {"information_schema", SK_INFORMATION_SCHEMA, sk_information_relations},
+    {"pg_catalog", SK_CATALOG_SCHEMA, sk_pg_catalog_role_relations},
+    {"information_schema", SK_INFORMATION_SCHEMA, sk_information_role_relations},
 };
 
 /* A type that Skein lacks stands as the nearest that it has. `zero` is for the types of fixed size. */

@@ -3,6 +3,7 @@
 
 #include "coordinator/storage/placement.h"
 #include "coordinator/write/workspace.h"
+#include "skein/report.h"
 #include "skein/wire.h"
 
 #include <string.h>
@@ -25,8 +26,12 @@ static int64_t integer_at(const json_t *object, const char *key) {
 static void fill_queries(sk_system_state *state, sk_system_rows *rows) {
     static const char *const TEXTS[] = {"state", "user", "sql", "error"};
     static const char *const NUMBERS[] = {"elapsed_ms", "rows", "tasks", "tasks_done", "retries"};
+    bool sees_all = sk_role_is_administrator(state->privileges, state->variables.role);
     for (size_t i = 0; i < json_array_size(state->queries); i++) {
         const json_t *query = json_array_get(state->queries, i);
+        if (!sees_all && strcmp(sk_member_text(query, "user") ?: "", state->user) != 0) {
+            continue;
+        }
         char started[SK_WIRE_TEXT_SIZE] = "";
         sk_print_timestamp(started, integer_at(query, "started"), 1000);
         sk_system_add_number(rows, integer_at(query, "id"));
@@ -58,6 +63,9 @@ static void add_workers(sk_system_rows *rows, const sk_cluster *cluster, sk_numb
 
 static void fill_tables(sk_system_state *state, sk_system_rows *rows) {
     SK_EACH (table, state->cluster->tables) {
+        if (!sk_system_may_measure(state, table)) {
+            continue;
+        }
         sk_numbers workers = {0};
         sk_arena *arena = sk_arena_create();
         sk_split_list splits = sk_table_splits(state->cluster, table, NULL, arena);
@@ -77,6 +85,9 @@ static void fill_tables(sk_system_state *state, sk_system_rows *rows) {
 
 static void fill_splits(sk_system_state *state, sk_system_rows *rows) {
     SK_EACH (table, state->cluster->tables) {
+        if (!sk_system_may_measure(state, table)) {
+            continue;
+        }
         sk_split_list splits = sk_table_splits(state->cluster, table, NULL, rows->arena);
         SK_EACH (split, splits) {
             sk_system_add_text(rows, table->name);
@@ -111,8 +122,11 @@ static void fill_written_files(sk_system_state *state, sk_system_rows *rows) {
     const sk_catalog_state *catalog = sk_snapshot_state(state->cluster);
     sk_volumes volumes = sk_list_volumes(rows->arena, catalog);
     SK_MAP_EACH(sk_table_version, table, catalog->tables) {
-        bool written = strcmp(table->definition->source, SK_SOURCE_WRITTEN) == 0;
-        SK_MAP_EACH(sk_file, file, written ? table->files : (sk_map){0}) {
+        bool shown =
+            strcmp(table->definition->source, SK_SOURCE_WRITTEN) == 0 &&
+            sk_system_may_measure(state, sk_cluster_table_in(state->cluster, table->definition->schema,
+                                                             table->definition->name));
+        SK_MAP_EACH(sk_file, file, shown ? table->files : (sk_map){0}) {
             sk_system_add_text(rows, table->definition->schema);
             sk_system_add_text(rows, table->definition->name);
             add_written_file(rows, state->cluster, volumes, file);

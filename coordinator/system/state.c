@@ -55,7 +55,8 @@ sk_system_state sk_system_capture(sk_arena *arena, const sk_session *session, co
         .scope = sk_session_scope(arena, session, &session->variables),
         .backend = session->backend,
         .wants_columns = strcasestr(sql, "information_schema") != NULL ||
-                         strcasestr(sql, "pg_attribute") != NULL || strcasestr(sql, "relnatts") != NULL,
+                         strcasestr(sql, "pg_attribute") != NULL || strcasestr(sql, "relnatts") != NULL ||
+                         strcasestr(sql, "column_privilege") != NULL,
     };
     if (session->activity.sessions != NULL &&
         (strcasestr(sql, "pg_stat_activity") != NULL || strcasestr(sql, "_backend") != NULL)) {
@@ -95,6 +96,7 @@ static sk_fields describe_view(sk_arena *arena, duckdb_connection connection, co
 void sk_system_use(sk_system_state *state, duckdb_connection connection) {
     current_state = state;
     if (state != NULL) {
+        state->rights = (sk_rights){0};
         state->objects = NULL; /* the cluster may be a newer one */
     }
     if (state != NULL && state->wants_columns) {
@@ -107,4 +109,27 @@ void sk_system_use(sk_system_state *state, duckdb_connection connection) {
 
 sk_system_state *sk_system_current(void) {
     return current_state;
+}
+
+sk_rights sk_system_rights(const sk_system_state *state, sk_arena *arena) {
+    return sk_rights_of(arena, state->privileges, &state->scope, state->variables.role);
+}
+
+bool sk_system_may_measure(sk_system_state *state, const sk_table *table) {
+    if (state->rights.arena == NULL) {
+        state->rights = sk_system_rights(state, state->arena);
+    }
+    return table != NULL && sk_rights_may_measure(&state->rights, table);
+}
+
+const char *sk_system_role_name(const sk_system_state *state, sk_arena *arena, uint32_t id) {
+    if (id == state->variables.login_role) {
+        return state->user;
+    }
+    const sk_role *role = sk_role_with_id(arena, state->privileges, id);
+    return role != NULL ? role->name : NULL;
+}
+
+const char *sk_system_current_user(const sk_system_state *state, sk_arena *arena) {
+    return sk_system_role_name(state, arena, state->variables.role) ?: "";
 }

@@ -3,6 +3,7 @@
 #define SKEIN_SYSTEM_STATE_H
 
 #include "coordinator/cluster/membership.h"
+#include "coordinator/roles/rights.h"
 #include "coordinator/session/activity.h"
 #include "coordinator/session/scope.h"
 
@@ -35,7 +36,8 @@ typedef struct {
 typedef struct {
     sk_arena *arena;
     const sk_cluster *cluster;
-    const char *user;
+    const sk_catalog_state *privileges; /* see sk_session_privileges */
+    const char *user;                   /* who logged in */
     sk_name_scope scope;
     sk_variables variables;
     sk_worker_statuses workers;
@@ -45,15 +47,23 @@ typedef struct {
     const sk_backend *backend; /* likewise, but for posting to the loop and reading the query log */
     bool is_running;           /* for its client, and not to be described, explained or sent to the workers */
     bool wants_columns;
+    sk_rights rights;                  /* once sk_system_may_measure has needed them */
     sk_fields *view_fields;            /* if so, for each view */
     struct sk_system_objects *objects; /* see objects.h */
 } sk_system_state;
 
-/* Copies only what the text could refer to. The caller sets `cluster` and `variables`. */
+/* Copies only what the text could refer to. The caller sets `cluster`, `privileges` and `variables`. */
 sk_system_state sk_system_capture(sk_arena *arena, const sk_session *session, const char *sql);
 /* Statements that this thread binds read this state, until it is called with NULLs. */
 void sk_system_use(sk_system_state *state, duckdb_connection connection);
 /* NULL where a statement is bound by others than a session, and never run. */
 sk_system_state *sk_system_current(void);
+
+sk_rights sk_system_rights(const sk_system_state *state, sk_arena *arena);
+/* See sk_rights_may_measure. False for NULL. */
+bool sk_system_may_measure(sk_system_state *state, const sk_table *table);
+/* Of any role, or NULL. A login without a role is taken to be the built-in owner, which then has its name. */
+const char *sk_system_role_name(const sk_system_state *state, sk_arena *arena, uint32_t role);
+const char *sk_system_current_user(const sk_system_state *state, sk_arena *arena);
 
 #endif

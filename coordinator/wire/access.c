@@ -2,6 +2,7 @@
 
 #include <openssl/err.h>
 #include <openssl/ssl.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* The status page shares the certificate; only a connection to the SQL port has application data. */
@@ -50,14 +51,15 @@ static bool load_certificate(sk_access *access, const sk_security_options *secur
     return true;
 }
 
-bool sk_access_open(sk_access *access, const sk_coordinator_options *options, sk_error *error) {
-    *access = (sk_access){.allow_insecure = options->security.allow_insecure};
-    return sk_users_open(&access->users, options, error) &&
-           load_certificate(access, &options->security, error);
+bool sk_access_open(sk_access *access, const sk_backend *backend, sk_error *error) {
+    const sk_security_options *security = &backend->options->security;
+    *access = (sk_access){.throttle = sk_throttle_create(), .allow_insecure = security->allow_insecure};
+    return sk_users_open(&access->users, backend, error) && load_certificate(access, security, error);
 }
 
 void sk_access_close(sk_access *access) {
     SSL_CTX_free(access->tls);
+    free(access->throttle);
 }
 
 bool sk_access_check_port(sk_access *access, const char *address, bool loopback, sk_error *error) {
@@ -79,9 +81,4 @@ bool sk_access_needs_tls(const sk_access *access) {
 /* Removing the last user must not open a port that others can reach. */
 bool sk_access_needs_password(const sk_access *access) {
     return access->exposed || sk_users_exist(&access->users);
-}
-
-bool sk_access_check_password(const sk_access *access, const char *user, const char *password) {
-    sk_verifier verifier = sk_users_find(&access->users, user);
-    return sk_verifier_matches(&verifier, password);
 }

@@ -85,7 +85,7 @@ sk_clients *sk_clients_create(const sk_backend *backend, sk_error *error) {
     clients->connections.limit =
         options->max_connections > 0 ? options->max_connections : DEFAULT_CONNECTIONS;
     clients->resume = evtimer_new(base, on_resume, clients);
-    if (sk_access_open(&clients->connections.access, options, error) &&
+    if (sk_access_open(&clients->connections.access, backend, error) &&
         sk_port_open(&clients->port, options->listen, error)) {
         unsigned flags = LEV_OPT_CLOSE_ON_FREE | LEV_OPT_CLOSE_ON_EXEC;
         clients->listener = evconnlistener_new(base, on_accept, clients, flags, 0, clients->port.descriptor);

@@ -62,7 +62,7 @@ bool sk_connection_admit(sk_connection *connection, sk_error *error) {
     all->last_process = all->last_process % INT32_MAX + 1;
     connection->cancel_key = (uint64_t)all->last_process << 32 | secret;
     connection->session.process = all->last_process;
-    sk_activity_open(&connection->session, &all->sessions, bufferevent_getfd(connection->socket));
+    sk_activity_open(&connection->session, &all->sessions);
     all->admitted++;
     return true;
 }

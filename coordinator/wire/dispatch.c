@@ -1,5 +1,6 @@
 #include "coordinator/wire/dispatch.h"
 
+#include "coordinator/session/activity.h"
 #include "coordinator/statement/change.h"
 #include "coordinator/statement/portal.h"
 #include "coordinator/statement/prepared.h"
@@ -233,10 +234,11 @@ void sk_connection_create(sk_connections *all, int descriptor) {
     }
     sk_connection *connection = sk_allocate(sizeof *connection);
     connection->all = all;
-    connection->login = sk_login_create(all->backend);
+    connection->login = sk_login_create();
     sk_session *session = &connection->session;
     session->backend = all->backend;
     session->status = SK_IDLE;
+    sk_activity_locate(session, descriptor);
     session->variables = sk_variables_defaults();
     session->wakeup = event_new(base, -1, 0, on_wakeup, connection);
     session->deadline = evtimer_new(base, on_deadline, connection);

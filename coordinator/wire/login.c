@@ -1,11 +1,12 @@
 #include "coordinator/wire/login.h"
 
-#include "coordinator/roles/role.h"
 #include "coordinator/statement/set.h"
-#include "coordinator/statement/user.h"
+#include "coordinator/wire/welcome.h"
+#include "skein/units.h"
 
 #include <event2/buffer.h>
 #include <event2/bufferevent.h>
+#include <event2/event.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
@@ -31,10 +32,11 @@ static const char MECHANISM[] = "SCRAM-SHA-256\0"; /* as a list of one, it ends 
 
 typedef enum {
     AWAITING_STARTUP,
-    FINDING_USER, /* a thread of the pool has `scram` */
+    FINDING_USER,
     FOUND_USER,
     AWAITING_NONCE,
     AWAITING_PROOF,
+    AWAITING_TURN, /* to have the proof looked at */
     TRUSTED,
 } login_phase;
 
@@ -42,19 +44,18 @@ typedef struct sk_login {
     login_phase phase;
     sk_arena *arena;
     sk_session *session; /* while finding the user; NULL if it has gone meanwhile */
-    const sk_users *users;
     const char *user;
+    uint32_t role;
     sk_scram scram;
-    sk_variables variables;
+    const char *proof;
+    uint64_t turn;   /* on the monotonic clock */
+    sk_texts chosen; /* settings, in pairs of a name and a value */
 } sk_login;
 
-sk_login *sk_login_create(const sk_backend *backend) {
+sk_login *sk_login_create(void) {
     sk_arena *arena = sk_arena_create();
     sk_login *login = SK_NEW(arena, sk_login);
     login->arena = arena;
-    login->variables = sk_variables_defaults();
-    login->variables.login_role = login->variables.role = SK_ROLE_DATABASE_OWNER;
-    sk_variables_set_transactional(&login->variables, backend->transactions);
     return login;
 }
 
@@ -70,13 +71,10 @@ bool sk_login_has_begun(const sk_login *login) {
     return login->phase != AWAITING_STARTUP;
 }
 
-static void find_user(void *context) {
+static void found_user(void *context, sk_user user) {
     sk_login *login = context;
-    login->scram.verifier = sk_users_find(login->users, login->user);
-}
-
-static void found_user(void *context) {
-    sk_login *login = context;
+    login->role = user.role;
+    login->scram.verifier = user.verifier;
     login->phase = FOUND_USER;
     if (login->session != NULL) {
         sk_session_wake(login->session);
@@ -116,6 +114,13 @@ static char *next_option(sk_arena *arena, const char **options) {
     return word.size == 0 ? NULL : sk_buffer_finish(&word, arena);
 }
 
+static bool choose_setting(sk_login *login, const char *name, const char *value, sk_error *error) {
+    sk_variables trial = sk_variables_defaults();
+    SK_PUSH(login->arena, login->chosen, sk_arena_text(login->arena, name));
+    SK_PUSH(login->arena, login->chosen, sk_arena_text(login->arena, value));
+    return sk_variables_set(&trial, name, value, error);
+}
+
 static bool apply_options(sk_login *login, const char *options, sk_error *error) {
     for (char *word; (word = next_option(login->arena, &options)) != NULL;) {
         bool flag = strncmp(word, "-c", 2) == 0 || strncmp(word, "--", 2) == 0;
@@ -128,7 +133,7 @@ static bool apply_options(sk_login *login, const char *options, sk_error *error)
         for (char *dash = name; (dash = strchr(dash, '-')) != NULL;) {
             *dash = '_';
         }
-        if (!sk_variables_set(&login->variables, name, equals + 1, error)) {
+        if (!choose_setting(login, name, equals + 1, error)) {
             return false;
         }
     }
@@ -159,7 +164,7 @@ static bool read_parameters(sk_connection *connection, sk_reader *packet, bool n
         } else if (strncmp(name, "_pq_.", strlen("_pq_.")) == 0) {
             SK_PUSH(login->arena, extensions, name);
         } else if (strcmp(name, "options") == 0 ? !apply_options(login, value, error)
-                                                : !sk_variables_set(&login->variables, name, value, error)) {
+                                                : !choose_setting(login, name, value, error)) {
             return false;
         }
     }
@@ -207,8 +212,9 @@ static bool read_first_packet(sk_connection *connection, sk_reader packet, sk_er
     login->phase = sk_access_needs_password(&connection->all->access) ? FINDING_USER : TRUSTED;
     if (login->phase == FINDING_USER) {
         login->session = &connection->session;
-        login->users = &connection->all->access.users;
-        sk_pool_submit(connection->session.backend->pool, find_user, found_user, login);
+        sk_users_find(&connection->all->access.users, login->user, found_user, login);
+    } else {
+        login->role = sk_trusted_role(connection->session.backend, login->user);
     }
     return true;
 }
@@ -237,27 +243,56 @@ static bool read_nonce(sk_connection *connection, sk_reader message, sk_error *e
     return challenge != NULL;
 }
 
+static sk_login_source source_of(const sk_connection *connection) {
+    return (sk_login_source){connection->session.activity.address, connection->login->user};
+}
+
 static bool read_proof(sk_connection *connection, sk_reader message, sk_error *error) {
     sk_login *login = connection->login;
-    const char *data = read_sasl_data(connection, &message, message.left, error);
-    const char *outcome = data == NULL ? NULL : sk_scram_verify(&login->scram, login->arena, data);
+    uint64_t now = sk_monotonic_microseconds();
+    uint64_t delay = 0;
+    login->proof = read_sasl_data(connection, &message, message.left, error);
+    bool taken =
+        sk_throttle_take_turn(connection->all->access.throttle, source_of(connection), now, &delay, error);
+    login->turn = now + delay;
+    login->phase = AWAITING_TURN;
+    return taken;
+}
+
+/* A right password waits too, or a quick answer would tell which it is. */
+static sk_progress check_proof(sk_connection *connection, sk_error *error) {
+    sk_login *login = connection->login;
+    uint64_t now = sk_monotonic_microseconds();
+    if (now < login->turn) {
+        uint64_t left = login->turn - now;
+        evtimer_add(connection->session.wakeup,
+                    (&(struct timeval){(time_t)(left / 1000000), (suseconds_t)(left % 1000000)}));
+        return SK_WAITING;
+    }
+    const char *outcome =
+        login->proof == NULL ? NULL : sk_scram_verify(&login->scram, login->arena, login->proof);
+    sk_throttle_note(connection->all->access.throttle, source_of(connection), now, outcome != NULL);
     if (outcome == NULL) {
-        return sk_fail(error, "28P01", "password authentication failed for user \"%s\"", login->user);
+        return sk_done_if(
+            sk_fail(error, "28P01", "password authentication failed for user \"%s\"", login->user));
     }
     send_authentication(&connection->session, SASL_OUTCOME, outcome, strlen(outcome));
     login->phase = TRUSTED;
-    return true;
+    return SK_DONE;
 }
 
 static sk_progress let_in(sk_connection *connection, sk_error *error) {
     sk_session *session = &connection->session;
-    sk_progress progress = sk_session_check_zone(session, &connection->login->variables, error);
-    if (progress != SK_DONE || !sk_connection_admit(connection, error)) {
+    const sk_login *login = connection->login;
+    sk_variables variables;
+    sk_progress progress = sk_first_variables(session->backend, login->role, login->chosen, &variables, error)
+                               ? sk_session_check_zone(session, &variables, error)
+                               : SK_FAILED;
+    if (progress != SK_DONE || !sk_check_welcome(connection, login->role, error) ||
+        !sk_connection_admit(connection, error)) {
         return progress == SK_WAITING ? SK_WAITING : SK_FAILED;
     }
-    sk_apply_user_settings(session, &connection->login->variables);
-    session->variables = session->lasting = session->defaults = session->reported =
-        connection->login->variables;
+    session->variables = session->lasting = session->defaults = session->reported = variables;
     sk_login_destroy(connection->login);
     connection->login = NULL;
     send_authentication(session, AUTHENTICATED, "", 0);
@@ -278,6 +313,10 @@ sk_progress sk_handle_login(sk_connection *connection, sk_reader message, sk_err
         if (!ok) {
             return SK_FAILED;
         }
+    }
+    sk_progress progress = login->phase == AWAITING_TURN ? check_proof(connection, error) : SK_DONE;
+    if (progress != SK_DONE) {
+        return progress;
     }
     if (login->phase == FOUND_USER) {
         send_authentication(&connection->session, SASL_OFFER, MECHANISM, sizeof MECHANISM);

@@ -5,7 +5,7 @@
 
 #include "coordinator/wire/connection.h"
 
-struct sk_login *sk_login_create(const sk_backend *backend);
+struct sk_login *sk_login_create(void);
 void sk_login_destroy(struct sk_login *login);
 /* Only the first message has no type. */
 bool sk_login_has_begun(const struct sk_login *login);

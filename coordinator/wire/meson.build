@@ -6,7 +6,9 @@ coordinator_sources += files(
   'extended.c',
   'logging.c',
   'login.c',
-  'scram.c',
+  'password_check.c',
   'simple.c',
+  'throttle.c',
   'users.c',
+  'welcome.c',
 )

@@ -13,6 +13,7 @@ typedef struct {
     const char *target;       /* its alias, quoted */
     const char *source;       /* a MERGE's, as it follows FROM */
     const char *source_alias; /* quoted; NULL if the source is a join */
+    bool as_written;
     sk_buffer sql;
     sk_error *error;
 } composer;
@@ -133,7 +134,7 @@ static void add_new_value(composer *self, const sk_when_clause *clause, size_t p
     else if (clause->source == SK_VALUES_BY_NAME)
         sk_buffer_format(&self->sql, "(%s.%s)::%s", self->source_alias, quoted(self->arena, column->name),
                          type);
-    else if (clause->action == SK_ACTION_UPDATE)
+    else if (clause->action == SK_ACTION_UPDATE && !self->as_written)
         sk_buffer_format(&self->sql, "%s.%s", self->target, quoted(self->arena, column->name));
     else if (clause->action == SK_ACTION_INSERT)
         sk_add_default(&self->sql, column);
@@ -310,9 +311,12 @@ static bool add_merge(composer *self) {
 }
 
 const char *sk_changes_query(sk_arena *arena, const sk_write_syntax *syntax, const sk_design *table,
-                             sk_error *error) {
-    composer self = {arena, syntax, table,
+                             bool as_written, sk_error *error) {
+    composer self = {arena,
+                     syntax,
+                     table,
                      quoted(arena, syntax->alias != NULL ? syntax->alias : syntax->target.name),
+                     .as_written = as_written,
                      .error = error};
     if (syntax->alias == NULL) {
         sk_tokens body = {syntax->all.text, syntax->with.text != NULL ? syntax->with.end : syntax->all.next,

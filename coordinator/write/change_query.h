@@ -18,8 +18,10 @@
 
 /* The columns of the changes. A DELETE's have no values. */
 sk_design sk_changes_design(sk_arena *arena, const sk_write_syntax *syntax, const sk_design *table);
+/* `as_written` leaves out the columns that it only carries over, so that it names just what the statement
+ * reads. */
 const char *sk_changes_query(sk_arena *arena, const sk_write_syntax *syntax, const sk_design *table,
-                             sk_error *error);
+                             bool as_written, sk_error *error);
 
 /* The summary has one row for each file, and one with a NULL key for the new rows. */
 enum {

@@ -25,6 +25,7 @@ typedef enum {
     SK_WRITE_COMMENT,
     SK_WRITE_VACUUM,
     SK_WRITE_REBALANCE,
+    SK_WRITE_ACCESS, /* roles, owners and privileges */
 } sk_write_kind;
 
 /* What DROP, ALTER or COMMENT is about. */
@@ -152,6 +153,7 @@ typedef struct {
     const char *text; /* a comment, or NULL to remove it; the folder of an export; an index's name, or NULL */
     sk_tokens options; /* COPY FROM: all that follows STDIN */
     const char *compression;
+    const struct sk_access_change *access; /* see roles/change.h */
 } sk_write_syntax;
 
 /* Divides a run at the commas that no bracket encloses. An empty run has no items. */

@@ -324,16 +324,19 @@ static const char *without_enums(sk_arena *arena, const char *sql) {
     return plain;
 }
 
+json_t *sk_parse_tree_of_names(sk_binding *binding, sk_arena *arena, const char *sql, bool *dynamic) {
+    json_t *tree = sk_parse_tree(binding, arena, sql, dynamic);
+    if (strstr(text_of(tree, "error_message"), "non-constant type parameter") == NULL)
+        return tree;
+    json_decref(tree);
+    return sk_parse_tree(binding, arena, without_enums(arena, sql), dynamic);
+}
+
 static bool inspect_text(inspector *self, const char *sql) {
     if (strlen(sql) > SK_LONGEST_QUERY)
         return sk_fail(self->error, SK_STATE_LIMIT, "the statement has %zu bytes, and the limit is %d",
                        strlen(sql), SK_LONGEST_QUERY);
-    json_t *tree = sk_parse_tree(self->binding, self->arena, sql, &self->found->dynamic);
-    if (strstr(text_of(tree, "error_message"), "non-constant type parameter") != NULL) {
-        json_decref(tree);
-        tree =
-            sk_parse_tree(self->binding, self->arena, without_enums(self->arena, sql), &self->found->dynamic);
-    }
+    json_t *tree = sk_parse_tree_of_names(self->binding, self->arena, sql, &self->found->dynamic);
     self->exact &= !self->found->dynamic;
     bool allowed = is_one_query(self, tree) && inspect_tree(self, tree, NULL);
     json_decref(tree);

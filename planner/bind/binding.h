@@ -80,10 +80,6 @@ bool sk_fail_reported(sk_error *error, const json_t *report);
 
 /* ---- tokens.c ---- */
 
-/* The query of a CREATE VIEW statement; empty if it has none. */
-const char *sk_view_query(const char *sql);
-/* The body of a CREATE MACRO statement, as a query. */
-const char *sk_macro_query(sk_arena *arena, const char *sql);
 /* The SQL with a list of values for each PIVOT column that would take them from the data; NULL if none does.
  */
 const char *sk_pin_pivots(sk_arena *arena, const char *sql);

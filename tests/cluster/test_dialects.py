@@ -192,6 +192,7 @@ def test_the_cluster_a_user_and_a_connection_choose_in_turn(tmp_path):
             return connection.execute("select 7 / 2").fetchone()[0]
 
     with Cluster([], coordinator_flags=["--dialect", "postgres", "--state", tmp_path]) as cluster:
+        cluster.rows("create user ada; create user bea")
         cluster.rows("alter user ada set skein.dialect = duckdb")
         cluster.rows("alter role bea set skein.dialect to 'postgres'")
         assert [half(cluster, user=user) for user in ("test", "ada")] == [3, 3.5]

@@ -37,7 +37,8 @@ static bool replace_identity(sk_rewriter *rewriter, sk_ast *node, const char *na
     if (rewriter->context.for_view)
         return sk_rewrite(rewriter, node, sk_sql(rewriter, "%s()", user ? "current_user" : name), SK_ASTS());
     return replace_with_text(rewriter, node,
-                             user                                   ? session->user
+                             sk_is_listed(name, "session_user") ? session->user
+                             : user ? sk_system_current_user(session, rewriter->arena)
                              : sk_is_listed(name, "current_schema") ? current_schema(session)
                                                                     : session->scope.database);
 }

@@ -68,7 +68,7 @@ static void expand(sk_rewriter *rewriter, sk_ast *table) {
     const sk_view *view = sk_ast_is(table, "type", "BASE_TABLE") && sk_ast_get(table, "cte") == NULL
                               ? view_named(rewriter, table)
                               : NULL;
-    if (view == NULL || rewriter->context.for_view ||
+    if (view == NULL || rewriter->context.for_view || rewriter->context.keep_views ||
         !depends_on_reader(rewriter, view, sk_arena_allocate(rewriter->arena, views.count)))
         return;
     if (++rewriter->expansions > MOST_EXPANSIONS) {

@@ -16,6 +16,7 @@ typedef struct {
     bool for_workers;           /* the workers must run it, even if it reads only system tables */
     sk_numbers parameter_types; /* only while they are inferred: each that is 0 may be filled in */
     bool for_macro;             /* it is a macro's body, which does not bind by itself */
+    bool keep_views;            /* no view is to be replaced by its query */
 } sk_dialect_context;
 
 /* Something whose name or columns a query can use. Each sees those before it, so one of them is a whole

@@ -1,4 +1,4 @@
-#include "coordinator/wire/scram.h"
+#include "coordinator/roles/scram.h"
 
 #include <openssl/crypto.h>
 #include <openssl/evp.h>

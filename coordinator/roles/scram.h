@@ -1,6 +1,6 @@
 /* SCRAM-SHA-256 (RFC 5802 and 7677): verifiers, and the exchange that checks a password against one. */
-#ifndef SKEIN_WIRE_SCRAM_H
-#define SKEIN_WIRE_SCRAM_H
+#ifndef SKEIN_ROLES_SCRAM_H
+#define SKEIN_ROLES_SCRAM_H
 
 #include "skein/buffer.h"
 #include "skein/services.h"
