@@ -4,6 +4,7 @@
 #include "planner/fragment/passes.h"
 #include "planner/logical/adopt.h"
 #include "planner/logical/prune.h"
+#include "planner/rewrite/key_sample.h"
 #include "planner/rewrite/rewrite.h"
 #include "planner/rules.h"
 
@@ -23,12 +24,13 @@ static bool refresh(sk_planner *planner, sk_error *error) {
     return true;
 }
 
-static bool rewrite(sk_planner *planner, sk_error *error) {
-    if (sk_lower_null_counting_marks(planner) && !refresh(planner, error))
+static bool rewrite(sk_planner *planner, bool first, sk_error *error) {
+    if ((first ? sk_lower_null_counting_marks(planner) : sk_read_key_samples(planner)) &&
+        !refresh(planner, error))
         return false;
     for (sk_rule_id rule = 0; rule < SK_RULE_COUNT; rule++)
-        if (sk_rules[rule].rewrite != NULL && sk_rule_enabled(planner, rule) &&
-            sk_rules[rule].rewrite(planner) && !refresh(planner, error))
+        if (sk_rules[rule].rewrite != NULL && (first || sk_rules[rule].again) &&
+            sk_rule_enabled(planner, rule) && sk_rules[rule].rewrite(planner) && !refresh(planner, error))
             return false;
     return true;
 }
@@ -48,7 +50,7 @@ static void adapt_node(sk_planner *planner, sk_node *node, void *context) {
 }
 
 static bool adapt(sk_planner *planner, sk_error *error) {
-    if (!refresh(planner, error))
+    if (!refresh(planner, error) || !rewrite(planner, false, error))
         return false;
     bool changed = false;
     sk_planner_walk(planner, adapt_node, &changed);
@@ -120,7 +122,7 @@ static bool make_first_version(sk_plan *plan, sk_error *error) {
     if (sk_workers_count(planner->usable) == 0)
         return sk_fail(error, SK_STATE_RESOURCES, "no worker is up");
     plan->physical.hash = sk_planner_scheme(planner, SK_SCHEME_HASH, hash_partitions(planner));
-    return rewrite(planner, error) && make_version(plan, error);
+    return rewrite(planner, true, error) && make_version(plan, error);
 }
 
 sk_plan *sk_plan_create(const sk_statement *statement, const sk_cluster *cluster,

@@ -19,6 +19,7 @@ typedef struct {
     bool (*adapt)(sk_planner *planner, sk_node *node);
     /* In each version, on the physical plan, which is derived again until no such rule changes anything. */
     bool (*revise)(sk_physical_plan *plan);
+    bool again; /* `rewrite` also runs before each later version, on what has been measured by then */
 } sk_rule;
 
 extern const sk_rule sk_rules[SK_RULE_COUNT];

@@ -1,6 +1,10 @@
 #include "planner/cost/cost.h"
 
+#include <math.h>
+
 #define STAGE_COST_PER_SMALL_ROW 20.0
+#define SMALL_QUERIES_WORTH 4.0
+#define CACHED_ROWS 131072.0
 
 double sk_rows(const sk_node *node) {
     return node->estimate.rows;
@@ -23,6 +27,18 @@ double sk_move_cost(const sk_node *node) {
 
 bool sk_is_small(const sk_planner *planner, const sk_node *node) {
     return sk_rows(node) < (double)planner->settings->small_query_rows;
+}
+
+bool sk_is_large(const sk_planner *planner, const sk_node *node) {
+    return sk_rows(node) >= SMALL_QUERIES_WORTH * (double)planner->settings->small_query_rows;
+}
+
+bool sk_weighs_costs(const sk_planner *planner) {
+    return sk_stage_cost(planner) > 0 && sk_wants_few_stages(planner);
+}
+
+double sk_cache_penalty(double rows) {
+    return 1 + log2(SK_MAX(rows / CACHED_ROWS, 1));
 }
 
 bool sk_may_broadcast(const sk_planner *planner, const sk_node *node) {

@@ -11,10 +11,8 @@
 
 #define COST_SCAN_BYTE 0.8
 #define COST_STEP 2.0
-#define COST_SORT 80.0
 #define LIST_LENGTH 4.0
 #define FEW_GROUPS_A_WORKER 8.0
-#define SMALL_QUERIES_WORTH 4.0
 #define MOST_ROWS 1e18
 
 sk_column_estimate sk_estimate_expression(const sk_estimate *input, const sk_expression *expression) {
@@ -117,11 +115,11 @@ static double count_groups(const sk_estimate *input, sk_expressions keys) {
     return SK_MAX(SK_MIN(most * sqrt(product / most), input->rows), 1);
 }
 
-static double likely_values(const sk_estimate *input, const sk_expression *expression) {
+double sk_likely_values(const sk_estimate *input, const sk_expression *expression) {
     sk_column_estimate facts = sk_estimate_expression(input, expression);
     double values = expression->kind == SK_EXPRESSION_CALL && !expression->is_volatile ? 1 : facts.likely;
     SK_EACH (argument, expression->arguments)
-        values = SK_MIN(values * likely_values(input, *argument), MOST_ROWS);
+        values = SK_MIN(values * sk_likely_values(input, *argument), MOST_ROWS);
     if (strcmp(expression->type, "BOOLEAN") == 0)
         values = 2;
     return values > 0 ? SK_MIN(values, facts.distinct) : facts.distinct;
@@ -131,8 +129,8 @@ double sk_likely_groups(const sk_node *node) {
     const sk_estimate *input = &SK_CHILD(node, 0)->estimate;
     double groups = 1;
     SK_EACH (key, node->groups)
-        groups = SK_MIN(groups * likely_values(input, *key), MOST_ROWS);
-    return SK_MIN(groups, count_groups(input, node->groups));
+        groups = SK_MIN(groups * sk_likely_values(input, *key), MOST_ROWS);
+    return node->few_groups ? 1 : SK_MIN(groups, count_groups(input, node->groups));
 }
 
 bool sk_has_few_groups(const sk_planner *planner, const sk_node *node) {
@@ -141,8 +139,8 @@ bool sk_has_few_groups(const sk_planner *planner, const sk_node *node) {
 
 bool sk_is_worth_spreading(const sk_planner *planner, const sk_node *node) {
     return !node->derived && sk_workers_count(planner->usable) > 1 &&
-           sk_rows(SK_CHILD(node, 0)) >= SMALL_QUERIES_WORTH * (double)planner->settings->small_query_rows &&
-           !sk_has_volatile(node) && !sk_tree_has(node, SK_NODE_WORKING);
+           sk_is_large(planner, SK_CHILD(node, 0)) && !sk_has_volatile(node) &&
+           !sk_tree_has(node, SK_NODE_WORKING);
 }
 
 static void estimate_aggregate(sk_planner *planner, sk_node *node, const sk_estimate *input,
@@ -299,7 +297,7 @@ static void estimate_operator(sk_planner *planner, sk_node *node, const sk_estim
         break;
     case SK_NODE_WINDOW:
     case SK_NODE_SORT:
-        estimate->work += input->rows * COST_SORT;
+        estimate->work += input->rows * SK_COST_SORT;
         break;
     case SK_NODE_JOIN:
         estimate_join(planner, node, estimate);

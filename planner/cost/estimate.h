@@ -9,6 +9,8 @@ void sk_estimate_node(sk_planner *planner, sk_node *node);
 void sk_estimate_plan(sk_planner *planner);
 
 sk_column_estimate sk_estimate_expression(const sk_estimate *input, const sk_expression *expression);
+/* How many values it has, by whatever the statistics suggest. */
+double sk_likely_values(const sk_estimate *input, const sk_expression *expression);
 /* Of an aggregate or a window. */
 double sk_likely_groups(const sk_node *node);
 

@@ -6,6 +6,8 @@
 #include <math.h>
 
 #define LEAST_REDUCTION 0.75
+/* For groups that do not fit in the processor's cache; see planner/rewrite/many_groups.c. */
+#define LEAST_UNCACHED_REDUCTION 0.2
 
 /* The keys that every group has, and so that may decide where it is computed. */
 static sk_expressions common_keys(sk_physical_plan *plan, const sk_node *aggregate) {
@@ -37,14 +39,17 @@ static const sk_expression *only_distinct_argument(const sk_node *node) {
 /* Only a measured distinct count is trusted to say that a task would find nearly every row a group of its
  * own. */
 static bool partial_is_pointless(sk_physical_plan *plan, const sk_node *logical, const sk_physical *input) {
-    double groups = 0;
+    double groups = logical->sampled_keys;
     SK_EACH (key, logical->groups) {
         sk_column_estimate facts = sk_estimate_expression(&input->operation->estimate, *key);
         groups = SK_MAX(groups, facts.measured ? facts.distinct : 0);
     }
     double rows = sk_rows(input->operation) / (double)sk_workers_count(input->locus.workers);
-    if (groups == 0 || logical->grouping_sets.count > 0 ||
-        groups * -expm1(-rows / groups) <= rows * LEAST_REDUCTION)
+    if (groups == 0 || logical->grouping_sets.count > 0)
+        return false;
+    double kept = groups * -expm1(-rows / groups);
+    bool uncached = logical->sampled_keys > 0 && sk_cache_penalty(kept) > 1;
+    if (kept <= rows * (uncached ? LEAST_UNCACHED_REDUCTION : LEAST_REDUCTION))
         return false;
     sk_planner_note(plan->planner, "partial_aggregate",
                     "skipped, since the distinct count shows %.0f groups or more", groups);

@@ -117,6 +117,7 @@ static sk_physical *distribute_set(sk_physical_plan *plan, sk_node *logical) {
 static sk_physical *distribute_seed(sk_physical_plan *plan, sk_node *logical) {
     sk_node *renamed = sk_tree_rename(plan->planner, SK_CHILD(logical, 0), logical->outputs);
     describe_half(plan->planner, renamed);
+    renamed->round = logical->round;
     return sk_distribute_node(plan, renamed);
 }
 

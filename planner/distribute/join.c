@@ -58,12 +58,20 @@ static double delivery_cost(const sk_physical_plan *plan, const sk_physical *inp
     return side->operation->estimate.work * SK_MAX(1 / spread(input) - 1 / spread(side), 0);
 }
 
+/* In one task. An ASOF join sorts both sides. */
+static double matching_cost(const chooser *state, const double rows[2]) {
+    double built = SK_MIN(rows[0], rows[1]);
+    double cost = built * SK_COST_BUILD + SK_MAX(rows[0], rows[1]) * SK_COST_PROBE;
+    if (!sk_rule_enabled(state->plan->planner, SK_RULE_LARGE_BUILDS))
+        return cost;
+    return state->join->asof ? (rows[0] + rows[1]) * SK_COST_SORT : cost * sk_cache_penalty(built);
+}
+
 static void consider(chooser *state, const char *strategy, preference rank, sk_physical *left,
                      sk_physical *right) {
     double rows[] = {sk_rows(left->operation) / spread(left), sk_rows(right->operation) / spread(right)};
     double cost = delivery_cost(state->plan, left, state->sides[0]) +
-                  delivery_cost(state->plan, right, state->sides[1]) +
-                  SK_MIN(rows[0], rows[1]) * SK_COST_BUILD + SK_MAX(rows[0], rows[1]) * SK_COST_PROBE +
+                  delivery_cost(state->plan, right, state->sides[1]) + matching_cost(state, rows) +
                   sk_rows(state->join) * SK_COST_PROBE * 2 / SK_MAX(spread(left), spread(right));
     choice *best = &state->best;
     if (best->strategy == NULL || rank > best->rank || (rank == best->rank && cost < best->cost))

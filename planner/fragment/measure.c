@@ -85,8 +85,12 @@ void sk_plan_finish(sk_plan *plan, const sk_stage *stage, sk_measurements measur
         in_each_partition += sk_report_add_bytes(each->report, stage->partitions, physical->partition_bytes);
         add_counts(physical->output.nulls, each->report->nulls);
     }
-    for (uint32_t i = 0; i < stage->partitions; i++)
+    for (uint32_t i = 0; i < stage->partitions; i++) {
         physical->partition_bytes[i] += in_each_partition;
+        if (stage->partitions > 1)
+            physical->output.largest_partition =
+                SK_MAX(physical->output.largest_partition, physical->partition_bytes[i]);
+    }
     count_distinct(plan, stage->plan);
     note_surprise(plan, stage);
 }

@@ -6,6 +6,10 @@
 #include <inttypes.h>
 #include <string.h>
 
+enum {
+    MOST_FOLDED_PROJECTIONS = 3
+};
+
 /* ---- Expressions ---- */
 
 const sk_expression *sk_bigint(sk_arena *arena, int64_t value) {
@@ -80,6 +84,15 @@ sk_node *sk_filter(sk_planner *planner, sk_node *child, const sk_expression *con
     return filter;
 }
 
+sk_node *sk_draw_rows(sk_planner *planner, sk_node *child, double share) {
+    sk_arena *arena = planner->arena;
+    const char *draw = sk_arena_format(arena, "(random() < %e)", share);
+    sk_expression *drawn =
+        sk_arena_copy(arena, sk_call(arena, "sampled", "BOOLEAN", draw, NULL), sizeof *drawn);
+    drawn->is_volatile = true;
+    return sk_filter(planner, child, drawn);
+}
+
 sk_node *sk_group(sk_planner *planner, sk_node *child, sk_expressions keys) {
     sk_node *aggregate = sk_tree_node(planner, SK_NODE_AGGREGATE, child, NULL);
     aggregate->derived = true;
@@ -138,17 +151,45 @@ sk_node *sk_union_all(sk_planner *planner, sk_nodes branches) {
     return node;
 }
 
+typedef struct {
+    sk_arena *arena;
+    const sk_node *project;
+} folding;
+
+static const sk_expression *definition_of(void *context, const sk_expression *column) {
+    const sk_node *project = ((const folding *)context)->project;
+    return project->expressions.items[sk_tree_find_output(project, column->column)];
+}
+
+static void fold(void *context, const sk_expression **expression) {
+    *expression =
+        sk_expression_replace(((const folding *)context)->arena, *expression, definition_of, context);
+}
+
+/* Each level can multiply an expression's size, so only a few are folded. */
+sk_node *sk_absorb_projections(sk_planner *planner, const sk_node *node) {
+    sk_node *copy = sk_tree_copy(planner, node);
+    for (int level = 0; level < MOST_FOLDED_PROJECTIONS; level++) {
+        const sk_node *project = SK_CHILD(copy, 0);
+        if (project->kind != SK_NODE_PROJECT || sk_has_volatile(project))
+            break;
+        sk_tree_each_expression(copy, fold, &(folding){planner->arena, project});
+        SK_CHILD(copy, 0) = SK_CHILD(project, 0);
+    }
+    return copy;
+}
+
 /* Splits with bounds are in a columnar format, where each clone reads only its own columns. */
-static bool is_cheap_to_repeat(const sk_node *node) {
+bool sk_is_cheap_to_repeat(const sk_node *node) {
     if (node->kind == SK_NODE_PROJECT)
-        return !sk_has_volatile(node) && is_cheap_to_repeat(SK_CHILD(node, 0));
+        return !sk_has_volatile(node) && sk_is_cheap_to_repeat(SK_CHILD(node, 0));
     if (node->kind == SK_NODE_SCAN)
         return node->scan->splits.count == 0 || node->scan->splits.items[0]->bounds != NULL;
     return sk_tree_is_leaf(node);
 }
 
 void sk_allow_clones(sk_planner *planner, sk_node *node, const char *name) {
-    if (!is_cheap_to_repeat(node))
+    if (!sk_is_cheap_to_repeat(node))
         sk_tree_share(planner, node, name);
 }
 

@@ -33,6 +33,8 @@ sk_expressions sk_first_outputs(sk_planner *planner, const sk_node *node, size_t
 sk_node *sk_extend(sk_planner *planner, sk_node *child);
 const sk_expression *sk_add_column(sk_planner *planner, sk_node *project, const sk_expression *expression);
 sk_node *sk_filter(sk_planner *planner, sk_node *child, const sk_expression *condition);
+/* Each row is kept by chance, with this probability. */
+sk_node *sk_draw_rows(sk_planner *planner, sk_node *child, double share);
 sk_node *sk_group(sk_planner *planner, sk_node *child, sk_expressions keys);
 /* A call that the node has already is not added again. */
 const sk_expression *sk_add_aggregate(sk_planner *planner, sk_node *aggregate, sk_aggregate call,
@@ -46,6 +48,11 @@ sk_node *sk_join_on(sk_planner *planner, sk_node *probe, sk_expressions probe_ke
 /* Its outputs are new, and have the types of the first branch's. */
 sk_node *sk_union_all(sk_planner *planner, sk_nodes branches);
 
+/* A copy of an aggregate or a projection, into whose expressions the projections below it have been folded.
+ */
+sk_node *sk_absorb_projections(sk_planner *planner, const sk_node *node);
+/* Whether a subtree only reads stored rows or columns of a table. */
+bool sk_is_cheap_to_repeat(const sk_node *node);
 /* Makes clones of a subtree give the same rows at little cost: unless it only scans, it becomes a CTE. */
 void sk_allow_clones(sk_planner *planner, sk_node *node, const char *name);
 /* A clone that keeps the ids of the root's outputs, for a tree that is used in place of the original. */

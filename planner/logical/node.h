@@ -111,8 +111,9 @@ typedef struct {
     bool finished;           /* only then are the rest known */
     uint64_t rows;
     uint64_t bytes;
-    uint64_t *nulls;  /* for each column */
-    double *distinct; /* for each column; -1 where it was not sketched */
+    uint64_t largest_partition; /* in bytes; 0 if there is only one */
+    uint64_t *nulls;            /* for each column */
+    double *distinct;           /* for each column; -1 where it was not sketched */
 } sk_stored;
 
 typedef enum {
@@ -155,6 +156,11 @@ struct sk_node {
     bool derived; /* a rule made it as it should be, so other rules leave it alone */
     sk_phase phase;
     double most_rows; /* 0, or about how many the rule that made it knows it to yield at most */
+    bool few_groups;  /* window: the rule that made it knows that it has hardly more than one partition */
+    /* Aggregate, window: 0, or the size of a sample of its keys, and how many keys that showed there to be.
+     */
+    double sampled_rows;
+    double sampled_keys;
 
     sk_expressions expressions;
     sk_sort_keys order;

@@ -7,18 +7,22 @@
 
 typedef enum {
     /* Rewrites of the first logical plan. CTEs are inlined first, so that the others see through them.
-     * Windows go before aggregates, since some become those. Scans are aligned last, since that depends on
-     * all of the joins and aggregates that remain. */
+     * Windows go before aggregates, since some become those, and ranges are the dearest way to spread one.
+     * Scans are aligned last, since that depends on all of the joins and aggregates that remain. */
     SK_RULE_INLINE_CTES,
     SK_RULE_JOIN_BOUNDS,
     SK_RULE_SHUFFLED_IN,
     SK_RULE_TOP_PER_GROUP,
+    SK_RULE_WINDOW_SKEW,
     SK_RULE_WINDOW_TOTALS,
+    SK_RULE_WINDOW_PEERS,
     SK_RULE_WINDOW_RANGES,
     SK_RULE_QUANTILES,
     SK_RULE_VALUE_COUNTS,
     SK_RULE_APPROXIMATE_DISTINCT,
     SK_RULE_DISTINCT_VALUES,
+    SK_RULE_EARLY_AGGREGATE,
+    SK_RULE_WIDE_DIVISION,
     SK_RULE_TOP_BOUND,
     SK_RULE_FILE_STATISTICS,
     SK_RULE_RECURSION_ROUNDS,
@@ -34,6 +38,7 @@ typedef enum {
     /* Rewrites that spare an exchange of the physical plan. */
     SK_RULE_RUNTIME_FILTER,
     SK_RULE_RANGE_SORT,
+    SK_RULE_MANY_GROUPS,
 
     /* Choices inside a later pass, which asks sk_rule_enabled. */
     SK_RULE_SMALL_SIDE_FIRST,
@@ -41,6 +46,8 @@ typedef enum {
     SK_RULE_BALANCE,
     SK_RULE_SKEW,
     SK_RULE_FURTHER_HALVES,
+    SK_RULE_GROUP_BOUND,
+    SK_RULE_LARGE_BUILDS,
     SK_RULE_NARROW_FALLBACK,
 
     SK_RULE_COUNT

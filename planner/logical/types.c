@@ -43,6 +43,11 @@ bool sk_type_is_nested(const char *type) {
            starts_with(type, "UNION") || starts_with(type, "VARIANT");
 }
 
+bool sk_type_equals_exactly(const char *type) {
+    return !sk_type_is_nested(type) && strcmp(type, "FLOAT") != 0 && strcmp(type, "DOUBLE") != 0 &&
+           strcmp(type, "INTERVAL") != 0;
+}
+
 bool sk_type_is_integer(const char *type) {
     const plain_type *plain = find_plain(type);
     return plain != NULL && plain->integer;

@@ -8,6 +8,8 @@
 double sk_type_width(const char *type);
 bool sk_type_is_integer(const char *type);
 bool sk_type_is_nested(const char *type);
+/* Whether nothing can tell equal values apart, as division does 0.0 and -0.0. */
+bool sk_type_equals_exactly(const char *type);
 /* The digits after the point of a DECIMAL, or -1 for any other type. */
 int sk_type_scale(const char *type);
 

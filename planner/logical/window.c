@@ -134,3 +134,22 @@ bool sk_window_is_aggregate(const sk_window *window) {
     return sk_window_reads_frame(window) &&
            !sk_word_among(window->call.name, "first_value last_value nth_value");
 }
+
+/* With no order, every row is a peer of the current one. */
+bool sk_window_spans_partition(const sk_window *window) {
+    bool all_peers = window->order.count == 0 && window->unit != SK_FRAME_ROWS;
+    bool is_blind_to_order = sk_word_among(window->call.name, "count_star count sum avg min max");
+    return sk_window_is_aggregate(window) && window->exclusion == SK_EXCLUDE_NONE && !window->ignore_nulls &&
+           (window->order.count == 0 || is_blind_to_order) &&
+           (window->start.kind == SK_BOUND_FIRST || (window->start.kind == SK_BOUND_CURRENT && all_peers)) &&
+           (window->end.kind == SK_BOUND_LAST || (window->end.kind == SK_BOUND_CURRENT && all_peers));
+}
+
+bool sk_same_order(sk_sort_keys left, sk_sort_keys right) {
+    bool same = left.count == right.count;
+    for (size_t i = 0; same && i < left.count; i++)
+        same = sk_expression_equal(left.items[i].expression, right.items[i].expression) &&
+               left.items[i].descending == right.items[i].descending &&
+               left.items[i].nulls_first == right.items[i].nulls_first;
+    return same;
+}

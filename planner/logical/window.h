@@ -50,5 +50,8 @@ bool sk_window_is_rank(const sk_window *window);
 /* Whether the function is computed from the rows of the frame: an aggregate, first_value and the like. */
 bool sk_window_reads_frame(const sk_window *window);
 bool sk_window_is_aggregate(const sk_window *window);
+/* Whether it is an aggregate that has one value for the whole of a partition. */
+bool sk_window_spans_partition(const sk_window *window);
+bool sk_same_order(sk_sort_keys left, sk_sort_keys right);
 
 #endif

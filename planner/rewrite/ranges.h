@@ -10,5 +10,7 @@
  */
 sk_node *sk_number_ranges(sk_planner *planner, sk_node *input, double rows, sk_sort_keys order,
                           size_t ranges);
+/* For a further column of what that made: the range of a row that had these keys. */
+const sk_expression *sk_range_for(sk_arena *arena, const sk_node *routed, sk_sort_keys order);
 
 #endif

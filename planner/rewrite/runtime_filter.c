@@ -57,6 +57,9 @@ static landing land(const sk_planner *planner, const sk_physical *node, const sk
     landing best = {0};
     landing at = {node, key, 0};
     do {
+        /* The stand-in of a recursion shows only its seed, whose other rows lead to later rounds. */
+        if (at.node->operation->round > 0)
+            break;
         const sk_origin *origin = &at.node->origin;
         if (origin->node != NULL && !origin->provisional && at.node->operation->phase == SK_PHASE_ONLY &&
             sk_tree_provides(origin->node, at.key))

@@ -8,6 +8,7 @@
  */
 #include "planner/cost/estimate.h"
 #include "planner/rewrite/first_rows.h"
+#include "planner/rewrite/group_bound.h"
 #include "planner/rewrite/rewrite.h"
 
 #include <string.h>
@@ -66,6 +67,8 @@ static void visit(sk_planner *planner, sk_node *filter, void *changed) {
     bool few = sk_has_few_groups(planner, node);
     if (numbers ? !few && kept * workers * LEAST_REDUCTION > sk_rows(input) : !few || workers < 2)
         return;
+    if (strcmp(call.call.name, "dense_rank") != 0)
+        input = sk_bound_groups(planner, node, call.order.items[0], count);
     SK_CHILD(node, 0) = !numbers                  ? cut_by_rank(planner, input, call, count)
                         : node->groups.count == 0 ? top_rows(planner, input, call.order, count)
                                                   : sk_first_rows(planner, input, node->groups, call.order,

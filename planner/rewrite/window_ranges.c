@@ -3,15 +3,17 @@
  * ranges of the partition keys and the order, and each range computes the window over its own rows. What a
  * call needs of the other ranges is either a total, which is carried in (window_carry.h), or a few rows at
  * their edges, which are borrowed: `lag`, `lead`, and any function over ROWS BETWEEN 3 PRECEDING AND 2
- * FOLLOWING.
+ * FOLLOWING. A RANGE frame with offsets borrows rows by their values instead (window_reach.h).
  *
  * A window with any other call, such as a running median, stays as it is.
  */
 #include "planner/cost/estimate.h"
 #include "planner/rewrite/first_rows.h"
+#include "planner/rewrite/key_sample.h"
 #include "planner/rewrite/ranges.h"
 #include "planner/rewrite/rewrite.h"
 #include "planner/rewrite/window_carry.h"
+#include "planner/rewrite/window_reach.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -22,6 +24,7 @@ typedef struct {
     sk_window window;
     sk_attribute output;
     int64_t reach; /* how many rows it reads on either side, or -1 if it is carried */
+    bool by_value; /* its frame is a distance in the key, and `reach` is 0 */
     bool done;
 } call;
 typedef SK_LIST(call *) calls;
@@ -50,13 +53,9 @@ static bool tells_ties_apart(const sk_window *window) {
     return sk_window_reads_frame(window) ? window->unit == SK_FRAME_ROWS : !sk_window_is_rank(window);
 }
 
-static bool same_order(sk_sort_keys left, sk_sort_keys right) {
-    bool same = left.count == right.count;
-    for (size_t i = 0; same && i < left.count; i++)
-        same = sk_expression_equal(left.items[i].expression, right.items[i].expression) &&
-               left.items[i].descending == right.items[i].descending &&
-               left.items[i].nulls_first == right.items[i].nulls_first;
-    return same;
+bool sk_can_spread_call(const sk_window *window) {
+    return window->order.count > 0 &&
+           (reach_of(window) >= 0 || sk_can_carry(window) || sk_reaches_by_value(window));
 }
 
 /* ---- Borrowing ---- */
@@ -151,11 +150,16 @@ static sk_node *spread(sk_planner *planner, const sk_node *node, sk_node *input,
         SK_PUSH(arena, groups, *key);
 
     int64_t reach = 0;
-    SK_EACH (each, batch)
+    sk_windows windows = {0};
+    SK_EACH (each, batch) {
         reach = SK_MAX(reach, (*each)->reach);
+        SK_PUSH(arena, windows, &(*each)->window);
+    }
     sk_carrier carrier = {planner};
-    if (reach > 0) {
-        routed = with_borrowed_rows(planner, routed, groups, break_ties(arena, batch), reach, ranges);
+    if (reach > 0 || batch.items[0]->by_value) {
+        routed = reach > 0
+                     ? with_borrowed_rows(planner, routed, groups, break_ties(arena, batch), reach, ranges)
+                     : sk_with_neighbours(planner, routed, order, windows, ranges);
         carrier.own = sk_output_reference(arena, routed, routed->outputs.count - 1);
     }
     carrier.local = sk_partitioned(planner, routed, groups);
@@ -183,9 +187,10 @@ static calls next_batch(sk_arena *arena, calls all) {
     SK_EACH (each, all)
         borrows |= (*each)->reach > 0;
     SK_EACH (each, all) {
-        const sk_window *first = &(batch.count > 0 ? batch.items[0] : *each)->window;
-        if (!(*each)->done && same_order(first->order, (*each)->window.order) &&
-            !(borrows && sk_window_is_rank(first) != sk_window_is_rank(&(*each)->window))) {
+        const call *first = batch.count > 0 ? batch.items[0] : *each;
+        if (!(*each)->done && sk_same_order(first->window.order, (*each)->window.order) &&
+            first->by_value == (*each)->by_value &&
+            !(borrows && sk_window_is_rank(&first->window) != sk_window_is_rank(&(*each)->window))) {
             (*each)->done = true;
             SK_PUSH(arena, batch, *each);
         }
@@ -195,7 +200,8 @@ static calls next_batch(sk_arena *arena, calls all) {
 
 static void visit(sk_planner *planner, sk_node *node, void *changed) {
     sk_arena *arena = planner->arena;
-    if (node->kind != SK_NODE_WINDOW || !sk_is_worth_spreading(planner, node) || sk_is_sorted(node))
+    if (node->kind != SK_NODE_WINDOW || !sk_is_worth_spreading(planner, node) || sk_is_sorted(node) ||
+        sk_awaits_sample(node))
         return;
     sk_node *input = SK_CHILD(node, 0);
     double workers = (double)sk_workers_count(planner->usable);
@@ -205,8 +211,9 @@ static void visit(sk_planner *planner, sk_node *node, void *changed) {
         call *each = SK_NEW(arena, call);
         *each = (call){sk_window_of(arena, node->expressions.items[i]),
                        node->outputs.items[input->outputs.count + i]};
-        each->reach = reach_of(&each->window);
-        if (each->window.order.count == 0 || (each->reach < 0 && !sk_can_carry(&each->window)) ||
+        each->by_value = sk_reaches_by_value(&each->window);
+        each->reach = each->by_value ? 0 : reach_of(&each->window);
+        if (!sk_can_spread_call(&each->window) ||
             workers * workers * (double)each->reach > SK_MAX(sk_rows(node), FEW_BORROWED_ROWS))
             return;
         SK_PUSH(arena, all, each);

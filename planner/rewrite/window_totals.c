@@ -8,32 +8,25 @@
  */
 #include "planner/cost/estimate.h"
 #include "planner/logical/compose.h"
+#include "planner/rewrite/key_sample.h"
 #include "planner/rewrite/rewrite.h"
-
-/* With no order, every row is a peer of the current one. */
-static bool spans_partition(const sk_window *window) {
-    bool all_peers = window->order.count == 0 && window->unit != SK_FRAME_ROWS;
-    bool is_blind_to_order = sk_word_among(window->call.name, "count_star count sum avg min max");
-    return sk_window_is_aggregate(window) && window->exclusion == SK_EXCLUDE_NONE && !window->ignore_nulls &&
-           (window->order.count == 0 || is_blind_to_order) &&
-           (window->start.kind == SK_BOUND_FIRST || (window->start.kind == SK_BOUND_CURRENT && all_peers)) &&
-           (window->end.kind == SK_BOUND_LAST || (window->end.kind == SK_BOUND_CURRENT && all_peers));
-}
 
 static void visit(sk_planner *planner, sk_node *node, void *changed) {
     if (node->kind != SK_NODE_WINDOW || !sk_is_worth_spreading(planner, node) || sk_is_sorted(node) ||
-        !sk_has_few_groups(planner, node))
+        sk_awaits_sample(node) || !sk_has_few_groups(planner, node))
         return;
     sk_node *input = SK_CHILD(node, 0);
     sk_node *totals = sk_group(planner, input, node->groups);
     sk_node *rest = sk_partitioned(planner, input, node->groups);
     totals->derived = rest->derived = false;
+    rest->few_groups = node->few_groups;
     sk_expressions values = {0};
     SK_EACH (call, node->expressions) {
         sk_window window = sk_window_of(planner->arena, *call);
         SK_PUSH(planner->arena, values,
-                spans_partition(&window) ? sk_add_aggregate(planner, totals, window.call, window.type)
-                                         : sk_add_window(planner, rest, window));
+                sk_window_spans_partition(&window)
+                    ? sk_add_aggregate(planner, totals, window.call, window.type)
+                    : sk_add_window(planner, rest, window));
     }
     if (totals->aggregates.count == 0)
         return;

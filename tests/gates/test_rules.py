@@ -25,6 +25,13 @@ WINDOWS = [
     f"list(s) over ({UNIQUE} rows between 1 following and 3 following)",
     f"sum(a) over (partition by g {UNIQUE}), lag(a, 2) over (partition by g {UNIQUE})",
     "dense_rank() over (partition by g order by a)",
+    "sum(n) over (order by a range between 3 preceding and 1 following), rank() over (order by a)",
+    "median(a) over (order by f desc nulls first range between 500 preceding and 100 preceding exclude ties)",
+    "count(*) over (partition by g order by n range between 2.5 following and 40 following), "
+    "max(id) over (partition by g order by n range 1 preceding)",
+    "sum(a) over (order by timestamp '2024-01-01' + to_hours(id) range interval 1 month preceding)",
+    "min(f) over (order by date '2024-01-01' + small desc range between interval 1 month preceding and current row)",
+    "count(*) over (order by (small + 31)::tinyint range 20::tinyint preceding)",
 ]
 AGGREGATES = {
     "quantiles": [
@@ -43,6 +50,8 @@ AGGREGATES = {
 }
 CLIMB = """select depth, count(*), sum(id) from (with recursive r as (select id, 0 as depth from t where {}
            union all select t.id, depth + 1 from t join r on {}) from r) group by all"""
+REACH = """from (with recursive r as (select id // 2 as id, g from t where {}
+           union select t.id, t.g from t join r on {}) from r)"""
 CASES = [
     *(("window_ranges", f"select id, {calls} from t") for calls in WINDOWS),
     *((rule, sql) for rule, lists in AGGREGATES.items() for calls in lists
@@ -53,6 +62,8 @@ CASES = [
     ("window_totals", "select id, a / sum(a) over (), count(*) over (partition by g), median(n) over () from t"),
     ("recursion_rounds", CLIMB.format("id = 1", "t.id // 3 = r.id")),
     ("recursion_rounds", CLIMB.format("id < 2", "t.id = r.id + 70")),
+    ("recursion_rounds", REACH.format("id = 1", "t.id // 3 = r.id or t.id = r.id // 2")),
+    ("recursion_rounds", REACH.format("id < 9", "t.id = (r.id + 70) % 3000")),
     ("top_per_group", "select * from t qualify row_number() over (partition by g order by f desc, id) <= 3"),
     ("top_per_group", "select id from t qualify 3 > row_number() over (order by s nulls first, id)"),
     ("top_per_group", "select id from t qualify dense_rank() over (partition by g order by a) = 2"),
@@ -63,6 +74,7 @@ CASES = [
 def cluster(tmp_path_factory):
     data = Dataset.create(tmp_path_factory.mktemp("rules"), workers=3)
     data.add("t", ROWS, "uneven")
+    data.add("d", "select nullif(i % 6, 1)::int as k, 'n' || i % 4 as name, i as w from range(9) r(i)", "replicated")
     with Cluster(data, worker_flags=["--threads", 2]) as cluster:
         yield cluster
 
@@ -79,6 +91,63 @@ def test_a_rule_changes_the_plan_and_not_the_answer(cluster, rule, sql):
     assert not cluster.check(sql).trivial
     cluster.check(sql, adaptive="off", join_strategy="shuffle", partitions=5)
     assert shape() != shape(disabled_rules=rule)
+
+
+PEERS = [
+    "rank() over w, dense_rank() over w, percent_rank() over w, cume_dist() over w from t window w as (order by a)",
+    "sum(n) over w, avg(micros) over w, count(f) filter (id > 9) over w, max(s) over w "
+    "from t window w as (order by small desc groups between 3 preceding and 1 preceding)",
+    "count(*) over (partition by g order by a // 9 range between 1 following and 2 following) from t",
+    "avg(f) over (order by a nulls first range between 5 preceding and current row exclude group) from t",
+]
+HOT = "partition by if(id % 5 > 0, {}, id // 20)"
+EARLY = [
+    "select d.name, count(*), sum(t.n), avg(t.micros), min(t.s), max(d.w) from t join d on t.g = d.k group by all",
+    "select d.name, count(t.a), sum(t.f) filter (t.a > 0) from d left join t on t.g = d.k group by all",
+    "select d.w, t.g, count(*), max(d.name) from t left join d on t.g = d.k and t.g < d.w group by all",
+    "select count(t.id), avg(t.small) from t full join d on t.g = d.k",
+]
+COSTED = [
+    *(("window_peers", f"select id, {calls}") for calls in PEERS),
+    *(("early_aggregate", sql) for sql in EARLY),
+    ("window_skew", f"select id, sum(a) over w, lag(s) over w from t window w as ({HOT.format(7)} {UNIQUE})"),
+    ("window_skew", f"select id, rank() over ({HOT.format('null')}, id % 10 = 0 order by n) from t"),
+    ("group_bound", "select * from t qualify row_number() over (partition by g order by f desc nulls first, id) <= 3"),
+    ("group_bound", "select id from t qualify rank() over (partition by g order by n) <= 5"),
+    ("many_groups", "select id // 2 + a, count(distinct s), sum(n) from t group by all"),
+]
+
+
+@pytest.mark.parametrize("rule, sql", [
+    pytest.param(rule, sql, id=f"{rule} {number}", marks=pytest.mark.full if number % 4 else pytest.mark.sanitize)
+    for number, (rule, sql) in enumerate(COSTED)
+])
+def test_a_rule_that_goes_by_costs_changes_the_plan_and_not_the_answer(cluster, rule, sql):
+    def shape(**settings):
+        plan = cluster.explain(sql, analyze=True, small_query_rows=10, **settings)
+        return [fragment["operators"] for fragment in plan["fragments"]]
+
+    assert not cluster.check(sql, small_query_rows=10).trivial
+    cluster.check(sql, small_query_rows=10, adaptive="off")
+    assert shape() != shape(disabled_rules=rule)
+
+
+def test_an_argument_that_fails_on_rows_which_a_join_drops_stays_above_it(cluster):
+    cluster.check("select name, sum(if(g = 0, s, '1')::int) from t join (select k + 1 as k, name from d) on g = k "
+                  "group by all", small_query_rows=10)
+
+
+def test_wide_integers_are_divided_as_duckdb_does(cluster):
+    wide = "(a::hugeint * micros * micros * 1000000)"
+    cluster.check(f"select id, {wide} % 7, {wide} // 9223372036854775807, {wide} // 1, {wide} % 0, "
+                  "a::hugeint // -3 from t")
+
+
+def test_a_join_above_a_recursion_does_not_filter_its_rounds(cluster):
+    sql = """with recursive r as (select id from t where id < 900
+             union all select t.id from t join r on t.id = r.id + 900)
+             select id, count(*) from (select id, count(*) from r group by id) join d on id = w + 2000 group by id"""
+    assert cluster.check(sql).rows
 
 
 @pytest.mark.full

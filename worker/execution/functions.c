@@ -67,6 +67,32 @@ static void bucket(duckdb_function_info info, duckdb_data_chunk chunk, duckdb_ve
     }
 }
 
+static inline void divide(duckdb_data_chunk chunk, duckdb_vector result, bool wants_remainder) {
+    const duckdb_hugeint *dividends = values_of(chunk, 0);
+    const int64_t *divisors = values_of(chunk, 1);
+    duckdb_hugeint *results = duckdb_vector_get_data(result);
+    const uint64_t *validity = pass_nulls(chunk, result);
+    for (idx_t row = 0, rows = duckdb_data_chunk_get_size(chunk); row < rows; row++) {
+        if (!is_valid(validity, row))
+            continue;
+        __int128 dividend = (__int128)((unsigned __int128)dividends[row].upper << 64 | dividends[row].lower);
+        __int128 divisor = SK_MAX(divisors[row], 1);
+        unsigned __int128 bits =
+            (unsigned __int128)(wants_remainder ? dividend % divisor : dividend / divisor);
+        results[row] = (duckdb_hugeint){(uint64_t)bits, (int64_t)(bits >> 64)};
+    }
+}
+
+static void wide_quotient(duckdb_function_info info, duckdb_data_chunk chunk, duckdb_vector result) {
+    (void)info;
+    divide(chunk, result, false);
+}
+
+static void wide_remainder(duckdb_function_info info, duckdb_data_chunk chunk, duckdb_vector result) {
+    (void)info;
+    divide(chunk, result, true);
+}
+
 static const char *bytes_of(const duckdb_string_t *string) {
     return string->value.inlined.length <= sizeof string->value.inlined.inlined
                ? string->value.inlined.inlined
@@ -179,6 +205,8 @@ static const struct signature {
 } signatures[] = {
     {"skein_mean", DUCKDB_TYPE_DOUBLE, {DUCKDB_TYPE_ANY, DUCKDB_TYPE_BIGINT, DUCKDB_TYPE_BOOLEAN}, mean},
     {"skein_bucket", DUCKDB_TYPE_INTEGER, {DUCKDB_TYPE_DOUBLE}, bucket},
+    {"skein_quotient", DUCKDB_TYPE_HUGEINT, {DUCKDB_TYPE_HUGEINT, DUCKDB_TYPE_BIGINT}, wide_quotient},
+    {"skein_remainder", DUCKDB_TYPE_HUGEINT, {DUCKDB_TYPE_HUGEINT, DUCKDB_TYPE_BIGINT}, wide_remainder},
     {"skein_range_of", DUCKDB_TYPE_UBIGINT, {DUCKDB_TYPE_LIST, DUCKDB_TYPE_BLOB}, range_of},
     {"skein_moments", DUCKDB_TYPE_ARRAY, {DUCKDB_TYPE_DOUBLE, DUCKDB_TYPE_DOUBLE}, .update = add_pairs},
     {"skein_merge_moments", DUCKDB_TYPE_ARRAY, {DUCKDB_TYPE_ARRAY}, .update = add_moments},

@@ -19,7 +19,7 @@ AGGREGATES: list[tuple[str, tuple[str, ...], str]] = [
     ("count(*)", (), "int"), ("count({})", (), "int"), ("count(distinct {})", (), "int"),
     ("min({})", (), ""), ("max({})", (), ""), ("sum({})", NUMERIC, ""), ("sum({})", NUMERIC, ""),
     ("sum(distinct {})", NUMERIC, ""), ("bool_or({})", ("bool",), ""), ("bit_xor({})", ("int",), ""),
-    ("quantile_disc({}, 0.25)", NUMERIC, ""),
+    ("quantile_disc({}, 0.25)", NUMERIC, ""), ("sum({}) % 7", ("int",), ""), ("sum({}) // 3", ("int",), ""),
     ("approx_count_distinct({})", ("int", "text", "date"), "int"), ("arg_max({0}, {0})", ("int", "text", "date"), ""),
     ("cardinality(histogram({}))", ("int", "text"), "int"), ("count_if({})", ("bool",), "int"),
     ("string_agg(distinct left({0}, 2) order by left({0}, 2))", ("text",), ""),
@@ -69,7 +69,7 @@ class Query:
         self._operators: dict[Callable[[int], Relation], float] = {
             self.join: 7, self.aggregate: 3.5, self.set_operation: 4.5, self.filter: 2, self.subquery: 3.5,
             self.window: 2, self.distinct: 1, self.top: 1, self.with_clause: 1, self.unnest: 0.4, self.asof: 0.4,
-            self.lateral: 0.4, self.recursion: 0.3,
+            self.join_totals: 0.6, self.moving_window: 0.6, self.ranked: 0.4, self.lateral: 0.4, self.recursion: 0.3,
         }
         depth = self.random.choice([1, 2, 2, 3, 3, 4])
         for _ in range(self.random.choice([0, 0, 1, 1, 2])):
@@ -249,8 +249,11 @@ class Query:
     def aggregate_call(self, source: Expressions, windowed: bool = False) -> Value:
         argument = source.any()
         forms = [(form, gives) for form, takes, gives in AGGREGATES if not takes or argument.kind in takes]
-        form, gives = self.random.choice([pair for pair in forms if not (windowed and "order" in pair[0])])
+        plain = [pair for pair in forms if pair[0].endswith(")")]
         keep = f" filter ({source.predicate()})" if self.chance(0.12) else ""
+        form, gives = self.random.choice([
+            pair for pair in (plain if windowed or keep else forms) if not (windowed and "order" in pair[0])
+        ])
         return Value(form.format(argument.sql) + keep, gives or argument.kind)
 
     def aggregate(self, depth: int, inexact: bool = False) -> Relation:
@@ -296,6 +299,42 @@ class Query:
         if calls[0].kind == "int" and self.chance(0.25):
             return self.select(self.some(source) + calls[1:], f"{rest} qualify {calls[0].sql} <= 2", source.rows)
         return self.select(self.some(source) + calls, rest, source.rows)
+
+    def large_table(self) -> Source:
+        return Source(self.random, self.random.choice(self.tables[-2:]), self.name("x"))
+
+    def join_totals(self, depth: int) -> Relation:
+        """Aggregates of a large table's bare columns, by those of what it is joined to."""
+        facts, other = self.large_table(), self.source(min(depth, 1), 40)
+        kind = self.random.choice(["inner", "inner", "left", "right", "full"])
+        keys = self.random.sample(other.columns, self.random.randint(0, 1))
+        forms = ["count(*)", "count({})", "sum({})", "min({})", "max({})", "count(distinct {})"]
+        calls = [Value(form.format(self.random.choice([facts, facts, facts, other]).of("int", 0)), "int")
+                 for form in self.random.sample(forms, 2)]
+        rest = f"from {facts.sql} {kind} join {other.sql} on {facts.of('int', 0)} = {other.of('int', 0)} group by all"
+        return self.select(keys + calls, rest, 40)
+
+    def moving_window(self, depth: int) -> Relation:
+        """A RANGE frame with offsets. Its partitions may be one large one among many."""
+        source = self.source(depth, 1500)
+        if not any(column.kind == "int" for column in source.columns):
+            return self.select(self.some(source), f"from {source.sql}", source.rows)
+        key = source.of("int", 0)
+        partition = self.random.choice(["", "", f"partition by {key} % 2", f"partition by if({key} % 5 = 0, {key}, 1)"])
+        bounds = ["9 preceding", "2 preceding", "current row", "1 following", "30 following"]
+        start, end = (bounds[index] for index in sorted(self.random.sample(range(len(bounds)), 2)))
+        order = self.ordering([source.of("int", 0)])
+        call = self.aggregate_call(source, windowed=True)
+        window = f"{call.sql} over ({partition} order by {order} range between {start} and {end})"
+        return self.select([*self.some(source), Value(window, call.kind)], f"from {source.sql}", source.rows)
+
+    def ranked(self, depth: int) -> Relation:
+        """The first rows of a large table's groups."""
+        source = self.large_table()
+        order = self.ordering([source.of("int", 0)]) + ", " + self.ordering([column.sql for column in source.columns])
+        function = self.random.choice(["row_number", "rank"])
+        rank = f"{function}() over (partition by {source.of('bool')} order by {order})"
+        return self.select(self.some(source), f"from {source.sql} qualify {rank} <= {self.random.randint(1, 2)}", 6)
 
     def set_operation(self, depth: int) -> Relation:
         operator = self.random.choice(SET_OPERATORS)

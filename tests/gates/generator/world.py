@@ -25,7 +25,7 @@ SETTINGS: dict[str, list[object]] = {
     "cte_mode": ["auto", "colocated", "colocated", "exchange", "inline"],
     "adaptive": ["on", "off"],
     "broadcast_threshold": ["1kB", "1kB", "8kB", "32MB"],
-    "small_query_rows": [*[0] * 8, 200, 1000000],
+    "small_query_rows": [*[0] * 7, 1, 1, 5, 200, 1000000],
     "collect_distinct_counts": ["on", "on", "on", "off"],
     "runtime_filters": ["on", "on", "on", "off"],
     "aligned_scans": ["on", "on", "on", "off"],
