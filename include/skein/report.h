@@ -63,7 +63,8 @@ enum {
     SK_RANGE_ROWS,
     SK_RANGE_BYTES,
     /* Optional. For each column of the shape, null or [least, greatest, has_nulls], perhaps with about how
-     * many distinct values there are as a fourth item; then the first two may be null. */
+     * many distinct values there are as a fourth item; then the first two may be null. If they are
+     * strings, they are a `span` of sk_bounds. */
     SK_RANGE_BOUNDS,
 };
 

@@ -20,6 +20,12 @@ typedef struct {
     int64_t least;
     int64_t greatest;
     uint32_t distinct; /* a hint, for a column of any type and even if the rest is not known; or 0 */
+    /*
+     * NULL, or for a column of another type two strings, one after the other. A decimal lies between them. A
+     * string, or the text of a timestamp in UTC, is at least the first, and its beginning is at most the
+     * second.
+     */
+    const char *span;
 } sk_bounds;
 
 /* A Parquet row group, a whole text file, or a block range of a PostgreSQL table. */

@@ -161,13 +161,15 @@ static const sk_expression *import_zoned_time(stored_value stored) {
     return cast_text(stored.importer, stored.type, text, false);
 }
 
-/* What a source filters by: ISO text in UTC. NULL for other units than microseconds, and for distant years.
- */
+/* What a source filters by: ISO text in UTC. NULL for distant years, and unless it is whole microseconds. */
 static const char *timestamp_literal(stored_value stored, int64_t ticks) {
     const int64_t year_1 = INT64_C(-62135596800000000);
     const int64_t year_10000 = INT64_C(253402300800000000);
     bool zoned = strcmp(stored.type, "TIMESTAMP WITH TIME ZONE") == 0;
-    if ((!zoned && strcmp(stored.type, "TIMESTAMP") != 0) || ticks < year_1 || ticks >= year_10000)
+    bool nanoseconds = strcmp(stored.type, "TIMESTAMP_NS") == 0 && ticks % 1000 == 0;
+    ticks /= nanoseconds ? 1000 : 1;
+    if ((!zoned && !nanoseconds && strcmp(stored.type, "TIMESTAMP") != 0) || ticks < year_1 ||
+        ticks >= year_10000)
         return NULL;
     duckdb_timestamp_struct at = duckdb_from_timestamp((duckdb_timestamp){ticks});
     return sk_arena_format(stored.importer->arena, "%04d-%02d-%02d %02d:%02d:%02d.%06d%s", at.date.year,

@@ -3,6 +3,7 @@
 #include "planner/logical/tree.h"
 #include "planner/logical/types.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 /* Which outcomes of a comparison pass. */
@@ -38,6 +39,19 @@ static sk_scan_condition read_comparison(const sk_node *scan, const sk_expressio
     return (sk_scan_condition){operation, table_column(scan, column), constant->literal};
 }
 
+/* The strings that begin with 'abc' are at least that, and below 'abd'. */
+static void read_prefix(sk_arena *arena, const sk_node *scan, const sk_expression *const *operands,
+                        sk_scan_condition *all) {
+    sk_scan_condition from = read_comparison(scan, operands[0], ">=", operands[1]);
+    if (from.literal == NULL || from.literal[0] == '\0' || strcmp(operands[0]->type, "VARCHAR") != 0)
+        return;
+    SK_PUSH(arena, all->parts, from);
+    char *past = sk_arena_text(arena, from.literal);
+    unsigned char *last = (unsigned char *)strchr(past, '\0') - 1;
+    if ((*last)++ < '~')
+        SK_PUSH(arena, all->parts, (sk_scan_condition){"<", from.column, past});
+}
+
 static sk_scan_condition read_condition(sk_arena *arena, const sk_node *scan,
                                         const sk_expression *predicate) {
     const sk_expression **operands = predicate->arguments.items;
@@ -50,6 +64,9 @@ static sk_scan_condition read_condition(sk_arena *arena, const sk_node *scan,
     } else if (sk_is_call(predicate, "between") && predicate->arguments.count == 3) {
         SK_PUSH(arena, read.parts, read_comparison(scan, operands[0], ">=", operands[1]));
         SK_PUSH(arena, read.parts, read_comparison(scan, operands[0], "<=", operands[2]));
+    } else if ((sk_is_call(predicate, "prefix") || sk_is_call(predicate, "starts_with")) &&
+               predicate->arguments.count == 2) {
+        read_prefix(arena, scan, operands, &read);
     } else if (sk_is_call(predicate, "in")) {
         for (size_t i = 1; i < predicate->arguments.count; i++)
             SK_PUSH(arena, read.parts, read_comparison(scan, operands[0], "=", operands[i]));
@@ -73,6 +90,17 @@ static void collect_filters(sk_arena *arena, const sk_scan_condition *condition,
             collect_filters(arena, part, filters);
 }
 
+/* Decimals are compared as doubles, so those that look equal may lie either way. */
+static bool span_may_pass(const char *span, const char *type, const comparison *test, const char *literal) {
+    const char *greatest = strchr(span, '\0') + 1;
+    bool numeric = sk_type_scale(type) >= 0;
+    int from_least = !numeric ? strcmp(literal, span) : strtod(literal, NULL) >= strtod(span, NULL) ? 1 : -1;
+    bool reached = numeric ? strtod(literal, NULL) <= strtod(greatest, NULL)
+                           : strncmp(literal, greatest, strlen(greatest)) <= 0;
+    return (test->below && from_least > 0) || (test->above && reached) ||
+           (test->equal && from_least >= 0 && reached);
+}
+
 static bool filter_may_pass(const sk_table *table, const sk_split *split, const sk_scan_condition *filter) {
     const comparison *test = find_comparison(filter->operation);
     const char *type = table->columns.items[filter->column].type;
@@ -82,6 +110,8 @@ static bool filter_may_pass(const sk_table *table, const sk_split *split, const 
         return order < 0 ? test->below : order > 0 ? test->above : test->equal;
     }
     sk_bounds bounds = split->bounds == NULL ? (sk_bounds){0} : split->bounds[filter->column];
+    if (bounds.span != NULL)
+        return span_may_pass(bounds.span, type, test, filter->literal);
     int64_t value;
     if (sk_ordinal_parse(type, constant, &value))
         bounds = (sk_bounds){.known = true, .least = value, .greatest = value};

@@ -50,12 +50,24 @@ static uint64_t number_at(const json_t *list, size_t index) {
     return (uint64_t)json_integer_value(json_array_get(list, index));
 }
 
+static const char *pack_span(sk_packer *packer, const json_t *entry) {
+    const char *least = json_string_value(json_array_get(entry, 0));
+    const char *greatest = json_string_value(json_array_get(entry, 1));
+    char *span = least && greatest ? sk_pack(packer, NULL, strlen(least) + strlen(greatest) + 2) : NULL;
+    if (span)
+        memcpy(stpcpy(span, least) + 1, greatest, strlen(greatest) + 1);
+    return span;
+}
+
 static sk_file_range pack_range(sk_packer *packer, const json_t *reported) {
-    sk_file_range range = {number_at(reported, SK_RANGE_FIRST), number_at(reported, SK_RANGE_LENGTH),
-                           number_at(reported, SK_RANGE_ROWS), number_at(reported, SK_RANGE_BYTES),
-                           sk_pack(packer, NULL, 0)};
     size_t column;
+    size_t count = 0;
     const json_t *entry;
+    json_array_foreach (json_array_get(reported, SK_RANGE_BOUNDS), column, entry)
+        count += json_array_size(entry) >= 3;
+    sk_column_bounds *packed = sk_pack(packer, NULL, count * sizeof *packed);
+    sk_file_range range = {number_at(reported, SK_RANGE_FIRST), number_at(reported, SK_RANGE_LENGTH),
+                           number_at(reported, SK_RANGE_ROWS), number_at(reported, SK_RANGE_BYTES), packed};
     json_array_foreach (json_array_get(reported, SK_RANGE_BOUNDS), column, entry) {
         if (json_array_size(entry) < 3)
             continue;
@@ -64,8 +76,10 @@ static sk_file_range pack_range(sk_packer *packer, const json_t *reported) {
                                    (int64_t)number_at(entry, 0),
                                    (int64_t)number_at(entry, 1),
                                    (uint32_t)number_at(entry, 3),
-                                   json_is_integer(json_array_get(entry, 0))};
-        sk_pack(packer, &bounds, sizeof bounds);
+                                   json_is_integer(json_array_get(entry, 0)),
+                                   pack_span(packer, entry)};
+        if (packed)
+            packed[range.bound_count] = bounds;
         range.bound_count++;
     }
     return range;
@@ -136,9 +150,11 @@ static json_t *print_range(const sk_file_range *range) {
          bounds++) {
         while (json_array_size(columns) < bounds->column)
             json_array_append_new(columns, json_null());
-        json_t *entry = bounds->known ? json_pack("[IIb]", (json_int_t)bounds->least,
-                                                  (json_int_t)bounds->greatest, bounds->has_nulls)
-                                      : json_pack("[nnb]", bounds->has_nulls);
+        json_t *entry = bounds->known  ? json_pack("[IIb]", (json_int_t)bounds->least,
+                                                   (json_int_t)bounds->greatest, bounds->has_nulls)
+                        : bounds->span ? json_pack("[ssb]", bounds->span, strchr(bounds->span, '\0') + 1,
+                                                   bounds->has_nulls)
+                                       : json_pack("[nnb]", bounds->has_nulls);
         if (bounds->distinct > 0)
             json_array_append_new(entry, json_integer(bounds->distinct));
         json_array_append_new(columns, entry);

@@ -24,6 +24,7 @@ typedef struct {
     int64_t greatest;
     uint32_t distinct; /* or 0 */
     bool known;        /* the least and the greatest are */
+    const char *span;  /* see sk_bounds */
 } sk_column_bounds;
 
 /* What becomes a split. */

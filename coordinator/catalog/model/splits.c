@@ -115,11 +115,17 @@ static int compare_columns(const void *position, const void *bounds) {
     return compare_numbers(position, &((const sk_column_bounds *)bounds)->column);
 }
 
-static sk_bounds bound_stored(const sk_file_range *range, uint32_t position, bool bounded) {
+static sk_bounds bound_stored(const sk_file_range *range, const sk_column_source *source) {
+    uint32_t position = (uint32_t)source->position;
+    bool bounded = source->bounded;
     const sk_column_bounds *found =
         bsearch(&position, range->bounds, range->bound_count, sizeof *found, compare_columns);
-    return found ? (sk_bounds){found->known && bounded, found->has_nulls || !bounded, found->least,
-                               found->greatest, found->distinct}
+    return found ? (sk_bounds){found->known && bounded,
+                               found->has_nulls || !bounded,
+                               found->least,
+                               found->greatest,
+                               found->distinct,
+                               source->spanned ? found->span : NULL}
                  : (sk_bounds){.has_nulls = true};
 }
 
@@ -139,7 +145,7 @@ static sk_split sketch_split(lister *self, sk_split split, const sk_file_range *
         else if (source->folder)
             self->bounds[i] = bound_constant(self->constants[i], columns.items[i].type);
         else
-            self->bounds[i] = bound_stored(range, (uint32_t)source->position, source->bounded);
+            self->bounds[i] = bound_stored(range, source);
     }
     return split;
 }

@@ -215,7 +215,8 @@ static sk_shape_mapping map_shape(sk_arena *arena, sk_schema_columns columns, co
                                             : sk_kind_is_integer(column->type->kind) ||
                                                   column->type->kind == SK_KIND_DATE,
                                         source->folder ? sk_arena_text(arena, source->name) : NULL,
-                                        column->type->kind == SK_KIND_VARCHAR ? column->stored_name : NULL};
+                                        column->type->kind == SK_KIND_VARCHAR ? column->stored_name : NULL,
+                                        source->stored == column->type && !source->folder};
         if (source->loose || source->stored != column->type || strcmp(source->name, column->name) != 0)
             json_object_set_new(differs, column->name,
                                 json_pack("{ss ss ss* so*}", "name", source->name, "type",

@@ -20,6 +20,7 @@ typedef struct {
     bool bounded;          /* the files' bounds are in the unit of the table's column */
     const char *folder;    /* NULL, or the key of its value in a file's `values` */
     const char *partition; /* the same for text that the file holds too, if the table is partitioned by it */
+    bool spanned;          /* the files' spans are of values that the table's column has unchanged */
 } sk_column_source;
 
 typedef struct {

@@ -2,6 +2,7 @@
 
 #include "skein/workarounds.h"
 
+#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -24,7 +25,8 @@ static const char chunks_query[] =
     "date_diff('day', DATE '1970-01-01', TRY_CAST(stats_max_value AS DATE))), "
     "if(type = 'INT64', epoch_us(TRY_CAST(stats_min_value AS TIMESTAMP)), NULL), "
     "if(type = 'INT64', epoch_us(TRY_CAST(stats_max_value AS TIMESTAMP)), NULL), "
-    "stats_distinct_count, data_page_offset - nullif(dictionary_page_offset, 0) "
+    "stats_distinct_count, data_page_offset - nullif(dictionary_page_offset, 0), "
+    "left(stats_min_value, 64), left(stats_max_value, 64) "
     "FROM parquet_metadata(%s) ORDER BY file_name, row_group_id, column_id)";
 
 enum {
@@ -42,10 +44,13 @@ enum {
     CHUNK_LATEST,
     CHUNK_DISTINCT,
     CHUNK_DICTIONARY_BYTES,
+    CHUNK_LEAST_TEXT,
+    CHUNK_GREATEST_TEXT,
 };
 
 enum {
     PAGE_HEADER_BYTES = 12,
+    TELLING_BYTES = 8,                /* of a string's bounds, after those that the two share */
     SMALL_DICTIONARY_BYTES = 64 << 10 /* no writer has given up its dictionary by then */
 };
 
@@ -162,6 +167,40 @@ static json_int_t distinct_values(const char *const *chunk) {
     return bytes > 0 && bytes < SMALL_DICTIONARY_BYTES ? SK_MAX((bytes - PAGE_HEADER_BYTES) / 4, 1) : 0;
 }
 
+/* DuckDB escapes a statistic that is not UTF-8, so only what comes before a backslash is sure to be its own.
+ */
+static json_t *string_bound(const char *text, size_t shared) {
+    size_t size = SK_MIN(strcspn(text, "\\"), shared + TELLING_BYTES);
+    while (size > 0 && (text[size] & 0xc0) == 0x80)
+        size--;
+    return json_stringn(text, size);
+}
+
+/* To the second. Text sorts as time does in UTC, and in the years that have four digits. */
+static json_t *timestamp_bound(const char *text, sk_type_kind kind) {
+    bool plain =
+        fnmatch("[0-9][0-9][0-9][0-9]-[01][0-9]-[0-3][0-9] [0-2][0-9]:[0-5][0-9]:[0-5][0-9]*", text, 0) == 0;
+    return plain && (kind != SK_KIND_TIMESTAMP_TZ || fnmatch("*+00", text, 0) == 0)
+               ? json_stringn(text, strlen("1970-01-01 00:00:00"))
+               : NULL;
+}
+
+/* One end of the chunk's span, or NULL. */
+static json_t *span_bound(const char *const *chunk, sk_type_kind kind, int end) {
+    const char *const *texts = &chunk[CHUNK_LEAST_TEXT];
+    size_t shared = 0;
+    if (!texts[0] || !texts[1])
+        return NULL;
+    if (kind == SK_KIND_DECIMAL)
+        return strtod(texts[0], NULL) <= strtod(texts[1], NULL) ? json_string(texts[end]) : NULL;
+    if (kind == SK_KIND_TIMESTAMP_TZ || kind == SK_KIND_TIMESTAMP_NS)
+        return chunk[CHUNK_EARLIEST] && chunk[CHUNK_LATEST] ? timestamp_bound(texts[end], kind) : NULL;
+    while (texts[0][shared] && texts[0][shared] == texts[1][shared])
+        shared++;
+    return kind == SK_KIND_VARCHAR && strcmp(texts[0], texts[1]) <= 0 ? string_bound(texts[end], shared)
+                                                                      : NULL;
+}
+
 static json_t *bounds_of(const char *const *chunk, sk_type_kind kind) {
     const char *const *ends = &chunk[kind == SK_KIND_TIMESTAMP ? CHUNK_EARLIEST : CHUNK_LEAST];
     bool has_nulls = !chunk[CHUNK_NULLS] || number(chunk[CHUNK_NULLS]) != 0;
@@ -171,8 +210,16 @@ static json_t *bounds_of(const char *const *chunk, sk_type_kind kind) {
         return json_pack("[IIb]", number(ends[0]), number(ends[1]), has_nulls);
     /* Group keys are rarely of another type, and every entry costs the catalog memory. */
     bool is_key = kind == SK_KIND_VARCHAR || kind == SK_KIND_UUID;
-    return is_key && distinct_values(chunk) > 0 ? json_pack("[nnbI]", has_nulls, distinct_values(chunk))
-                                                : json_null();
+    json_int_t distinct = is_key ? distinct_values(chunk) : 0;
+    json_t *span[] = {span_bound(chunk, kind, 0), span_bound(chunk, kind, 1)};
+    json_t *entry = span[0] && span[1] ? json_pack("[OOb]", span[0], span[1], has_nulls)
+                    : distinct > 0     ? json_pack("[nnb]", has_nulls)
+                                       : json_null();
+    if (distinct > 0)
+        json_array_append_new(entry, json_integer(distinct));
+    json_decref(span[0]);
+    json_decref(span[1]);
+    return entry;
 }
 
 static void read_chunk(void *context, const char *const *chunk) {
