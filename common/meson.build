@@ -14,6 +14,7 @@ common_sources = files(
   'names.c',
   'paths.c',
   'report.c',
+  'statistics.c',
   'table.c',
   'units.c',
   'workarounds.c',

@@ -69,6 +69,7 @@ static void list_tables(counted_snapshot *made) {
         if (sk_version_is_void(version))
             continue;
         sk_table table = sk_version_table(version);
+        table.statistics = sk_state_statistics(&made->state, version->id);
         bool is_unsure = awaiting && strcmp(version->definition->source, SK_SOURCE_WORKERS) == 0;
         table.problem = is_unsure ? awaiting : sk_version_problem(made->arena, version, &made->state);
         SK_PUSH(made->arena, made->cluster.tables, table);

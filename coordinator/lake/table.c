@@ -148,6 +148,7 @@ bool sk_lake_table_open(const sk_lakes *lakes, const sk_cluster *cluster, const 
                          .id = listed->id,
                          .list_splits = list_splits,
                          .lake = true,
+                         .statistics = listed->statistics,
                          .metadata = table};
     if (!open_snapshot(lakes, cluster, listed, table, at, error))
         return fail_table(table, error);

@@ -1,6 +1,7 @@
 coordinator_sources += files(
   'access.c',
   'alter.c',
+  'analyze.c',
   'catalog.c',
   'change.c',
   'copy.c',

@@ -50,6 +50,6 @@ static sk_progress merge_tables(sk_write_run *run, sk_error *error) {
     return SK_DONE;
 }
 
-static sk_write_step *const STEPS[] = {list_tables, merge_tables, NULL};
+static sk_write_step *const STEPS[] = {list_tables, merge_tables, sk_list_analyzed, sk_analyze_tables, NULL};
 
 const sk_write_plan sk_vacuum_plan = {STEPS, .unrepeatable = true};

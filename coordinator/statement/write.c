@@ -25,6 +25,7 @@ static const sk_write_plan *const PLANS[] = {
     [SK_WRITE_DROP] = &sk_catalog_plan,          [SK_WRITE_ALTER] = &sk_alter_plan,
     [SK_WRITE_COMMENT] = &sk_catalog_plan,       [SK_WRITE_VACUUM] = &sk_vacuum_plan,
     [SK_WRITE_REBALANCE] = &sk_rebalance_plan,   [SK_WRITE_ACCESS] = &sk_access_plan,
+    [SK_WRITE_ANALYZE] = &sk_analyze_plan,
 };
 
 typedef struct {

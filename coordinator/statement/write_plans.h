@@ -13,8 +13,13 @@ extern const sk_write_plan sk_alter_plan;
 extern const sk_write_plan sk_define_plan;  /* CREATE VIEW and CREATE MACRO */
 extern const sk_write_plan sk_catalog_plan; /* those that need no query */
 extern const sk_write_plan sk_vacuum_plan;
+extern const sk_write_plan sk_analyze_plan;
 extern const sk_write_plan sk_rebalance_plan;
 extern const sk_write_plan sk_access_plan; /* roles, owners and privileges */
+
+/* The steps of ANALYZE, which do nothing for a VACUUM without it. */
+sk_write_step sk_list_analyzed;
+sk_write_step sk_analyze_tables;
 
 /* Steps of INSERT and CREATE TABLE that do not depend on where the table is. */
 sk_write_step sk_bind_inserted_rows;

@@ -46,5 +46,6 @@ void sk_vector_set_null(duckdb_vector vector, idx_t row);
 
 extern const sk_base_table sk_skein_tables[];
 extern const sk_base_table sk_catalog_base_tables[];
+extern const sk_base_table sk_statistics_tables[];
 
 #endif

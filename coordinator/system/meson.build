@@ -16,5 +16,6 @@ coordinator_sources += files(
   'setup.c',
   'skein_rows.c',
   'state.c',
+  'statistics_rows.c',
   'types.c',
 )

@@ -144,6 +144,15 @@ const sk_catalog_relation sk_pg_catalog_relations[] = {
      "FROM" SK_BASE("activity")},
     {"pg_stat_all_tables", 0, TABLE_STATISTICS},
     {"pg_stat_user_tables", 0, TABLE_STATISTICS},
+    {"pg_stats", 0,
+     "schemaname name, tablename name, attname name, inherited bool, null_frac float4, avg_width int4, "
+     "n_distinct float4, most_common_vals anyarray, most_common_freqs float4[], histogram_bounds anyarray, "
+     "correlation float4, most_common_elems anyarray, most_common_elem_freqs float4[], "
+     "elem_count_histogram float4[]",
+     "SELECT schemaname AS schemaname, tablename AS tablename, attname AS attname, false AS inherited, "
+     "null_frac AS null_frac, avg_width AS avg_width, n_distinct AS n_distinct, "
+     "most_common_vals AS most_common_vals, most_common_freqs AS most_common_freqs, "
+     "histogram_bounds AS histogram_bounds FROM" SK_BASE("statistics")},
     {"pg_tables", 0,
      "schemaname name, tablename name, tableowner name, tablespace name, hasindexes bool, hasrules bool, "
      "hastriggers bool, rowsecurity bool",

@@ -93,11 +93,6 @@ const sk_catalog_relation sk_pg_catalog_empty_relations[] = {
     {"pg_statistic_ext", 3381,
      "oid oid, stxrelid oid, stxname name, stxnamespace oid, stxowner oid, stxstattarget int4, "
      "stxkeys int2vector, stxkind char[], stxexprs pg_node_tree"},
-    {"pg_stats", 0,
-     "schemaname name, tablename name, attname name, inherited bool, null_frac float4, avg_width int4, "
-     "n_distinct float4, most_common_vals anyarray, most_common_freqs float4[], histogram_bounds anyarray, "
-     "correlation float4, most_common_elems anyarray, most_common_elem_freqs float4[], "
-     "elem_count_histogram float4[]"},
     {"pg_subscription", 6100,
      "oid oid, subdbid oid, subskiplsn pg_lsn, subname name, subowner oid, subenabled bool, "
      "subbinary bool, substream bool, subtwophasestate char, subdisableonerr bool, subconninfo text, "

@@ -64,6 +64,6 @@ bool sk_parse_create_schema(sk_write_parser *parser);
 bool sk_parse_create_index(sk_write_parser *parser);
 bool sk_parse_drop(sk_write_parser *parser);
 bool sk_parse_comment(sk_write_parser *parser);
-bool sk_parse_vacuum(sk_write_parser *parser);
+bool sk_parse_vacuum(sk_write_parser *parser); /* and ANALYZE */
 
 #endif

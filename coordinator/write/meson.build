@@ -13,6 +13,7 @@ coordinator_sources += files(
   'rename.c',
   'sql.c',
   'parse.c',
+  'statistics_query.c',
   'tables.c',
   'workspace.c',
 )

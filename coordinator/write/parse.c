@@ -52,6 +52,8 @@ static const statement_form OTHERS[] = {
     {"comment on schema", SK_WRITE_COMMENT, "COMMENT", sk_parse_comment, SK_SUBJECT_SCHEMA},
     {"comment on column", SK_WRITE_COMMENT, "COMMENT", sk_parse_comment, SK_SUBJECT_COLUMN},
     {"vacuum", SK_WRITE_VACUUM, "VACUUM", sk_parse_vacuum},
+    {"analyze", SK_WRITE_ANALYZE, "ANALYZE", sk_parse_vacuum},
+    {"analyse", SK_WRITE_ANALYZE, "ANALYZE", sk_parse_vacuum},
     {"rebalance", SK_WRITE_REBALANCE, "REBALANCE", NULL},
     {NULL},
 };

@@ -1,4 +1,4 @@
-/* The grammar of views, macros, schemas and indexes, and of DROP, COMMENT and VACUUM. */
+/* The grammar of views, macros, schemas and indexes, and of DROP, COMMENT, VACUUM and ANALYZE. */
 #include "coordinator/write/grammar.h"
 
 static const char *const NO_STOPS[] = {NULL};
@@ -96,15 +96,38 @@ bool sk_parse_comment(sk_write_parser *parser) {
 }
 
 /* Of PostgreSQL's options, only FULL means anything here. */
+/* The options that it does not read change nothing here. */
+static bool accept_vacuum_option(sk_write_syntax *syntax, sk_tokens *tokens) {
+    bool *flag = NULL;
+    if (syntax->kind == SK_WRITE_VACUUM && sk_peek(*tokens, "full"))
+        flag = &syntax->full;
+    else if (syntax->kind == SK_WRITE_VACUUM && sk_peek_any(*tokens, SK_STOPS("analyze", "analyse")))
+        flag = &syntax->analyze;
+    else if (!sk_peek_any(*tokens, SK_STOPS("freeze", "verbose")))
+        return false;
+    tokens->next++;
+    if (flag != NULL)
+        *flag = !sk_peek_any(*tokens, SK_STOPS("false", "off"));
+    return true;
+}
+
 bool sk_parse_vacuum(sk_write_parser *parser) {
+    sk_write_syntax *syntax = parser->syntax;
     sk_tokens *tokens = &parser->tokens;
-    sk_tokens options;
-    if (sk_accept_group(tokens, &options)) {
-        sk_take_until(&options, SK_STOPS("full"));
-        parser->syntax->full = !sk_at_end(&options);
+    sk_tokens group;
+    syntax->analyze = syntax->kind == SK_WRITE_ANALYZE;
+    sk_token_runs options =
+        sk_accept_group(tokens, &group) ? sk_split_items(parser->arena, group) : (sk_token_runs){0};
+    SK_EACH (option, options)
+        accept_vacuum_option(syntax, option);
+    while (accept_vacuum_option(syntax, tokens)) {
     }
-    parser->syntax->full |= sk_accept(tokens, "full");
-    while (sk_accept(tokens, "freeze") || sk_accept(tokens, "verbose") || sk_accept(tokens, "analyze")) {
+    for (bool more = !sk_at_end(tokens); more; more = sk_accept(tokens, ",")) {
+        sk_texts columns = {0};
+        if (!sk_expect_target(parser) || (syntax->analyze && !sk_accept_names(parser, &columns)))
+            return false;
+        SK_PUSH(parser->arena, syntax->targets, syntax->target);
+        SK_PUSH(parser->arena, syntax->target_columns, columns);
     }
-    return sk_at_end(tokens) || sk_expect_targets(parser);
+    return true;
 }

@@ -24,6 +24,7 @@ typedef enum {
     SK_WRITE_ALTER,
     SK_WRITE_COMMENT,
     SK_WRITE_VACUUM,
+    SK_WRITE_ANALYZE,
     SK_WRITE_REBALANCE,
     SK_WRITE_ACCESS, /* roles, owners and privileges */
 } sk_write_kind;
@@ -120,7 +121,9 @@ typedef struct {
     const char *tag; /* for CommandComplete */
     sk_subject subject;
     sk_qualified_name target;
-    SK_LIST(sk_qualified_name) targets; /* DROP, TRUNCATE and VACUUM take several */
+    SK_LIST(sk_qualified_name) targets; /* DROP, TRUNCATE, VACUUM and ANALYZE take several */
+    SK_LIST(sk_texts) target_columns;   /* VACUUM and ANALYZE: those listed after each */
+    bool analyze;                       /* ANALYZE, or VACUUM with it */
     sk_tokens all;
 
     bool if_exists;

@@ -85,6 +85,7 @@ typedef struct sk_table {
     const char *problem;    /* NULL, or why every query on this table must fail */
     uint32_t buckets;       /* 0 unless its files are divided by the hash of these columns: */
     sk_numbers bucket_columns;
+    const char *statistics; /* NULL, or what ANALYZE found; see skein/statistics.h */
 } sk_table;
 
 typedef struct {

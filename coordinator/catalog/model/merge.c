@@ -60,7 +60,10 @@ static void merge_table(void *context, const void *old, const void *new) {
 static void merge_object(void *context, const void *before, const void *after) {
     merger *self = context;
     const sk_catalog_object *object = after ? after : before;
-    if (sk_map_get(self->target->objects, object->item.key) != before)
+    /* Statistics never conflict. The last ones stay, unless their table has gone meanwhile. */
+    if (strcmp(object->kind, SK_OBJECT_STATISTICS) == 0)
+        after = sk_map_get(self->target->tables, object->name) ? after : NULL;
+    else if (sk_map_get(self->target->objects, object->item.key) != before)
         conflict(self, object->kind, object->name, before ? "changed" : "created");
     if (after)
         sk_map_put(&self->target->objects, sk_item_retain(after));

@@ -73,7 +73,7 @@ static char *key_of(const sk_table_definition *definition) {
     return sk_name_key(definition->source, definition->schema, definition->name);
 }
 
-void sk_state_remove_table(sk_catalog_state *state, uint64_t id) {
+static void remove_version(sk_catalog_state *state, uint64_t id) {
     const sk_table_version *old = sk_state_table_by_id(state, id);
     if (!old)
         return;
@@ -86,11 +86,19 @@ void sk_state_remove_table(sk_catalog_state *state, uint64_t id) {
     sk_map_remove(&state->tables, sk_hex_key(id).text);
 }
 
+void sk_state_remove_table(sk_catalog_state *state, uint64_t id) {
+    char *statistics = sk_name_key(SK_OBJECT_STATISTICS, NULL, sk_hex_key(id).text);
+    if (sk_map_get(state->objects, statistics))
+        sk_map_remove(&state->objects, statistics);
+    free(statistics);
+    remove_version(state, id);
+}
+
 void sk_state_put_table(sk_catalog_state *state, sk_table_version *version) {
     sk_version_settle_columns(version, state->workers);
     const sk_table_version *old = sk_state_table_by_id(state, version->id);
     if (!old || old->definition != version->definition) {
-        sk_state_remove_table(state, version->id);
+        remove_version(state, version->id);
         table_name *name = sk_allocate(sizeof *name);
         *name = (table_name){{1, key_of(version->definition), destroy_name}, version->id};
         sk_map_put(&state->names, name);
@@ -144,4 +152,16 @@ static void pack_epoch(sk_packer *packer, const void *context) {
 
 void sk_state_put_epoch(sk_catalog_state *state, const char *key, uint64_t begun, uint64_t settled) {
     sk_map_put(&state->epochs, sk_pack_block(pack_epoch, &(sk_epoch){{.key = key}, begun, settled}));
+}
+
+const char *sk_state_statistics(const sk_catalog_state *state, uint64_t table) {
+    const sk_catalog_object *object =
+        sk_state_object(state, SK_OBJECT_STATISTICS, NULL, sk_hex_key(table).text);
+    return object ? object->properties : NULL;
+}
+
+void sk_state_put_statistics(sk_catalog_state *state, uint64_t table, const char *text) {
+    sk_hex_text name = sk_hex_key(table);
+    sk_state_put_object(
+        state, &(sk_catalog_object){.kind = SK_OBJECT_STATISTICS, .name = name.text, .properties = text});
 }

@@ -11,6 +11,7 @@
 /* The values of sk_catalog_object.kind that the catalog itself knows. */
 #define SK_OBJECT_VIEW "view"
 #define SK_OBJECT_MACRO "macro"
+#define SK_OBJECT_STATISTICS "statistics" /* named by its table's id, and removed with the table */
 
 /* Anything with a name that is not a table: a view, a schema, a macro. */
 typedef struct {
@@ -61,6 +62,9 @@ void sk_state_put_table(sk_catalog_state *state, sk_table_version *version);
 void sk_state_remove_table(sk_catalog_state *state, uint64_t id);
 /* Makes a deep copy of the model, whose `item` is ignored. */
 void sk_state_put_object(sk_catalog_state *state, const sk_catalog_object *model);
+/* See skein/statistics.h. NULL if the table has none. */
+const char *sk_state_statistics(const sk_catalog_state *state, uint64_t table);
+void sk_state_put_statistics(sk_catalog_state *state, uint64_t table, const char *text);
 void sk_state_put_epoch(sk_catalog_state *state, const char *key, uint64_t begun, uint64_t settled);
 
 #endif
