@@ -23,6 +23,7 @@ typedef enum {
     SK_OPTION_RESOURCE_GROUP,
     SK_OPTION_IN_ROLES,
     SK_OPTION_MEMBERS,
+    SK_OPTION_GROUP_LIMIT, /* the number at `offset` in sk_resource_group becomes `number` */
 } sk_role_option_kind;
 
 typedef struct {

@@ -156,7 +156,7 @@ static json_t *summarise(const sk_record *record) {
     bool open = record->state <= SK_RECORD_RUNNING;
     uint64_t elapsed = open ? sk_monotonic_microseconds() - record->began : record->elapsed;
     /* clang-format off */
-    return json_pack("{sI ss sO sO sI sf sI sI sI sf sI sO}",
+    return json_pack("{sI ss sO sO sI sf sI sI sI sf sI sf sO}",
                      "id", (json_int_t)record->id,
                      "state", STATE_NAMES[record->state],
                      "user", record->user,
@@ -168,6 +168,7 @@ static json_t *summarise(const sk_record *record) {
                      "tasks_done", (json_int_t)record->tasks_done,
                      "progress", record->state == SK_RECORD_FINISHED ? 1 : record->progress,
                      "retries", (json_int_t)json_array_size(record->retry_reasons),
+                     "cpu_ms", (double)record->cpu_microseconds / 1000,
                      "error", record->error);
     /* clang-format on */
 }

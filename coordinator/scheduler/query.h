@@ -26,8 +26,8 @@ bool sk_scheduler_cancel(sk_scheduler *scheduler, uint64_t id, const sk_error *r
 /*
  * New references. Queued, running and recent queries, newest first, each with: id, state (queued, running,
  * finished, failed or cancelled), user, sql, started (epoch milliseconds), elapsed_ms, rows, tasks,
- * tasks_done, progress, retries, error. The second gives one of them, or NULL, with `plan` (sk_plan_explain)
- * and `retry_reasons` added.
+ * tasks_done, progress, retries, cpu_ms, error. The second gives one of them, or NULL, with `plan`
+ * (sk_plan_explain) and `retry_reasons` added.
  */
 json_t *sk_scheduler_queries(const sk_scheduler *scheduler);
 json_t *sk_scheduler_query(const sk_scheduler *scheduler, uint64_t id);

@@ -1,6 +1,7 @@
 #include "coordinator/session/activity.h"
 
 #include "coordinator/scheduler/query.h"
+#include "coordinator/session/identity.h"
 #include "skein/lexer.h"
 #include "skein/units.h"
 
@@ -64,9 +65,10 @@ sk_logged_statement *sk_activity_begin(sk_session *session, sk_bytes sql, uint64
     const sk_backend *backend = session->backend;
     sk_arena *arena = sk_arena_create();
     sk_error unused;
-    sk_sender sender = {
-        session->user, "default", sk_variables_show(&session->variables, arena, "application_name", &unused),
-        session->activity.address[0] != '\0' ? session->activity.address : NULL, session->process};
+    sk_sender sender = {session->user, sk_session_group(session)->name,
+                        sk_variables_show(&session->variables, arena, "application_name", &unused),
+                        session->activity.address[0] != '\0' ? session->activity.address : NULL,
+                        session->process};
     sk_logged_statement *statement =
         sk_logged_begin(backend->query_log, sk_scheduler_next_id(backend->scheduler), sender,
                         sk_arena_text_n(arena, (const char *)sql.data, sql.size), began);

@@ -1,5 +1,7 @@
 #include "coordinator/session/session.h"
 
+#include "coordinator/session/identity.h"
+
 #include <event2/buffer.h>
 #include <event2/event.h>
 
@@ -8,8 +10,17 @@ void sk_session_set_deadline(sk_session *session, uint64_t milliseconds) {
     evtimer_add(session->deadline, &delay);
 }
 
+bool sk_session_has_group_timeout(const sk_session *session) {
+    int64_t limit = session->group.timeout_milliseconds;
+    uint64_t own = session->variables.timeout_milliseconds;
+    return limit > 0 && (own == 0 || (uint64_t)limit < own);
+}
+
 void sk_session_begin_statement(sk_session *session) {
-    if (session->variables.timeout_milliseconds > 0) {
+    const sk_resource_group *group = sk_session_group(session);
+    if (sk_session_has_group_timeout(session)) {
+        sk_session_set_deadline(session, (uint64_t)group->timeout_milliseconds);
+    } else if (session->variables.timeout_milliseconds > 0) {
         sk_session_set_deadline(session, session->variables.timeout_milliseconds);
     } else {
         evtimer_del(session->deadline);

@@ -9,6 +9,7 @@
 #define SKEIN_SESSION_SESSION_H
 
 #include "coordinator/query_log/statement.h"
+#include "coordinator/roles/resource_group.h"
 #include "coordinator/session/backend.h"
 #include "coordinator/session/message.h"
 #include "coordinator/session/variables.h"
@@ -62,6 +63,8 @@ typedef struct sk_session {
     char *user;
     char *database;
     sk_activity activity;
+    sk_resource_group group; /* see sk_session_group */
+    uint64_t group_version;  /* of the snapshot that it is from */
 
     sk_variables variables;
     sk_variables lasting;  /* the same without SET LOCAL: what COMMIT keeps */
@@ -92,8 +95,10 @@ typedef struct sk_session {
 
 void sk_session_wake(sk_session *session);
 void sk_session_set_deadline(sk_session *session, uint64_t milliseconds);
-/* Starts statement_timeout's clock again. */
+/* Starts the clock of statement_timeout, or of the resource group's timeout, again. */
 void sk_session_begin_statement(sk_session *session);
+/* Whether the resource group's is the one that counts. */
+bool sk_session_has_group_timeout(const sk_session *session);
 bool sk_session_has_room(const sk_session *session);
 void sk_session_notice(sk_session *session, const char *severity, const char *sqlstate, const char *message);
 

@@ -18,6 +18,12 @@ sk_access_parser sk_parse_alter_role;
 sk_access_parser sk_parse_alter_group;
 sk_access_parser sk_parse_drop_role;
 
+/* ---- resource_group.c ---- */
+
+sk_access_parser sk_parse_create_resource_group;
+sk_access_parser sk_parse_alter_resource_group;
+sk_access_parser sk_parse_drop_resource_group;
+
 /* ---- grant.c ---- */
 
 sk_access_parser sk_parse_grant; /* or REVOKE, if the change says so */

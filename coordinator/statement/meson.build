@@ -27,6 +27,7 @@ coordinator_sources += files(
   'prepared.c',
   'read_check.c',
   'rebalance.c',
+  'resource_group.c',
   'role.c',
   'script.c',
   'select.c',

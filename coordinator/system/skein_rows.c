@@ -7,6 +7,7 @@
 #include "skein/wire.h"
 
 #include <string.h>
+#include <strings.h>
 
 static void fill_workers(sk_system_state *state, sk_system_rows *rows) {
     SK_EACH (worker, state->workers) {
@@ -25,7 +26,7 @@ static int64_t integer_at(const json_t *object, const char *key) {
 
 static void fill_queries(sk_system_state *state, sk_system_rows *rows) {
     static const char *const TEXTS[] = {"state", "user", "sql", "error"};
-    static const char *const NUMBERS[] = {"elapsed_ms", "rows", "tasks", "tasks_done", "retries"};
+    static const char *const NUMBERS[] = {"elapsed_ms", "rows", "tasks", "tasks_done", "retries", "cpu_ms"};
     bool sees_all = sk_role_is_administrator(state->privileges, state->variables.role);
     for (size_t i = 0; i < json_array_size(state->queries); i++) {
         const json_t *query = json_array_get(state->queries, i);
@@ -46,12 +47,12 @@ static void fill_queries(sk_system_state *state, sk_system_rows *rows) {
 }
 
 /* As the text of a list. */
-static void add_workers(sk_system_rows *rows, const sk_cluster *cluster, sk_numbers workers) {
+static void add_names(sk_system_rows *rows, sk_texts names) {
     sk_buffer list = {0};
     sk_buffer_add_text(&list, "[");
-    SK_EACH (worker, workers) {
-        sk_buffer_add_text(&list, worker == workers.items ? "'" : ", '");
-        for (const char *c = cluster->workers.items[*worker].name; *c != '\0'; c++) {
+    SK_EACH (name, names) {
+        sk_buffer_add_text(&list, name == names.items ? "'" : ", '");
+        for (const char *c = *name; *c != '\0'; c++) {
             sk_buffer_add(&list, "\\", *c == '\'' || *c == '\\');
             sk_buffer_add(&list, c, 1);
         }
@@ -59,6 +60,40 @@ static void add_workers(sk_system_rows *rows, const sk_cluster *cluster, sk_numb
     }
     sk_buffer_add_text(&list, "]");
     sk_system_add_text(rows, sk_buffer_finish(&list, rows->arena));
+}
+
+static void add_workers(sk_system_rows *rows, const sk_cluster *cluster, sk_numbers workers) {
+    sk_texts names = {0};
+    SK_EACH (worker, workers) {
+        SK_PUSH(rows->arena, names, cluster->workers.items[*worker].name);
+    }
+    add_names(rows, names);
+}
+
+static void add_limit(sk_system_rows *rows, int64_t limit) {
+    if (limit == SK_NO_LIMIT) {
+        sk_system_add_text(rows, NULL);
+    } else {
+        sk_system_add_number(rows, limit);
+    }
+}
+
+static void fill_resource_groups(sk_system_state *state, sk_system_rows *rows) {
+    sk_resource_groups groups = sk_all_resource_groups(rows->arena, state->privileges);
+    sk_roles roles = sk_all_roles(rows->arena, state->privileges);
+    SK_EACH (group, groups) {
+        sk_group_load load = {0};
+        SK_EACH (each, state->groups) {
+            load = strcasecmp(each->limits.name, group->name) == 0 ? *each : load;
+        }
+        sk_system_add_text(rows, group->name);
+        SK_SYSTEM_ADD_COUNTS(rows, group->weight);
+        add_limit(rows, group->max_running);
+        add_limit(rows, group->max_queued);
+        add_limit(rows, group->timeout_milliseconds);
+        SK_SYSTEM_ADD_COUNTS(rows, load.running, load.queued);
+        add_names(rows, sk_resource_group_roles(rows->arena, roles, group->name));
+    }
 }
 
 static void fill_tables(sk_system_state *state, sk_system_rows *rows) {
@@ -142,8 +177,12 @@ const sk_base_table sk_skein_tables[] = {
      fill_workers},
     {"skein.queries",
      "id BIGINT, state TEXT, user_name TEXT, sql TEXT, error TEXT, started TIMESTAMPTZ, elapsed_ms BIGINT, "
-     "rows BIGINT, tasks BIGINT, tasks_done BIGINT, retries BIGINT",
+     "rows BIGINT, tasks BIGINT, tasks_done BIGINT, retries BIGINT, cpu_ms BIGINT",
      fill_queries},
+    {"skein.resource_groups",
+     "name TEXT, weight INT, max_running INT, max_queued INT, timeout_ms BIGINT, running INT, queued INT, "
+     "roles TEXT[]",
+     fill_resource_groups},
     {"skein.tables",
      "name TEXT, columns INT, rows BIGINT, bytes BIGINT, splits BIGINT, replica_files BIGINT, workers "
      "TEXT[], "

@@ -70,6 +70,7 @@ sk_system_state sk_system_capture(sk_arena *arena, const sk_session *session, co
         worker->name = sk_arena_text(arena, worker->name);
         worker->address = sk_arena_text(arena, worker->address);
     }
+    state.groups = sk_scheduler_groups(session->backend->scheduler, arena);
     if (strcasestr(sql, "queries") != NULL) {
         json_t *shared = sk_scheduler_queries(session->backend->scheduler);
         state.queries = json_deep_copy(shared);

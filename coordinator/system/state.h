@@ -4,6 +4,7 @@
 
 #include "coordinator/cluster/membership.h"
 #include "coordinator/roles/rights.h"
+#include "coordinator/scheduler/groups.h"
 #include "coordinator/session/activity.h"
 #include "coordinator/session/scope.h"
 
@@ -42,6 +43,7 @@ typedef struct {
     sk_variables variables;
     sk_worker_statuses workers;
     json_t *queries; /* NULL, or a reference for the holder to release */
+    sk_group_load_list groups;
     SK_LIST(sk_session_status) sessions;
     sk_sessions *signalled;    /* NULL unless those were copied; only the loop may look into it */
     const sk_backend *backend; /* likewise, but for posting to the loop and reading the query log */

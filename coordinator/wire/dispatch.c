@@ -203,6 +203,11 @@ static void on_deadline(evutil_socket_t descriptor, short what, void *context) {
     sk_connection *connection = context;
     if (connection->closing) {
         sk_connection_destroy(connection);
+    } else if (connection->login == NULL && sk_session_has_group_timeout(&connection->session)) {
+        char reason[SK_LONGEST_ROLE_NAME + 40];
+        snprintf(reason, sizeof reason, "the timeout of resource group \"%s\"",
+                 connection->session.group.name);
+        sk_connection_interrupt(connection, reason);
     } else if (connection->login == NULL) {
         sk_connection_interrupt(connection, "statement timeout");
     } else {
