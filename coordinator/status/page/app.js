@@ -1,11 +1,20 @@
 // Shows the view that the address names, asks the coordinator once a second, and says so when it does not answer.
 
-const REFRESH_MILLISECONDS = 1000, TABLES_MILLISECONDS = 5000, STALE_MILLISECONDS = 4000, REQUEST_MILLISECONDS = 15000;
+const REFRESH_MILLISECONDS = 1000,
+  TABLES_MILLISECONDS = 5000,
+  STALE_MILLISECONDS = 4000,
+  REQUEST_MILLISECONDS = 15000;
 
 const queryView = new QueryView(byId("query-view"), cancelQuery);
 const scrolledTo = new Map();
-let view = null, refreshes = 0, timer = 0;
-let answeredAt = 0, askedAt = 0, tablesAskedAt = 0, failure = "", summary = "";
+let view = null,
+  refreshes = 0,
+  timer = 0;
+let answeredAt = 0,
+  askedAt = 0,
+  tablesAskedAt = 0,
+  failure = "",
+  summary = "";
 
 // Gives {value}, or {refusal} where there is no such thing or this user may not see it. Any other failure throws.
 async function request(path, options = {}) {
@@ -23,8 +32,10 @@ async function request(path, options = {}) {
 }
 
 async function cancelQuery(id) {
-  const {refusal} = await request(`api/queries/${id}/cancel`, {method: "POST", headers: {"X-Skein-Request": "1"}})
-    .catch((error) => ({refusal: error.message}));
+  const {refusal} = await request(`api/queries/${id}/cancel`, {
+    method: "POST",
+    headers: {"X-Skein-Request": "1"},
+  }).catch((error) => ({refusal: error.message}));
   refresh();
   return refusal;
 }
@@ -32,8 +43,12 @@ async function cancelQuery(id) {
 function summarise(workers, queries) {
   const count = (items, state) => items.filter((item) => item.state === state).length;
   return [
-    workers && html("span", {class: `state ${workers.length && count(workers, "up") === workers.length ? "up" : "draining"}`},
-                    `${count(workers, "up")} of ${workers.length} workers up`),
+    workers &&
+      html(
+        "span",
+        {class: `state ${workers.length && count(workers, "up") === workers.length ? "up" : "draining"}`},
+        `${count(workers, "up")} of ${workers.length} workers up`,
+      ),
     queries && ` ${joined(`${count(queries, "running")} running`, `${count(queries, "queued")} queued`)}`,
   ];
 }
@@ -45,14 +60,18 @@ function showFreshness() {
   document.body.classList.toggle("stale", !!trouble);
   document.title = joined(trouble && "Out of date", view === "query" && `Query ${queryView.id}`, "Skein");
   show(byId("summary"), trouble ? "" : summary && summarise(...summary));
-  show(byId("trouble"), trouble &&
-    `Out of date: ${trouble}.${answeredAt ? ` This is how things stood at ${formatMoment(answeredAt)}.` : ""}`);
+  show(
+    byId("trouble"),
+    trouble &&
+      `Out of date: ${trouble}.${answeredAt ? ` This is how things stood at ${formatMoment(answeredAt)}.` : ""}`,
+  );
 }
 
 async function load() {
   const wantsTables = view === "tables" && Date.now() - tablesAskedAt > TABLES_MILLISECONDS;
   const [workers, queries, query, tables] = await Promise.all([
-    request("api/workers"), request("api/queries"),
+    request("api/workers"),
+    request("api/queries"),
     view === "query" && !queryView.isSettled && request(`api/queries/${queryView.id}`),
     wantsTables && request("api/tables"),
   ]);

@@ -25,7 +25,8 @@ function copyAttributes(shown, wanted) {
   }
   for (const {name, value} of wanted.attributes) {
     if (shown.getAttribute(name) === value) continue;
-    if (name === "style") shown.style.cssText = value; // the page's policy forbids setting it as an attribute
+    if (name === "style")
+      shown.style.cssText = value; // the page's policy forbids setting it as an attribute
     else shown.setAttribute(name, value);
   }
 }
@@ -41,7 +42,8 @@ function keyedChildren(parent) {
 }
 
 function copyChildren(shown, wanted) {
-  const existing = new Map(keyedChildren(shown)), children = keyedChildren(wanted);
+  const existing = new Map(keyedChildren(shown)),
+    children = keyedChildren(wanted);
   const keys = new Set(children.map(([key]) => key));
   for (const [key, node] of existing) {
     if (!keys.has(key)) node.remove();
@@ -66,10 +68,32 @@ const show = (holder, ...children) => copyChildren(holder, html("div", {}, child
 
 const percent = (share) => `${(100 * Math.min(Math.max(share, 0), 1)).toFixed(2)}%`;
 const stateOf = ({state}) => html("span", {class: `state ${state}`}, state);
-const meter = (share, kind = "") => html("span", {class: `meter ${kind}`}, html("span", {style: {width: percent(share || 0)}}));
+const meter = (share, kind = "") =>
+  html("span", {class: `meter ${kind}`}, html("span", {style: {width: percent(share || 0)}}));
 
 // A column is {heading, cell, class}.
-const plainTable = (attributes, columns, items) => html("table", attributes,
-  html("thead", {}, html("tr", {}, columns.map((column) => html("th", {class: column.class}, column.heading)))),
-  html("tbody", {}, items.map((item) =>
-    html("tr", {}, columns.map((column) => html("td", {class: column.class}, column.cell(item)))))));
+const plainTable = (attributes, columns, items) =>
+  html(
+    "table",
+    attributes,
+    html(
+      "thead",
+      {},
+      html(
+        "tr",
+        {},
+        columns.map((column) => html("th", {class: column.class}, column.heading)),
+      ),
+    ),
+    html(
+      "tbody",
+      {},
+      items.map((item) =>
+        html(
+          "tr",
+          {},
+          columns.map((column) => html("td", {class: column.class}, column.cell(item))),
+        ),
+      ),
+    ),
+  );

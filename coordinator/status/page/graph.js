@@ -1,6 +1,10 @@
 // Draws a plan: a box for each fragment, and between them one for each exchange and each shared CTE.
 
-const LINE_HEIGHT = 16, PADDING = 7, SWATCH_WIDTH = 12, WIDEST_TEXT = 184, MOST_WORKER_LINES = 4;
+const LINE_HEIGHT = 16,
+  PADDING = 7,
+  SWATCH_WIDTH = 12,
+  WIDEST_TEXT = 184,
+  MOST_WORKER_LINES = 4;
 
 const ruler = document.createElement("canvas").getContext("2d");
 
@@ -28,9 +32,12 @@ const workDone = ({rows, time}) => joined(formatRows(rows), formatTime(time));
 
 // Figures change as a query runs. Their lines have room for any, so that the boxes stay where they are.
 function workLines(fragment) {
-  const figures = (label, work, begun) =>
-    ({text: begun ? `${label}: ${workDone(work)}` : label, roomFor: `${label}: 888M rows · 888 ms`});
-  if (fragment.tasks.length > MOST_WORKER_LINES) return [figures(`${fragment.tasks.length} tasks`, fragment, fragment.begun)];
+  const figures = (label, work, begun) => ({
+    text: begun ? `${label}: ${workDone(work)}` : label,
+    roomFor: `${label}: 888M rows · 888 ms`,
+  });
+  if (fragment.tasks.length > MOST_WORKER_LINES)
+    return [figures(`${fragment.tasks.length} tasks`, fragment, fragment.begun)];
   return fragment.tasks.map((task) => ({...figures(task.worker, task, task.start !== undefined), worker: task.worker}));
 }
 
@@ -62,11 +69,20 @@ function exchangeNode(exchange, plan) {
     lines: [
       cte && {text: `CTE ${cte.name}`, class: "title"},
       ...wrapped(cte ? `exchange: ${kind}` : kind, !cte).map((text) => ({text, class: cte ? "" : "title"})),
-      {roomFor: "888M rows · 888 MB", class: finished ? "" : "faint",
-       text: finished ? joined(formatRows(exchange.rows), formatBytes(exchange.bytes)) : `about ${formatRows(exchange.estimated_rows)}`},
+      {
+        roomFor: "888M rows · 888 MB",
+        class: finished ? "" : "faint",
+        text: finished
+          ? joined(formatRows(exchange.rows), formatBytes(exchange.bytes))
+          : `about ${formatRows(exchange.estimated_rows)}`,
+      },
     ],
     hint: [
-      joined(`estimated ${formatRows(exchange.estimated_rows)}`, counted(exchange.partitions, "partition"), cte?.reason),
+      joined(
+        `estimated ${formatRows(exchange.estimated_rows)}`,
+        counted(exchange.partitions, "partition"),
+        cte?.reason,
+      ),
       ...sketched.map((column) => `${column.name}: ${formatCount(column.distinct)} distinct`),
     ].join("\n"),
   };
@@ -75,23 +91,31 @@ function exchangeNode(exchange, plan) {
 // Workers that expect the same counts share a line, if there are many.
 function cteCounts(cte) {
   const wording = (use) => `sinks ${use.sink_num}, sources ${use.source_num}`;
-  if (cte.counts.length <= MOST_WORKER_LINES) return cte.counts.map(([worker, use]) => ({text: `${worker}: ${wording(use)}`, worker}));
+  if (cte.counts.length <= MOST_WORKER_LINES)
+    return cte.counts.map(([worker, use]) => ({text: `${worker}: ${wording(use)}`, worker}));
   const groups = new Map();
   for (const [worker, use] of cte.counts) groups.set(wording(use), [...(groups.get(wording(use)) ?? []), worker]);
-  return [...groups].map(([text, workers]) => ({text: `${workers.length > 1 ? `${workers.length} workers` : workers[0]}: ${text}`}));
+  return [...groups].map(([text, workers]) => ({
+    text: `${workers.length > 1 ? `${workers.length} workers` : workers[0]}: ${text}`,
+  }));
 }
 
 const cteNode = (cte) => ({
   key: `cte ${cte.id}`,
   class: "cte",
-  lines: [{text: `CTE ${cte.name}`, class: "title"}, {text: cte.mode},
-          {text: cte.size || "", roomFor: "888M rows · 888 MB"}, ...cteCounts(cte)],
+  lines: [
+    {text: `CTE ${cte.name}`, class: "title"},
+    {text: cte.mode},
+    {text: cte.size || "", roomFor: "888M rows · 888 MB"},
+    ...cteCounts(cte),
+  ],
   hint: cte.reason,
 });
 
 function buildGraph(plan) {
   const fragments = new Map(plan.fragments.map((fragment) => [fragment.id, fragmentNode(fragment)]));
-  const nodes = [...fragments.values()], edges = [];
+  const nodes = [...fragments.values()],
+    edges = [];
   const connect = (hub, producers, consumers) => {
     nodes.push(hub);
     const known = (ids) => [...new Set(ids)].map((id) => fragments.get(id)).filter(Boolean);
@@ -100,7 +124,11 @@ function buildGraph(plan) {
   };
   for (const exchange of plan.exchanges) connect(exchangeNode(exchange, plan), exchange.from, exchange.to);
   for (const cte of plan.ctes.filter(({producers}) => producers[0]?.output === "cte_sink")) {
-    connect(cteNode(cte), cte.producers.map(({id}) => id), cte.readers.map(({fragment}) => fragment));
+    connect(
+      cteNode(cte),
+      cte.producers.map(({id}) => id),
+      cte.readers.map(({fragment}) => fragment),
+    );
   }
   return {nodes, edges};
 }
@@ -109,26 +137,39 @@ const indentOf = (line) => (colouredWorkers.includes(line.worker) ? SWATCH_WIDTH
 
 function measure(node) {
   node.lines = node.lines.filter(Boolean);
-  const widths = node.lines.map((line) => textWidth(line.roomFor ?? line.text, line.class === "title") + indentOf(line));
+  const widths = node.lines.map(
+    (line) => textWidth(line.roomFor ?? line.text, line.class === "title") + indentOf(line),
+  );
   node.width = Math.ceil(Math.min(largest(widths), WIDEST_TEXT + SWATCH_WIDTH)) + 2 * PADDING;
   node.height = node.lines.length * LINE_HEIGHT + PADDING + 2;
 }
 
 function drawLine(node, line, index) {
-  const y = (index + 1) * LINE_HEIGHT, indent = indentOf(line);
+  const y = (index + 1) * LINE_HEIGHT,
+    indent = indentOf(line);
   return [
     indent > 0 && svg("rect", {x: PADDING, y: y - 8, width: 8, height: 8, rx: 2, fill: workerColour(line.worker)}),
-    svg("text", {x: PADDING + indent, y, class: line.class},
-        shortened(line.text, node.width - 2 * PADDING - indent, line.class === "title")),
+    svg(
+      "text",
+      {x: PADDING + indent, y, class: line.class},
+      shortened(line.text, node.width - 2 * PADDING - indent, line.class === "title"),
+    ),
   ];
 }
 
 const drawNode = (node, lit) =>
-  svg("g", {class: `node ${node.class} ${node.key === lit ? "lit" : ""}`, "data-key": node.key, "data-fragment": node.fragment,
-            transform: `translate(${node.x - node.width / 2},${node.y})`},
+  svg(
+    "g",
+    {
+      class: `node ${node.class} ${node.key === lit ? "lit" : ""}`,
+      "data-key": node.key,
+      "data-fragment": node.fragment,
+      transform: `translate(${node.x - node.width / 2},${node.y})`,
+    },
     svg("title", {}, [...node.lines.map((line) => line.text), node.hint].join("\n")),
     svg("rect", {class: "box", width: node.width, height: node.height, rx: node.class === "exchange" ? 12 : 5}),
-    node.lines.map((line, index) => drawLine(node, line, index)));
+    node.lines.map((line, index) => drawLine(node, line, index)),
+  );
 
 // `lit` is the key of the node whose edges stand out.
 function drawGraph(plan, lit) {
@@ -136,9 +177,17 @@ function drawGraph(plan, lit) {
   nodes.forEach(measure);
   const {width, height} = layOut(nodes, edges);
   const arrow = {id: "arrow", markerUnits: "userSpaceOnUse", markerWidth: 7, markerHeight: 8, refX: 6, refY: 4};
-  return svg("svg", {width, height, viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": "Graph of fragments"},
+  return svg(
+    "svg",
+    {width, height, viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": "Graph of fragments"},
     svg("marker", {...arrow, orient: "auto"}, svg("path", {class: "arrow", d: "M0,0L7,4L0,8z"})),
     edges.map(({from, to, path, class: kind}) =>
-      svg("path", {class: `edge ${kind} ${[from.key, to.key].includes(lit) ? "lit" : ""}`, d: path, "marker-end": "url(#arrow)"})),
-    nodes.map((node) => drawNode(node, lit)));
+      svg("path", {
+        class: `edge ${kind} ${[from.key, to.key].includes(lit) ? "lit" : ""}`,
+        d: path,
+        "marker-end": "url(#arrow)",
+      }),
+    ),
+    nodes.map((node) => drawNode(node, lit)),
+  );
 }

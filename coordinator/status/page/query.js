@@ -7,19 +7,30 @@ const WHY_NO_COUNTS = {
 
 // Each is [class, heading, text].
 function notesOf(query) {
-  const {error, retry_reasons: retries, plan} = query, unneeded = query.tasks - query.tasks_done;
+  const {error, retry_reasons: retries, plan} = query,
+    unneeded = query.tasks - query.tasks_done;
   return [
     ...(error ? [["error", "Error", error]] : []),
     ...(plan?.fallback ? [["warning", "Runs on one worker", plan.fallback]] : []),
     ...(retries ?? []).map((reason) => ["warning", "Retried", reason]),
     ...(query.state === "finished" && unneeded > 0
-      ? [["early", "Finished early", `The result was complete without the rest of ${counted(unneeded, "task")}, as under a LIMIT.`]] : []),
+      ? [
+          [
+            "early",
+            "Finished early",
+            `The result was complete without the rest of ${counted(unneeded, "task")}, as under a LIMIT.`,
+          ],
+        ]
+      : []),
     ...(plan?.adaptations ?? []).map(({rule, detail}) => ["adapted", `Adapted: ${rule}`, detail]),
   ];
 }
 
-const fragmentLinks = (ids) => [...new Set(ids)].map((id) =>
-  [html("button", {type: "button", class: "link", "data-fragment": id}, fragmentName(id)), " "]);
+const fragmentLinks = (ids) =>
+  [...new Set(ids)].map((id) => [
+    html("button", {type: "button", class: "link", "data-fragment": id}, fragmentName(id)),
+    " ",
+  ]);
 
 function cteMode(cte) {
   const exceptions = cte.mode === "mixed" ? cte.readers.filter(({mode}) => mode === "exchange") : [];
@@ -33,8 +44,11 @@ const CTE_COLUMNS = [
   {heading: "Producers", cell: (cte) => fragmentLinks(cte.producers.map(({id}) => id))},
   {heading: "Readers", cell: (cte) => fragmentLinks(cte.readers.map(({fragment}) => fragment))},
   {heading: "Size", class: "whole", cell: (cte) => cte.size},
-  {heading: "Sink and source counts",
-   cell: (cte) => (cte.counts.length ? cteCounts(cte).map(({text}) => html("div", {}, text)) : WHY_NO_COUNTS[cte.mode])},
+  {
+    heading: "Sink and source counts",
+    cell: (cte) =>
+      cte.counts.length ? cteCounts(cte).map(({text}) => html("div", {}, text)) : WHY_NO_COUNTS[cte.mode],
+  },
 ];
 
 class QueryView {
@@ -46,7 +60,15 @@ class QueryView {
   }
 
   open(id) {
-    Object.assign(this, {id, query: null, opened: new Set(), fitted: true, wholeSql: false, lit: undefined, refusal: ""});
+    Object.assign(this, {
+      id,
+      query: null,
+      opened: new Set(),
+      fitted: true,
+      wholeSql: false,
+      lit: undefined,
+      refusal: "",
+    });
     this.holder.replaceChildren();
   }
 
@@ -59,7 +81,8 @@ class QueryView {
     this.query = value;
     this.plan = value?.plan?.fragments?.length ? planWork(value) : null;
     if (value) this.draw();
-    else show(this.holder, html("section", {id: "missing"}, html("h2", {}, `Query ${this.id}`), html("p", {}, refusal)));
+    else
+      show(this.holder, html("section", {id: "missing"}, html("h2", {}, `Query ${this.id}`), html("p", {}, refusal)));
   }
 
   light(key) {
@@ -69,7 +92,8 @@ class QueryView {
   }
 
   async clicked(target) {
-    const {id} = this, fragment = target.closest("[data-fragment]");
+    const {id} = this,
+      fragment = target.closest("[data-fragment]");
     if (fragment) return this.openFragment(Number(fragment.dataset.fragment), fragment.matches("tr"));
     if (target.id === "zoom") this.fitted = !this.fitted;
     else if (target.id === "unfold") this.wholeSql = !this.wholeSql;
@@ -87,36 +111,73 @@ class QueryView {
 
   drawHeading() {
     const {query} = this;
-    return html("div", {class: "heading"},
+    return html(
+      "div",
+      {class: "heading"},
       html("h2", {id: "query-title"}, `Query ${query.id} `, stateOf(query)),
       html("span", {id: "progress"}, progressOf(query)),
-      html("span", {id: "query-facts", class: "note"},
-        joined(query.user, formatMoment(query.started), formatTime(query.elapsed_ms), formatRows(query.rows),
-               hasEnded(query) ? counted(query.tasks, "task") : `${query.tasks_done} of ${query.tasks} tasks so far`)),
-      !hasEnded(query) && html("button", {id: "cancel", type: "button"}, "Cancel this query"));
+      html(
+        "span",
+        {id: "query-facts", class: "note"},
+        joined(
+          query.user,
+          formatMoment(query.started),
+          formatTime(query.elapsed_ms),
+          formatRows(query.rows),
+          hasEnded(query) ? counted(query.tasks, "task") : `${query.tasks_done} of ${query.tasks} tasks so far`,
+        ),
+      ),
+      !hasEnded(query) && html("button", {id: "cancel", type: "button"}, "Cancel this query"),
+    );
   }
 
   drawPlan() {
-    const graph = drawGraph(this.plan, this.lit), width = Number(graph.getAttribute("width"));
+    const graph = drawGraph(this.plan, this.lit),
+      width = Number(graph.getAttribute("width"));
     const room = this.holder.clientWidth - 26;
-    return html("div", {id: "plan", class: width < room - 640 ? "beside" : ""},
+    return html(
+      "div",
+      {id: "plan", class: width < room - 640 ? "beside" : ""},
       html("section", {id: "timeline-panel"}, drawTimeline(this.plan, this.opened)),
-      html("section", {id: "graph-panel"},
-        html("div", {class: "heading"}, html("h3", {}, "How rows flow"),
-             width > room && html("button", {id: "zoom", type: "button"}, this.fitted ? "Actual size" : "Fit")),
-        html("div", {id: "graph", class: this.fitted ? "fitted" : ""}, graph)));
+      html(
+        "section",
+        {id: "graph-panel"},
+        html(
+          "div",
+          {class: "heading"},
+          html("h3", {}, "How rows flow"),
+          width > room && html("button", {id: "zoom", type: "button"}, this.fitted ? "Actual size" : "Fit"),
+        ),
+        html("div", {id: "graph", class: this.fitted ? "fitted" : ""}, graph),
+      ),
+    );
   }
 
   draw() {
     const {query, plan} = this;
     const notes = [...(this.refusal ? [["error", "Not cancelled", this.refusal]] : []), ...notesOf(query)];
     const isLong = query.sql.length > 600 || query.sql.trim().split("\n").length > 6;
-    show(this.holder,
-      html("section", {id: "query"}, this.drawHeading(),
+    show(
+      this.holder,
+      html(
+        "section",
+        {id: "query"},
+        this.drawHeading(),
         html("pre", {id: "sql", class: isLong && !this.wholeSql && "folded"}, query.sql.trim()),
-        isLong && html("button", {id: "unfold", type: "button", class: "link"}, this.wholeSql ? "Show less" : "Show all of the SQL"),
-        html("ul", {id: "notes"}, notes.map(([kind, heading, text]) => html("li", {class: kind}, html("b", {}, heading), text)))),
+        isLong &&
+          html(
+            "button",
+            {id: "unfold", type: "button", class: "link"},
+            this.wholeSql ? "Show less" : "Show all of the SQL",
+          ),
+        html(
+          "ul",
+          {id: "notes"},
+          notes.map(([kind, heading, text]) => html("li", {class: kind}, html("b", {}, heading), text)),
+        ),
+      ),
       plan?.ctes.length > 0 && html("section", {id: "ctes"}, plainTable({}, CTE_COLUMNS, plan.ctes)),
-      plan && this.drawPlan());
+      plan && this.drawPlan(),
+    );
   }
 }

@@ -45,5 +45,7 @@ function colourWorkers(names) {
 }
 
 const workerColour = (name) => WORKER_COLOURS[Math.max(0, colouredWorkers.indexOf(name))];
-const workerName = (name) =>
-  [colouredWorkers.includes(name) && html("span", {class: "swatch", style: {background: workerColour(name)}}), name];
+const workerName = (name) => [
+  colouredWorkers.includes(name) && html("span", {class: "swatch", style: {background: workerColour(name)}}),
+  name,
+];
