@@ -1,6 +1,4 @@
 """The HTTP port: its API, metrics, health checks and access rules."""
-import base64
-import http.client
 import json
 import re
 import ssl
@@ -11,20 +9,11 @@ import psycopg
 import pytest
 
 from harness import BINARY, Cluster, Dataset, wait_until
+from harness.web import basic, fetch
 
 ENDLESS = "select count(*) from t, range(1000000000000) r(i) where hash(i, a) = 1"
 
 pytestmark = pytest.mark.sanitize
-
-
-def fetch(cluster, path, method="GET", headers={}, tls=None):
-    address = {"host": "127.0.0.1", "port": cluster.http_port, "timeout": 60}
-    connection = http.client.HTTPSConnection(**address, context=tls) if tls else http.client.HTTPConnection(**address)
-    connection.request(method, path, headers=headers)
-    response = connection.getresponse()
-    response.text = response.read().decode()
-    connection.close()
-    return response
 
 
 def api(cluster, path):
@@ -111,12 +100,11 @@ def test_the_port_has_the_users_and_the_certificate_of_the_sql_port(tmp_path):
     flags = ["--state", state, "--tls-cert", certificate, "--tls-key", key]
     with Cluster([], coordinator_flags=flags, conninfo="password=pass:word") as guarded:
         def status(path, credentials=None):
-            headers = {"Authorization": b"Basic " + base64.b64encode(credentials)} if credentials else {}
-            return fetch(guarded, path, headers=headers, tls=tls).status
+            return fetch(guarded, path, headers=basic(credentials) if credentials else {}, tls=tls).status
 
         for path in ["/", "/api/queries", "/metrics"]:
-            attempts = [None, b"test:wrong", b"other:pass:word", b"test", b"test:pass:word",
-                        "test:paſs:word".encode()]  # SASLprep makes the last two one
+            attempts = [None, "test:wrong", "other:pass:word", "test", "test:pass:word",
+                        "test:paſs:word"]  # SASLprep makes the last two one
             assert [status(path, each) for each in attempts] == [401, 401, 401, 401, 200, 200]
         assert (status("/healthz"), status("/readyz")) == (200, 503)
 
