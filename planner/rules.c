@@ -5,6 +5,7 @@
 
 const sk_rule sk_rules[SK_RULE_COUNT] = {
     [SK_RULE_INLINE_CTES] = {"inline_ctes", .rewrite = sk_inline_ctes},
+    [SK_RULE_ANALYZED_ORDER] = {"analyzed_order", .rewrite = sk_order_analyzed_joins},
     [SK_RULE_JOIN_BOUNDS] = {"join_bounds", .rewrite = sk_filter_by_join_bounds},
     [SK_RULE_SHUFFLED_IN] = {"shuffled_in", .rewrite = sk_shuffle_in_subqueries},
     [SK_RULE_TOP_PER_GROUP] = {"top_per_group", .rewrite = sk_cut_down_ranked_rows},
@@ -40,4 +41,5 @@ const sk_rule sk_rules[SK_RULE_COUNT] = {
     [SK_RULE_GROUP_BOUND] = {"group_bound"},
     [SK_RULE_LARGE_BUILDS] = {"large_builds"},
     [SK_RULE_NARROW_FALLBACK] = {"narrow_fallback"},
+    [SK_RULE_TABLE_STATISTICS] = {"table_statistics"},
 };

@@ -196,6 +196,7 @@ bool sk_authorize_write(const sk_edit *edit, const sk_rights *rights, const sk_w
     case SK_WRITE_COMMENT:
         return schema ? owns_schema(self, syntax->target.name) : check_named(self, syntax->target, owns);
     case SK_WRITE_VACUUM:
+    case SK_WRITE_ANALYZE:
         return syntax->targets.count > 0
                    ? check_each(self, owns)
                    : sk_require_administrator(

@@ -8,8 +8,9 @@
 #include "coordinator/system/types.h"
 
 bool sk_system_tables_setup(duckdb_connection connection, void *context, sk_error *error) {
-    static const sk_base_table *const BASE_TABLES[] = {sk_skein_tables, sk_activity_tables,
-                                                       sk_catalog_base_tables, sk_role_base_tables, sk_statistics_tables, NULL};
+    static const sk_base_table *const BASE_TABLES[] = {sk_skein_tables,        sk_activity_tables,
+                                                       sk_catalog_base_tables, sk_role_base_tables,
+                                                       sk_statistics_tables,   NULL};
     (void)context;
     sk_buffer sql = {0};
     sk_buffer_add_text(&sql, "CREATE SCHEMA skein; CREATE SCHEMA " SK_CATALOG_SCHEMA

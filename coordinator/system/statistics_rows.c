@@ -45,7 +45,7 @@ static void fill_statistics(sk_system_state *state, sk_system_rows *rows) {
     SK_EACH (table, state->cluster->tables)
         SK_EACH (column, table->columns) {
             const sk_column_statistics *found = sk_statistics_read(rows->arena, table->statistics, *column);
-            if (found == NULL)
+            if (found == NULL || !sk_system_may_measure(state, table))
                 continue;
             sk_system_add_text(rows, table->schema != NULL ? table->schema : "public");
             sk_system_add_text(rows, table->name);

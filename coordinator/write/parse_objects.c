@@ -95,8 +95,7 @@ bool sk_parse_comment(sk_write_parser *parser) {
            (sk_accept(&parser->tokens, "null") || sk_expect_string(parser, &parser->syntax->text));
 }
 
-/* Of PostgreSQL's options, only FULL means anything here. */
-/* The options that it does not read change nothing here. */
+/* Of PostgreSQL's options, only FULL and ANALYZE mean anything here. */
 static bool accept_vacuum_option(sk_write_syntax *syntax, sk_tokens *tokens) {
     bool *flag = NULL;
     if (syntax->kind == SK_WRITE_VACUUM && sk_peek(*tokens, "full"))

@@ -14,4 +14,7 @@ bool sk_skip_empty_input(sk_planner *planner, sk_node *node);
 bool sk_reorder_joins(sk_planner *planner, sk_node *node);
 bool sk_choose_build_side(sk_planner *planner, sk_node *node);
 
+/* Applies the last two to the first plan, wherever ANALYZE has measured the tables. */
+bool sk_order_analyzed_joins(sk_planner *planner);
+
 #endif

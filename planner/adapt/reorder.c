@@ -1,5 +1,5 @@
 /*
- * Moves a measured input's inner join below the one before it, if it discards many more rows:
+ * Moves a measured or analyzed input's inner join below the one before it, if it discards many more rows:
  *
  *     (a JOIN b) JOIN c   becomes   (a JOIN c) JOIN b
  *
@@ -41,7 +41,8 @@ static sk_node *join_early(sk_planner *planner, const sk_node *upper, size_t sid
 bool sk_reorder_joins(sk_planner *planner, sk_node *node) {
     for (size_t side = 0; side < 2 && is_plain_join(node); side++) {
         sk_node *lower = SK_CHILD(node, side);
-        if (!is_plain_join(lower) || !is_measured(SK_CHILD(node, !side)) || sk_is_small(planner, lower))
+        bool known = node->estimate.analyzed || is_measured(SK_CHILD(node, !side));
+        if (!is_plain_join(lower) || !known || sk_is_small(planner, lower))
             continue;
         for (size_t kept = 0; kept < 2; kept++) {
             sk_node *early = join_early(planner, node, side, SK_CHILD(lower, kept));

@@ -13,6 +13,7 @@
 #define COST_STEP 2.0
 #define LIST_LENGTH 4.0
 #define FEW_GROUPS_A_WORKER 8.0
+#define STRING_OVERHEAD 4.0
 #define MOST_ROWS 1e18
 
 sk_column_estimate sk_estimate_expression(const sk_estimate *input, const sk_expression *expression) {
@@ -65,12 +66,40 @@ static sk_column_estimate scan_column(sk_arena *arena, const sk_scan *scan, uint
     return facts;
 }
 
+/* The table may have changed since, and the scan may read only a part of it. */
+static void apply_statistics(sk_column_estimate *facts, const sk_column_statistics *found, double rows) {
+    if (found == NULL || found->rows == 0)
+        return;
+    facts->analyzed = found;
+    facts->nulls = found->nulls;
+    facts->width = found->width > 0 ? found->width + STRING_OVERHEAD : facts->width;
+    if (found->distinct == 0)
+        return;
+    double distinct = found->distinct * (sk_statistics_grow(found) ? rows / found->rows : 1);
+    facts->distinct = facts->likely = SK_MIN(facts->distinct, distinct);
+    facts->measured = true;
+}
+
+static const sk_column_statistics *column_statistics(sk_arena *arena, const sk_node *node, uint32_t column) {
+    const sk_column_statistics **read = node->scan->statistics;
+    if (column >= node->table->columns.count)
+        return NULL;
+    if (read[column] == NULL)
+        read[column] = sk_statistics_read(arena, node->table->statistics, node->table->columns.items[column]);
+    return read[column];
+}
+
 static void estimate_scan(sk_planner *planner, sk_node *node, sk_estimate *estimate) {
     estimate->rows = node->scan->rows;
+    estimate->analyzed =
+        node->table->statistics != NULL && sk_rule_enabled(planner, SK_RULE_TABLE_STATISTICS);
     for (size_t i = 0; i < node->outputs.count; i++) {
-        set_column(planner, node, i,
-                   scan_column(planner->arena, node->scan, node->source_columns.items[i],
-                               node->outputs.items[i].type));
+        uint32_t column = node->source_columns.items[i];
+        sk_column_estimate facts =
+            scan_column(planner->arena, node->scan, column, node->outputs.items[i].type);
+        if (estimate->analyzed)
+            apply_statistics(&facts, column_statistics(planner->arena, node, column), estimate->rows);
+        set_column(planner, node, i, facts);
         estimate->work += estimate->rows * estimate->columns.items[i].width * COST_SCAN_BYTE;
     }
 }
@@ -268,6 +297,7 @@ static void estimate_set(sk_planner *planner, sk_node *node, sk_estimate *estima
             facts.bounded &= other.bounded;
         }
         facts.measured = false;
+        facts.analyzed = NULL;
         set_column(planner, node, i, facts);
     }
 }
@@ -315,8 +345,9 @@ static void estimate_operator(sk_planner *planner, sk_node *node, const sk_estim
 
 void sk_estimate_node(sk_planner *planner, sk_node *node) {
     sk_estimate *estimate = &node->estimate;
-    *estimate = (sk_estimate){.rows = node->rows};
+    *estimate = (sk_estimate){.rows = node->rows, .analyzed = node->children.count > 0};
     SK_EACH (child, node->children) {
+        estimate->analyzed &= (*child)->estimate.analyzed;
         estimate->work += (*child)->estimate.work;
         estimate->measured |= (*child)->estimate.measured;
     }

@@ -16,15 +16,39 @@ static sk_column_estimate *tested_column(sk_estimate *input, const sk_expression
     return NULL;
 }
 
-static double equal_to_any(sk_estimate *input, const sk_expression *tested, double choices, bool narrow) {
+/* A heavy key's share rises where skipped splits have taken other values away. Any other value has an even
+ * share of what those keys leave. */
+static double share_of_value(const sk_column_estimate *column, const sk_expression *value) {
+    const sk_column_statistics *found = column->analyzed;
+    if (value->literal == NULL)
+        return (1 - found->nulls) / column->distinct;
+    double left = 1 - found->nulls;
+    SK_EACH (key, found->heavy) {
+        if (strcmp(key->text, value->literal) == 0)
+            return key->share * SK_MAX(found->distinct / column->distinct, 1);
+        left -= key->share;
+    }
+    return SK_MAX(left / SK_MAX(column->distinct - (double)found->heavy.count, 1), 1 / found->rows);
+}
+
+static double equal_to_any(sk_estimate *input, const sk_expression *tested, sk_expressions values,
+                           bool narrow) {
     sk_column_estimate *column = tested_column(input, tested);
+    double choices = (double)values.count;
     if (column == NULL)
         return SK_MIN(choices * UNKNOWN_EQUAL, 0.5);
     double each = column->bounded || column->measured ? 1 / column->distinct
                                                       : SK_MAX(UNKNOWN_EQUAL, 1 / column->distinct);
     double share = SK_MIN(choices * each, column->bounded ? 1 : 0.5) * (1 - column->nulls);
-    if (narrow)
+    if (column->analyzed != NULL && column->measured) {
+        share = 0;
+        SK_EACH (value, values)
+            share = SK_MIN(share + share_of_value(column, *value), 1);
+    }
+    if (narrow) {
         column->distinct = SK_MIN(column->distinct, choices);
+        column->analyzed = NULL;
+    }
     return share;
 }
 
@@ -53,7 +77,7 @@ static double compared(sk_estimate *input, const sk_expression *call, bool narro
     const sk_expression *other = call->arguments.items[!swapped];
     bool constant = other->kind == SK_EXPRESSION_CONSTANT;
     if (strcmp(call->name, "=") == 0)
-        return constant ? equal_to_any(input, tested, 1, narrow) : UNKNOWN_EQUAL;
+        return constant ? equal_to_any(input, tested, (sk_expressions){&other, 1}, narrow) : UNKNOWN_EQUAL;
     if (strcmp(call->name, "<>") == 0)
         return 1 - UNKNOWN_EQUAL;
     return constant ? within(input, tested, other, (call->name[0] == '<') != swapped, narrow) : 0.5;
@@ -76,9 +100,13 @@ static double passing(sk_estimate *input, const sk_expression *predicate, bool n
         return within(input, operands.items[0], operands.items[1], false, narrow) *
                within(input, operands.items[0], operands.items[2], true, narrow);
     if (sk_is_call(predicate, "in"))
-        return equal_to_any(input, operands.items[0], (double)operands.count - 1, narrow);
+        return equal_to_any(input, operands.items[0],
+                            (sk_expressions){operands.items + 1, operands.count - 1}, narrow);
     if (sk_is_call(predicate, "not"))
         return SK_MAX(1 - passing(input, operands.items[0], false), UNKNOWN_EQUAL);
+    const sk_column_estimate *column = tested_column(input, operands.items[0]);
+    if (column != NULL && column->analyzed != NULL && sk_is_call(predicate, "is not null"))
+        return 1 - column->nulls;
     if (sk_is_call(predicate, "is not null") || sk_is_call(predicate, "not in") ||
         sk_is_call(predicate, "!~~"))
         return 1 - UNKNOWN_EQUAL;

@@ -8,6 +8,7 @@
 
 #include "planner/logical/expression.h"
 #include "planner/logical/scheme.h"
+#include "skein/statistics.h"
 #include "skein/task.h"
 
 typedef enum {
@@ -91,14 +92,16 @@ typedef struct {
     double likely;   /* 0, or a guess at `distinct` from the files, too rough to order joins by */
     double nulls;    /* as a share of the rows */
     double width;
-    bool measured; /* `distinct` comes from a sketch */
+    bool measured; /* `distinct` comes from a sketch, or from ANALYZE */
     bool bounded;  /* by `least` and `greatest` */
     double least;
     double greatest;
+    const sk_column_statistics *analyzed; /* NULL, or those of the table's column that it is */
 } sk_column_estimate;
 
 typedef struct {
     double rows;
+    bool analyzed; /* every table below has statistics */
     double work;   /* nanoseconds for one thread to compute the subtree */
     bool measured; /* some finished stage lies below */
     SK_LIST(sk_column_estimate) columns;

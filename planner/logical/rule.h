@@ -10,6 +10,7 @@ typedef enum {
      * Windows go before aggregates, since some become those, and ranges are the dearest way to spread one.
      * Scans are aligned last, since that depends on all of the joins and aggregates that remain. */
     SK_RULE_INLINE_CTES,
+    SK_RULE_ANALYZED_ORDER,
     SK_RULE_JOIN_BOUNDS,
     SK_RULE_SHUFFLED_IN,
     SK_RULE_TOP_PER_GROUP,
@@ -49,6 +50,7 @@ typedef enum {
     SK_RULE_GROUP_BOUND,
     SK_RULE_LARGE_BUILDS,
     SK_RULE_NARROW_FALLBACK,
+    SK_RULE_TABLE_STATISTICS,
 
     SK_RULE_COUNT
 } sk_rule_id;

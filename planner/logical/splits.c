@@ -143,6 +143,7 @@ static bool may_match(const void *context, const sk_split *split) {
 static void select_splits(sk_planner *planner, sk_node *node, sk_expressions predicates, sk_error *error) {
     sk_arena *arena = planner->arena;
     sk_scan *scan = node->scan = SK_NEW(arena, sk_scan);
+    scan->statistics = SK_NEW_ARRAY(arena, const sk_column_statistics *, node->table->columns.count);
     scan->bounds = SK_NEW_ARRAY(arena, const sk_bounds *, node->table->columns.count);
     scan_conditions conditions = {node->table};
     SK_EACH (predicate, predicates)

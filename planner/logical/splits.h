@@ -15,6 +15,8 @@ typedef struct sk_scan {
         *aligned; /* NULL, or what to divide it by: the table's buckets, or ranges of this column */
     uint32_t aligned_column; /* of the table */
 
+    const sk_column_statistics **statistics; /* for each column, once the estimates have read them */
+
     /* splits.c's own */
     sk_split_list listed;
     const bool *pruned;       /* for each of those */

@@ -21,6 +21,8 @@ ORACLE_SECONDS = 10
 def running(world: World) -> Iterator[Cluster]:
     with tempfile.TemporaryDirectory(prefix="skein-random-") as root:
         with Cluster(world.write(Path(root)), worker_flags=["--threads", world.threads]) as cluster:
+            if world.analyzed:
+                cluster.rows("analyze")
             yield cluster
 
 

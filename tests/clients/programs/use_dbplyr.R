@@ -7,5 +7,5 @@ every <- tbl(link, "every") %>% select(id, flag, money, wide, words, day)
 show <- function(query) print(as.data.frame(collect(query)), digits = 15)
 show(every %>% arrange(id))
 show(every %>% filter(grepl("s .", words)) %>% group_by(flag) %>% summarise(n = n(), r = round(max(wide) / 7, 6)))
-kept <- compute(every %>% select(id, day), name = "kept", analyze = FALSE)  # Skein has no ANALYZE
+kept <- compute(every %>% select(id, day), name = "kept")
 show(kept %>% inner_join(every, by = "id") %>% select(id, words) %>% arrange(id))

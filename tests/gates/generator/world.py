@@ -59,11 +59,13 @@ def random_column(random: Random, kind: str, rows: int) -> str:
 
 class World:
     """Every third world is like shared storage: all workers hold every table, and most are sorted on a key.
-    Only there, and with automatic settings, does the planner align scans and carry filters across exchanges."""
+    Only there, and with automatic settings, does the planner align scans and carry filters across exchanges.
+    Every fourth is analyzed."""
 
     def __init__(self, seed: int) -> None:
         random = Random(f"world {seed}")
         self.shared = seed % 3 == 1
+        self.analyzed = seed % 4 == 1
         self.workers = random.choice([1, 2, 2, 3, 3, 3, 3, 4][self.shared:])
         self.threads = random.choice([1, 1, 2])
         sizes = [random.choice([0, 1, 3]), 12, 40, 90, 150, 300, random.choice([60, 500, 5000])]
