@@ -106,31 +106,56 @@ static sk_select emit_side(sk_emitter *emitter, const sk_node *child, bool lifts
     return lifts && !side.where_is_volatile ? sk_select_open(emitter, side) : sk_select_bare(emitter, side);
 }
 
-static sk_select emit_asof_side(sk_emitter *emitter, const sk_node *join, size_t index) {
-    sk_select side = emit_side(emitter, SK_CHILD(join, index), false);
-    side.limit = sk_workaround_asof_side(join->predicate != NULL);
-    return side.limit == NULL ? side : sk_select_nest(emitter, &side);
-}
-
 static sk_select emit_plain(sk_emitter *emitter, const sk_node *node) {
     __typeof__(plain_joins[0]) *kind = &plain_joins[node->join];
     join_sides sides = {.node = node};
-    sides.left = node->asof ? emit_asof_side(emitter, node, 0)
-                            : emit_side(emitter, SK_CHILD(node, 0), kind->lifts_left);
-    sides.right = node->asof ? emit_asof_side(emitter, node, 1)
-                             : emit_side(emitter, SK_CHILD(node, 1), kind->lifts_right);
+    sides.left = emit_side(emitter, SK_CHILD(node, 0), kind->lifts_left);
+    sides.right = emit_side(emitter, SK_CHILD(node, 1), kind->lifts_right);
     sk_texts tests = match_tests(emitter, &sides, false);
     sk_select *first = kind->swapped ? &sides.right : &sides.left;
     const sk_select *second = kind->swapped ? &sides.left : &sides.right;
     if (node->join == SK_JOIN_INNER && tests.count == 0)
         join_to(emitter, first, "CROSS", second, NULL);
-    else if (node->asof)
-        join_to(emitter, first, sk_arena_format(emitter->arena, "ASOF %s", kind->keyword), second, &tests);
     else
         join_to(emitter, first, kind->keyword, second, &tests);
     if (!kind->one_sided)
         first->items = concatenate(emitter->arena, first->items, second->items);
     return *first;
+}
+
+/* The side computes its keys, since one that has been folded to a constant would not count as a condition. */
+static sk_select emit_asof_side(sk_emitter *emitter, const sk_node *join, size_t index,
+                                const sk_select_item **keys) {
+    sk_select side = emit_side(emitter, SK_CHILD(join, index), false);
+    sk_select_items outputs = side.items;
+    side.items = SK_CLONE(emitter->arena, outputs);
+    SK_EACH (condition, join->conditions) {
+        const sk_expression *key = index == 0 ? condition->left : condition->right;
+        add_key(emitter, &side.items, sk_select_render(emitter, outputs, key), key);
+    }
+    side.limit = sk_workaround_asof_side(join->predicate != NULL);
+    side = sk_select_nest(emitter, &side);
+    *keys = side.items.items + outputs.count;
+    side.items.count = outputs.count;
+    return side;
+}
+
+static sk_select emit_asof(sk_emitter *emitter, const sk_node *node) {
+    const sk_select_item *keys[2];
+    sk_select left = emit_asof_side(emitter, node, 0, &keys[0]);
+    sk_select right = emit_asof_side(emitter, node, 1, &keys[1]);
+    sk_select_items both = concatenate(emitter->arena, left.items, right.items);
+    sk_texts tests = {0};
+    for (size_t i = 0; i < node->conditions.count; i++)
+        SK_PUSH(emitter->arena, tests,
+                comparison(emitter, keys[0][i].sql, node->conditions.items[i].operation, keys[1][i].sql));
+    if (node->predicate != NULL)
+        SK_PUSH(emitter->arena, tests, sk_select_render(emitter, both, node->predicate));
+    join_to(emitter, &left, sk_arena_format(emitter->arena, "ASOF %s", plain_joins[node->join].keyword),
+            &right, &tests);
+    if (!plain_joins[node->join].one_sided)
+        left.items = both;
+    return left;
 }
 
 /* ---- Semi and anti joins that output their build side ---- */
@@ -205,8 +230,8 @@ static sk_select emit_narrowed(sk_emitter *emitter, const sk_node *node) {
 }
 
 static bool can_narrow(sk_emitter *emitter, const sk_node *join) {
-    return plain_joins[join->join].swapped && !join->asof &&
-           sk_join_keys(emitter->arena, join, 0).count > 0 && !sk_tree_has(join, SK_NODE_WORKING);
+    return plain_joins[join->join].swapped && sk_join_keys(emitter->arena, join, 0).count > 0 &&
+           !sk_tree_has(join, SK_NODE_WORKING);
 }
 
 /* ---- MARK and SINGLE ---- */
@@ -343,6 +368,8 @@ static sk_select single_by_subquery(sk_emitter *emitter, join_sides *sides) {
 }
 
 sk_select sk_emit_join(sk_emitter *emitter, const sk_node *join) {
+    if (join->asof)
+        return emit_asof(emitter, join);
     if (join->join != SK_JOIN_MARK && join->join != SK_JOIN_SINGLE)
         return (can_narrow(emitter, join) ? emit_narrowed : emit_plain)(emitter, join);
     join_sides sides = {.node = join};

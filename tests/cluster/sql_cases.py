@@ -148,6 +148,8 @@ QUERIES = [
     "select t.id from t anti join u on t.a = u.a or t.b = u.id + 3",
     "select id from u where a in (select a from t where b > 3)",
     "select t.id, u.id from t asof left join u on t.id % 4 = u.id % 4 and t.id > u.id and t.id + u.id > 24",
+    """select x.id, u.id from (select t.id, u.id as k from t left join u on t.id = null::int order by 1 limit 30) x
+       asof left join u on coalesce(x.k, 3) < u.id and x.id % 2 = u.id % 2""",
     "select t.id, u.id from t asof join (from u where b > 4) u on t.id <= u.id",
     "select * from t pivot (sum(id) for a in (1, 2) group by b)",
     f"pivot t on id in ({', '.join(map(str, range(30)))}) using sum(b) group by a",

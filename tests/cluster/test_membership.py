@@ -144,7 +144,7 @@ def test_bad_bytes_on_the_cluster_port_cost_only_their_connection(data):
     frames = {
         struct.pack("!II", 1 << 31, 0): "over the limit",
         struct.pack("!II", 3, 0) + b"\xdd\xff\xff": "malformed",
-        struct.pack("!II", 5, 0) + b"\x92\x06\x92\0\0": "must register",
+        struct.pack("!II", 6, 0) + b"\x92\x06\x93\0\0\0": "must register",
     }
     with Cluster(data) as cluster:
         for frame, words in frames.items():

@@ -116,10 +116,10 @@ def test_a_task_that_is_too_large_to_send_fails_only_its_query(data):
 
 
 def test_a_doubled_batch_is_caught(data):
-    with Cluster(data, environment={"SKEIN_FAULTS": "scheduler.doubled_batch=fail"}) as cluster:
+    """Every reader gets one, since a single reader may be an attempt that does not count."""
+    with Cluster(data, environment={"SKEIN_FAULTS": "scheduler.doubled_batch=fail@*"}) as cluster:
         with pytest.raises(AssertionError, match="rows"):
             cluster.check(SHARED, **RESTLESS)
-        cluster.check(SHARED, **RESTLESS)
 
 
 def test_a_stale_cte_count_is_caught(data):

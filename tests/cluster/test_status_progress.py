@@ -31,7 +31,7 @@ def test_a_running_task_reports_its_rows_so_far(cluster):
         for query in api(cluster, "queries"):
             plan = query["state"] == "running" and api(cluster, f"queries/{query['id']}")["plan"]
             for task in (task for fragment in (plan or {}).get("fragments", []) for task in fragment["tasks"]):
-                if task.get("so_far", {}).get("rows_out"):
+                if task.get("so_far", {}).get("rows_out") and task["so_far"]["rows_in"]:
                     return query, task
 
     with cluster.new_session() as session, ThreadPoolExecutor(1) as pool:

@@ -3,15 +3,12 @@ import pytest
 
 from . import random_gate
 
-# DuckDB's plans for these are unsound, so they alone may take the fallback.
-UNSOUND = {1062}
-
 
 def check(seeds):
     tally = random_gate.run_seeds(seeds, {})
     assert not tally.failures, "\n".join(tally.failures)
     assert tally.matched == len(seeds) and tally.empty < len(seeds) / 2
-    assert set(tally.unsound) == UNSOUND & set(seeds)
+    assert not tally.unsound, "these took the fallback"
 
 
 @pytest.mark.sanitize

@@ -117,6 +117,7 @@ static bool start_writing(sk_execution *execution, const char *select, sk_error 
 
 static bool start_select(sk_execution *execution, const char *select, sk_error *error) {
     const sk_output *output = &execution->task->output;
+    sk_log(SK_LOG_DEBUG, execution->task->query, "task %u runs %s", execution->task->id, select);
     if (output->kind == SK_OUTPUT_RESULT)
         return start_sending(execution, select, error);
     if (output->kind != SK_OUTPUT_FILE)

@@ -56,9 +56,10 @@ static const char *explain_difference(const case_file *fault) {
             "%s is a standby or a copy of %s; point both workers at one server, or start the "
             "coordinator with --placement %s=sharded if they are shards",
             mention(fault, second), mention(fault, first), fault->table->name);
-    const char *what =
-        sk_arena_format(fault->arena, "\"%s\" differs between %s and %s", fault->file->item.key,
-                        holder_of(fault, first), holder_of(fault, second));
+    const char *names[] = {holder_of(fault, first), holder_of(fault, second)};
+    bool swapped = strverscmp(names[0], names[1]) > 0; /* the same message, whichever reported first */
+    const char *what = sk_arena_format(fault->arena, "\"%s\" differs between %s and %s",
+                                       fault->file->item.key, names[swapped], names[!swapped]);
     if (fault->table->placement == SK_PLACEMENT_SHARED)
         return sk_arena_format(fault->arena, "%s, but --placement shared says that they are copies", what);
     return sk_arena_format(
