@@ -6,10 +6,12 @@ from pathlib import Path
 
 import pytest
 
-from harness import Cluster, Dataset, free_port, wait_until
+from harness import Oracle, free_port, wait_until
 from harness.lake import holds
 from harness.process import Process
 from harness.project import CACHE
+from harness.store import ACCESS_KEY, SECRET_KEY
+from harness.store_cluster import store_cluster
 
 PEERS = Path(os.environ.get("SKEIN_PEERS", CACHE / "peers"))
 HOME = PEERS / "opt/trino-server"
@@ -38,19 +40,21 @@ TABLES = {
 }
 
 
-def configure(root, port):
+def configure(root, port, store):
+    s3 = [f"hive.s3.endpoint={store.endpoint}", "hive.s3.path-style-access=true", "hive.s3.ssl.enabled=false",
+          f"hive.s3.aws-access-key={ACCESS_KEY}", f"hive.s3.aws-secret-key={SECRET_KEY}"]
     files = {
         "jvm.config": ["-Xmx2g", "-XX:TieredStopAtLevel=1", "-Djdk.attach.allowAttachSelf=true"],
         "node.properties": ["node.environment=test", "node.bind-ip=127.0.0.1", "node.internal-address=127.0.0.1"],
         "config.properties": [f"http-server.http.port={port}", f"discovery.uri=http://127.0.0.1:{port}",
                               f"plugin.dir={root}/plugins"],
         "catalog/iceberg.properties": ["connector.name=iceberg", "iceberg.catalog.type=testing_file_metastore",
-                                       f"hive.metastore.catalog.dir=file://{root}/iceberg"],
+                                       f"hive.metastore.catalog.dir=file://{root}/iceberg", *s3],
         "catalog/delta.properties": ["connector.name=delta_lake", "hive.metastore=file",
                                      f"hive.metastore.catalog.dir=file://{root}/delta",
-                                     "delta.enable-non-concurrent-writes=true"],
+                                     "delta.enable-non-concurrent-writes=true", *s3],
     }
-    for folder in "etc/catalog", "plugins", "tables":
+    for folder in "etc/catalog", "plugins":
         (root / folder).mkdir(parents=True)
     for name, lines in files.items():
         (root / "etc" / name).write_text("\n".join(lines) + "\n")
@@ -69,35 +73,34 @@ def error_of(port, sql):
 
 
 @pytest.fixture(scope="module")
-def trino(tmp_path_factory):
+def trino(tmp_path_factory, minio):
     root, port = tmp_path_factory.mktemp("trino"), free_port()
-    configure(root, port)
+    configure(root, port, minio)
     command = [HOME / "bin/launcher", "run", f"--etc-dir={root}/etc", f"--data-dir={root}/var"]
     server = Process("trino", command, root / "log", {"PATH": f"{PEERS}/bin:{os.environ['PATH']}"})
     server.start()
     try:
         wait_until(lambda: server.died or "SERVER STARTED" in server.log(), "Trino to start", 600)
         assert server.running, server.log()[-3000:]
-        wait_until(lambda: not error_of(port, "select count(*) from system.runtime.nodes"), "Trino to find itself")
-        yield root / "tables", port
+        yield port
     finally:
         server.kill()
 
 
 @pytest.mark.parametrize("kind", TABLES)
-def test_after_every_change(trino, kind):
-    folder, port = trino
-    name = f"{kind}.lake.t"
-    assert not error_of(port, f"create schema {kind}.lake")
-    assert not error_of(port, f"create table {name} with (location = 'file://{folder}/{kind}', {TABLES[kind]}) as "
-                              f"select {COLUMNS} from unnest(sequence(0, 999)) r(n)")
-    with Cluster(Dataset.over(folder, 1)) as one, Cluster(Dataset.over(folder, 3)) as three:
-        for cluster in one, three:
-            cluster.oracle.execute(
-                f"create table expected as select * replace (d::date as d) from (select {COLUMNS} from range(1000) r(n))")
+def test_after_every_change(trino, minio, kind):
+    url, name, oracle = minio.bucket(), f"{kind}.lake.t", Oracle()
+    create = (f"create table {name} with (location = '{url}/{kind}', {TABLES[kind]}) as "
+              f"select {COLUMNS} from unnest(sequence(0, 999)) r(n)")
+    # For some seconds after its start, the server does not know itself as a node.
+    wait_until(lambda: not error_of(trino, f"create schema if not exists {kind}.lake") and not error_of(trino, create),
+               "Trino to write a table", 120)
+    oracle.execute(f"create table expected as select * replace (d::date as d) from (select {COLUMNS} from range(1000) r(n))")
+    with (store_cluster(url, minio.environment, oracle, 1) as one,
+          store_cluster(url, minio.environment, oracle, 3) as three):
         for change in CHANGES:
-            assert not error_of(port, change.format(t=name))
+            assert not error_of(trino, change.format(t=name))
+            oracle.execute(change.format(t="expected"))
             for cluster in one, three:
-                cluster.oracle.execute(change.format(t="expected"))
                 holds(cluster, kind, "from expected")
                 holds(cluster, kind, "from expected", "select id from {} where d >= '2024-02-01' and id < 500 and k = 1")
