@@ -140,6 +140,8 @@ static bool start_worker(local_cluster *local, uint32_t index, sk_error *error) 
         add_flag(local, &arguments, "--spill", sk_arena_format(local->arena, "%s/%s", options->spill, name));
     add_flag(local, &arguments, "--cache", options->cache);
     add_number(local, &arguments, "--cache-size", options->cache_size);
+    if (options->no_page_cache)
+        SK_PUSH(local->arena, arguments, "--no-page-cache");
     SK_EACH (conninfo, options->postgres)
         add_flag(local, &arguments, "--postgres", *conninfo);
     return sk_children_start(local->children, sk_arena_format(local->arena, "worker %s", name), arguments, -1,

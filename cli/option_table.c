@@ -47,6 +47,8 @@ const sk_option sk_option_table[] = {
      "keep what is read from a store here, across restarts"},
     {"cache-size", SK_FOR_WORKER | SK_FOR_LOCAL, SK_OPTION_SIZE, AT(cache_size), "SIZE", NULL,
      "the most that each worker caches (default: 10GB, or a quarter of the free disk)"},
+    {"no-page-cache", SK_FOR_WORKER | SK_FOR_LOCAL, SK_OPTION_FLAG, AT(no_page_cache), NULL, NULL,
+     "keep no decompressed Parquet pages in memory"},
     {"postgres", SK_FOR_WORKER | SK_FOR_LOCAL, SK_OPTION_LIST, AT(postgres), "CONNINFO", NULL,
      "also serve the tables of this PostgreSQL database"},
 

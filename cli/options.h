@@ -58,6 +58,7 @@ typedef struct {
     const char *spill;
     const char *cache;
     uint64_t cache_size;
+    bool no_page_cache;
     sk_texts postgres;
 
     uint32_t workers;

@@ -98,6 +98,7 @@ int sk_command_worker(const sk_options *options, sk_error *error) {
         .spill = options->spill,
         .cache = options->cache,
         .cache_size = options->cache_size,
+        .no_page_cache = options->no_page_cache,
         .postgres = options->postgres,
         .security = options->security,
     };

@@ -6,6 +6,7 @@
 #include "worker/exchange/transport.h"
 #include "worker/execution/ceiling.h"
 #include "worker/execution/execution.h"
+#include "worker/execution/page_cache.h"
 #include "worker/roster.h"
 #include "worker/scratch.h"
 #include "worker/write/file_server.h"
@@ -42,6 +43,7 @@ typedef struct {
     sk_scratch scratch;
     sk_executor executor;
     sk_ceiling ceiling;
+    sk_page_cache *page_cache; /* or NULL */
     sk_transport transport;
     sk_fetcher *fetcher;
     sk_server *server;

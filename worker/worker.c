@@ -4,6 +4,7 @@
 #include "skein/log.h"
 #include "skein/machine.h"
 #include "skein/units.h"
+#include "worker/execution/decompression.h"
 #include "worker/process.h"
 #include "worker/queries.h"
 #include "worker/source/folder/formats.h"
@@ -17,7 +18,8 @@
 
 enum {
     LEAST_MEMORY = 32 << 20,
-    ENGINE_PERCENT = 70, /* of --memory; exchanges and CTEs have the rest */
+    ENGINE_PERCENT = 70,     /* of --memory; exchanges and CTEs have the rest */
+    PAGE_CACHE_PERCENT = 20, /* likewise, out of that rest */
     DISK_THREADS = 2,
 };
 
@@ -45,6 +47,10 @@ static bool start_engine(sk_worker *worker, sk_error *error) {
     sk_engine_options engine = {options->threads, options->memory / 100 * ENGINE_PERCENT,
                                 worker->scratch.path};
     executor->budget = sk_budget_create(options->memory - engine.memory, worker->scratch.path);
+    if (!options->no_page_cache)
+        worker->page_cache =
+            sk_page_cache_create(executor->budget, options->memory / 100 * PAGE_CACHE_PERCENT);
+    sk_decompress_through(worker->page_cache);
     executor->engine = sk_engine_open(&engine, error);
     if (executor->engine == NULL)
         return false;
@@ -173,6 +179,8 @@ static void stop(sk_worker *worker) {
     sk_objects_destroy(executor->objects);
     sk_cte_manager_destroy(worker->ctes);
     sk_engine_close(executor->engine);
+    sk_decompress_through(NULL);
+    sk_page_cache_destroy(worker->page_cache);
     sk_budget_destroy(executor->budget);
     sk_scratch_destroy(&worker->scratch);
 }

@@ -64,6 +64,7 @@ typedef struct {
     const char *spill;     /* NULL for the temporary folder */
     const char *cache;     /* NULL to keep a store's objects only while the worker runs */
     uint64_t cache_size;   /* 0 for the default */
+    bool no_page_cache;
     sk_texts postgres;
     sk_security_options security;
 } sk_worker_options;

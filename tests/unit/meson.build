@@ -6,6 +6,7 @@ unit_tests = [
   'emit',
   'cte',
   'execution',
+  'page_cache',
   'rows',
   'sketch',
   'transport',

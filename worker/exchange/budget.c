@@ -28,6 +28,18 @@ static void *pop_spare(sk_budget *budget) {
     return page;
 }
 
+uint64_t sk_budget_unused(sk_budget *budget) {
+    pthread_mutex_lock(&budget->lock);
+    uint64_t unused = budget->limit - SK_MIN(budget->used + budget->spare_bytes, budget->limit);
+    pthread_mutex_unlock(&budget->lock);
+    return unused;
+}
+
+static void leave_to_borrower(sk_budget *budget, uint64_t bytes) {
+    if (budget->borrower.give_way != NULL)
+        budget->borrower.give_way(budget->borrower.context, bytes);
+}
+
 static bool add_use(sk_budget *budget, uint64_t bytes, bool regardless) {
     pthread_mutex_lock(&budget->lock);
     bool granted = regardless || budget->used + bytes <= budget->limit;
@@ -35,6 +47,7 @@ static bool add_use(sk_budget *budget, uint64_t bytes, bool regardless) {
     while (budget->spare_bytes > 0 && budget->used + budget->spare_bytes > budget->limit)
         munmap(pop_spare(budget), SK_PAGE_SIZE);
     pthread_mutex_unlock(&budget->lock);
+    leave_to_borrower(budget, sk_budget_unused(budget));
     return granted;
 }
 
@@ -71,6 +84,7 @@ void *sk_budget_take_page(sk_budget *budget) {
     void *page = fits ? pop_spare(budget) : NULL;
     budget->used += fits ? SK_PAGE_SIZE : 0;
     pthread_mutex_unlock(&budget->lock);
+    leave_to_borrower(budget, sk_budget_unused(budget));
     if (fits && page == NULL && (page = map_page()) == NULL)
         sk_budget_refund(budget, SK_PAGE_SIZE);
     return page;
@@ -86,6 +100,7 @@ void sk_budget_return_page(sk_budget *budget, void *page) {
 }
 
 void sk_budget_trim(sk_budget *budget) {
+    leave_to_borrower(budget, 0);
     for (;;) {
         pthread_mutex_lock(&budget->lock);
         void *page = pop_spare(budget);

@@ -11,8 +11,15 @@ enum {
     SK_PAGE_SIZE = 2 << 20
 };
 
+/* A cache that lives in what is unused. It is told, with no lock held, how much it may still keep. */
+typedef struct {
+    void (*give_way)(void *context, uint64_t bytes);
+    void *context;
+} sk_borrower;
+
 typedef struct {
     uint64_t limit;
+    sk_borrower borrower; /* set while no other thread uses the budget */
     const char *spill_folder;
     atomic_uint_fast64_t stored_bytes; /* of the blocks in memory */
     atomic_uint_fast64_t spilled_bytes;
@@ -35,7 +42,8 @@ void sk_budget_refund(sk_budget *budget, uint64_t bytes);
 /* NULL if a page does not fit. Pages are used again, because the kernel is slow to make fresh ones. */
 void *sk_budget_take_page(sk_budget *budget);
 void sk_budget_return_page(sk_budget *budget, void *page);
-/* Gives the spare pages back to the system. */
+uint64_t sk_budget_unused(sk_budget *budget);
+/* Gives the spare pages back to the system, and empties the borrower. */
 void sk_budget_trim(sk_budget *budget);
 
 #endif
