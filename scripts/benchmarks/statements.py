@@ -1,12 +1,14 @@
 """What a statement costs beyond its rows: beside a hog, with parameters, and with many literals."""
 import ctypes
+import random
 import statistics
 import time
 from argparse import Namespace
 from concurrent.futures import ThreadPoolExecutor
 from typing import Callable
 
-from harness import Oracle, libduckdb
+from harness import Cluster, Oracle, libduckdb
+from harness.oracle import Row
 from harness.tpc import Suite
 
 from .engines import Peer, Skein
@@ -16,7 +18,8 @@ from .suites import cluster_for
 
 HOG = "select count(*) from orders a, customer b where a.o_comment || b.c_comment like '%zzzz%'"
 SHORT = "select l_returnflag, sum(l_extendedprice * l_discount) from lineitem group by all"
-LOOKUP = "select n_name from nation where n_nationkey = $1 and n_regionkey < $2"
+# A table, its key, the column to fetch, and one that is below every second parameter.
+LOOKUP_TABLES = [("orders", "o_orderkey", "o_clerk", "o_shippriority"), ("nation", "n_nationkey", "n_name", "n_regionkey")]
 LOOKUPS = 300
 
 
@@ -54,27 +57,34 @@ def prepare_in_duckdb(oracle: Oracle, sql: str) -> Callable[..., None]:
     return execute
 
 
+def lookup_ratio(cluster: Cluster, oracle: Oracle, sql: str, rows: list[Row], laps: int) -> float:
+    engine, duckdb, chance, ratios = Skein("skein", cluster), prepare_in_duckdb(oracle, sql), random.Random(1), []
+    with cluster.connect() as connection:
+        link = connection.pgconn
+        link.prepare(b"lookup", sql.encode())
+        for lap in range(laps + 1):
+            turns = list(enumerate(chance.choices(rows, k=LOOKUPS), start=5 + lap * LOOKUPS))
+            before = engine.cpu_seconds()
+            for bound, (key, value) in turns:
+                result = link.exec_prepared(b"lookup", [b"%d" % key, b"%d" % bound])
+                assert result.ntuples == 1 and result.get_value(0, 0) == value.encode()
+            skein, before = engine.cpu_seconds() - before, time.thread_time()
+            for bound, (key, _) in turns:
+                duckdb(key, bound)
+            ratios.append(skein / (time.thread_time() - before))
+    return statistics.median(ratios[1:])
+
+
 def prepared(report: Report, options: Namespace) -> None:
-    """the CPU of a prepared one-row lookup whose parameters never repeat"""
+    """the CPU of a prepared one-row lookup whose parameters never repeat, in a large table and a tiny one"""
     suite = Suite("tpch", options.scale)
     oracle = suite.oracle(threads=1)
-    names = {key: name for key, name in oracle.query("select n_nationkey, n_name from nation").rows}
-    duckdb = prepare_in_duckdb(oracle, LOOKUP)
-    ratios = []
-    with cluster_for(suite.shared(options.workers), options) as cluster, cluster.connect() as connection:
-        engine, link = Skein("skein", cluster), connection.pgconn
-        link.prepare(b"lookup", LOOKUP.encode())
-        for lap in range(2 * options.repeats + 1):
-            parameters = [(turn % len(names), 5 + lap * LOOKUPS + turn) for turn in range(LOOKUPS)]
-            before = engine.cpu_seconds()
-            for values in parameters:
-                result = link.exec_prepared(b"lookup", [b"%d" % value for value in values])
-                assert result.ntuples == 1 and result.get_value(0, 0) == names[values[0]].encode()
-            skein, before = engine.cpu_seconds() - before, time.thread_time()
-            for values in parameters:
-                duckdb(*values)
-            ratios.append(skein / (time.thread_time() - before))
-    report.add("A prepared one-row lookup", statistics.median(ratios[1:]), "x DuckDB's CPU", at_most=1.3)
+    with cluster_for(suite.shared(options.workers), options) as cluster:
+        for table, key, value, other in LOOKUP_TABLES:
+            rows = oracle.query(f"select {key}, {value} from {table} using sample 5000 (reservoir, 1)").rows
+            sql = f"select {value} from {table} where {key} = $1 and {other} < $2"
+            ratio = lookup_ratio(cluster, oracle, sql, rows, 2 * options.repeats)
+            report.add(f"A prepared one-row lookup in {table}", ratio, "x DuckDB's CPU", at_most=1.3)
 
 
 def literals(report: Report, options: Namespace) -> None:
