@@ -46,5 +46,7 @@ typedef void (*sk_change_done)(void *context, const sk_error *error);
 /* Runs `apply` on the catalog's thread, on a copy of the newest state, and commits that unless it fails. */
 typedef bool (*sk_change_function)(void *context, sk_catalog_state *state, sk_error *error);
 void sk_catalog_change(sk_catalog *catalog, sk_change_function apply, sk_change_done done, void *context);
+/* Calls `done` on the loop once all that was handed to the catalog before is stored, or cannot be. */
+void sk_catalog_sync(sk_catalog *catalog, sk_change_done done, void *context);
 
 #endif

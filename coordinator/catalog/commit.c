@@ -143,6 +143,18 @@ void sk_catalog_change(sk_catalog *catalog, sk_change_function apply, sk_change_
     sk_catalog_submit(catalog, apply_change, self);
 }
 
+static void store_newest(void *context) {
+    change *self = context;
+    self->ok = commit_newest(self->catalog, &self->error);
+    sk_loop_post(self->catalog->loop, finish_change, self);
+}
+
+void sk_catalog_sync(sk_catalog *catalog, sk_change_done done, void *context) {
+    change *self = sk_allocate(sizeof *self);
+    *self = (change){catalog, NULL, done, context};
+    sk_catalog_submit(catalog, store_newest, self);
+}
+
 /* ---- What sources read ---- */
 
 sk_catalog_state *sk_catalog_head(sk_catalog *catalog) {

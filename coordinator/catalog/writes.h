@@ -3,6 +3,7 @@
  *
  * The state records the last number of each epoch as the write begins. A file with a greater number, or of an
  * epoch that the state lacks, therefore shows that the state is an old copy, and not that a write has failed.
+ * For that, no file may be written until sk_catalog_sync has stored the number.
  */
 #ifndef SKEIN_CATALOG_WRITES_H
 #define SKEIN_CATALOG_WRITES_H

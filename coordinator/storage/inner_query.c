@@ -1,6 +1,6 @@
 #include "coordinator/storage/inner_query.h"
 
-#include "coordinator/catalog/snapshot.h"
+#include "coordinator/catalog/catalog.h"
 #include "coordinator/session/message.h"
 
 #include <event2/buffer.h>
@@ -71,7 +71,13 @@ static sk_inner_query *create(const sk_inner_request *request, sk_bound bound) {
     return inner;
 }
 
-static void schedule(sk_inner_query *inner) {
+static void give_up(sk_inner_query *inner) {
+    sk_arena_destroy(inner->bound.arena);
+    sk_snapshot_release(inner->bound.snapshot);
+    finish(inner);
+}
+
+static void start_query(sk_inner_query *inner) {
     static const sk_query_handlers HANDLERS = {on_notice, on_fields, on_rows, on_finished};
     sk_query_request request = {.user = inner->request.user,
                                 .logged = inner->request.logged,
@@ -80,6 +86,21 @@ static void schedule(sk_inner_query *inner) {
                                 .destination_columns = inner->request.sink.columns};
     inner->query =
         sk_query_start(inner->request.backend->scheduler, inner->bound, &request, &HANDLERS, inner);
+}
+
+static void on_write_stored(void *context, const sk_error *error) {
+    sk_inner_query *inner = context;
+    if (error != NULL)
+        inner->error = *error;
+    (error != NULL || inner->released ? give_up : start_query)(inner);
+}
+
+/* The state must know of a write before its first file exists; see catalog/writes.h. */
+static void schedule(sk_inner_query *inner) {
+    if (inner->request.sink.destination != NULL)
+        sk_catalog_sync(inner->request.backend->catalog, on_write_stored, inner);
+    else
+        start_query(inner);
 }
 
 sk_inner_query *sk_inner_query_run(const sk_inner_request *request, sk_bound bound) {
@@ -102,11 +123,9 @@ static void on_bound(void *context) {
     if (inner->bound.statement != NULL && !inner->released) {
         inner->error = (sk_error){0};
         schedule(inner);
-        return;
+    } else {
+        give_up(inner);
     }
-    sk_arena_destroy(inner->bound.arena);
-    sk_snapshot_release(inner->bound.snapshot);
-    finish(inner);
 }
 
 sk_inner_query *sk_inner_query_start(const sk_inner_request *request, const sk_cluster *snapshot,

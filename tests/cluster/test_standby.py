@@ -16,8 +16,8 @@ def skein(*arguments, password=""):
 
 @pytest.mark.full
 def test_the_standby_takes_over_and_the_old_leader_commits_nothing(tmp_path):
-    outcome = run_failovers(tmp_path, len(FAULTS))
-    assert not outcome.failures and len(outcome.outages) == len(FAULTS)
+    outcome = run_failovers(tmp_path, len(FAULTS) + 2)  # so that each of the two is frozen once
+    assert not outcome.failures and len(outcome.outages) == len(FAULTS) + 2
 
 
 @pytest.mark.sanitize

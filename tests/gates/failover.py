@@ -5,6 +5,7 @@ import threading
 import time
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import psycopg
 
@@ -27,11 +28,21 @@ class Outcome:
                 f"{len(self.acknowledged)} acknowledged commits; {len(self.failures)} violations")
 
 
+def connect(cluster: StandbyCluster) -> psycopg.Connection[Any]:
+    """libpq gives each host its own connect_timeout only when it blocks, which psycopg 3.1.7 does not let it."""
+    link = psycopg.pq.PGconn.connect(cluster.conninfo.encode())
+    if link.status != psycopg.pq.ConnStatus.OK:
+        raise psycopg.OperationalError(link.error_message.decode())
+    connection: psycopg.Connection[Any] = psycopg.Connection(link)
+    connection.autocommit = True
+    return connection
+
+
 def insert_batches(cluster: StandbyCluster, numbers: "itertools.count[int]", outcome: Outcome,
                    stopping: threading.Event) -> None:
     """A connection to a frozen leader waits until that wakes, so each batch has a new one."""
     while not stopping.wait(0.02):
-        with contextlib.suppress(psycopg.Error), cluster.connect() as connection:
+        with contextlib.suppress(psycopg.Error), connect(cluster) as connection:
             batch = next(numbers)
             connection.execute(f"insert into log select {batch}, a from t")
             outcome.acknowledged.add(batch)
@@ -41,7 +52,7 @@ def check_log(cluster: StandbyCluster, outcome: Outcome) -> bool:
     """False if no query runs yet."""
     expected = set(outcome.acknowledged)
     try:
-        with cluster.connect() as connection:
+        with connect(cluster) as connection:
             counts = dict(connection.execute("select batch, count(a) from log group by batch").fetchall())
             connection.execute("select sum(a) from t")
     except psycopg.Error:
@@ -98,4 +109,6 @@ def run_failovers(root: Path, count: int) -> Outcome:
                 writer.join()
         wait_until(lambda: check_log(cluster, outcome), "a last query")
         cluster.wait_ready()
+        if any("state is old" in coordinator.log() for coordinator in cluster.coordinators):
+            outcome.failures.append("a new leader took the files of an unfinished write for a sign of an old state")
     return outcome
