@@ -108,7 +108,7 @@ def run_history(root: Path, seeds: range) -> History:
     history = History()
     data = Dataset.create(root, workers=3)
     data.add("t", f"select i as a from range({ROWS}) r(i)", "even")
-    with Cluster(data) as cluster:
+    with Cluster(data, ["--merge-seconds", 1]) as cluster:
         cluster.rows("create table log (batch int, a bigint)")
         load = Load(cluster, history)
         actions = [load.insert, load.insert, load.rewrite, load.read, load.count]
@@ -131,5 +131,5 @@ def run_history(root: Path, seeds: range) -> History:
             for action in load.insert, load.read, load.count:
                 action(connection)
         if "state is old" in cluster.coordinator.log():
-            history.counts["warnings of an old state"] += 1
+            history.failures.append("the coordinator took its own state for an old one")
     return history
