@@ -1,5 +1,6 @@
 """Data files that appear and change under a running cluster, and what its queries then say."""
 import contextlib
+import ctypes
 import tempfile
 from pathlib import Path
 from typing import Iterable
@@ -29,17 +30,24 @@ def written_files(folders: Iterable[Path]) -> set[Path]:
             return {file for folder in folders for file in folder.glob("_skein/[!.]*/*/*")}
 
 
+def swap(first: Path, second: Path) -> None:
+    """In one step, as a mount is made, so that nobody finds the path absent."""
+    working_folder, exchange = -100, 2
+    libc = ctypes.CDLL(None, use_errno=True)
+    if libc.renameat2(working_folder, bytes(first), working_folder, bytes(second), exchange):
+        raise OSError(ctypes.get_errno(), f"cannot swap {first} and {second}")
+
+
 def unmount(folder: Path) -> None:
     """Leaves an empty folder in its place, as a mount that has failed does."""
-    folder.rename(folder.with_suffix(".disk"))
-    folder.mkdir()
+    folder.with_suffix(".disk").mkdir()
+    swap(folder, folder.with_suffix(".disk"))
 
 
 def mount(folder: Path) -> None:
     """Whatever was put in the empty folder is hidden for good."""
-    hidden = Path(tempfile.mkdtemp(dir=folder.parent))
-    folder.rename(hidden)
-    folder.with_suffix(".disk").rename(folder)
+    swap(folder, folder.with_suffix(".disk"))
+    folder.with_suffix(".disk").rename(tempfile.mkdtemp(dir=folder.parent))
 
 
 def failure(cluster: Cluster, sql: str) -> str:
