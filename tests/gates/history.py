@@ -19,6 +19,7 @@ from harness.process import Process
 ROWS = 900  # of the table t, and so of each batch that is inserted
 FAULTS = ("kill worker", "kill coordinator", "kill all", "unmount", "restart unmounted", "stop coordinator")
 REST_SECONDS = 0.02
+FAULTS_A_ROUND = 24  # on one cluster, since its table only grows
 
 
 @dataclass
@@ -103,9 +104,7 @@ def strike(cluster: Cluster, fault: str, worker: Process, folder: Path, seconds:
     cluster.wait_ready()
 
 
-def run_history(root: Path, seeds: range) -> History:
-    """Each seed is one fault. Its moment among the statements is left to chance."""
-    history = History()
+def run_round(root: Path, seeds: range, history: History) -> None:
     data = Dataset.create(root, workers=3)
     data.add("t", f"select i as a from range({ROWS}) r(i)", "even")
     with Cluster(data, ["--merge-seconds", 1]) as cluster:
@@ -132,4 +131,12 @@ def run_history(root: Path, seeds: range) -> History:
                 action(connection)
         if "state is old" in cluster.coordinator.log():
             history.failures.append("the coordinator took its own state for an old one")
+
+
+def run_history(root: Path, seeds: range) -> History:
+    """Each seed is one fault. Its moment among the statements is left to chance."""
+    history = History()
+    for first in range(0, len(seeds), FAULTS_A_ROUND):
+        history.acknowledged, history.attempted = set(), set()
+        run_round(root / str(first), seeds[first:first + FAULTS_A_ROUND], history)
     return history
