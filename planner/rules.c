@@ -17,6 +17,7 @@ const sk_rule sk_rules[SK_RULE_COUNT] = {
     [SK_RULE_VALUE_COUNTS] = {"value_counts", .rewrite = sk_count_values_first},
     [SK_RULE_APPROXIMATE_DISTINCT] = {"approximate_distinct", .rewrite = sk_divide_approximate_counts},
     [SK_RULE_DISTINCT_VALUES] = {"distinct_values", .rewrite = sk_spread_distinct_values},
+    [SK_RULE_SHARED_SCAN] = {"shared_scan", .rewrite = sk_share_scans},
     [SK_RULE_EARLY_AGGREGATE] = {"early_aggregate", .rewrite = sk_aggregate_before_joins},
     [SK_RULE_WIDE_DIVISION] = {"wide_division", .rewrite = sk_divide_natively},
     [SK_RULE_TOP_BOUND] = {"top_bound", .rewrite = sk_bound_top_rows},

@@ -33,7 +33,8 @@ static const sk_expression *add_partial(sk_halves *state, const sk_aggregate *or
 
 static const sk_expression *add_final(sk_halves *state, const char *name, const sk_expression *argument,
                                       const char *type) {
-    return sk_halves_add(state, state->final, (sk_aggregate){name, {&argument, 1}}, type);
+    return sk_halves_add(state, state->final,
+                         (sk_aggregate){name, {&argument, 1}, .filter = state->merged_rows}, type);
 }
 
 static const sk_expression *merged(sk_halves *state, const sk_aggregate *original, const char *partial,

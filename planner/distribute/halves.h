@@ -11,6 +11,7 @@ typedef struct {
     sk_node *final;
     sk_attributes partial_states;
     sk_attributes final_states;
+    const sk_expression *merged_rows; /* NULL, or which rows of the partial half a plain merge takes */
 } sk_halves;
 
 /* Adds a call to one half, unless it has it, and returns a reference to its value. */

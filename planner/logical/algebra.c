@@ -95,3 +95,18 @@ const sk_expression *sk_column_below(const sk_node *node, const sk_expression *c
                ? definitions.items[index]
                : NULL;
 }
+
+bool sk_cannot_fail(const sk_expression *expression) {
+    SK_EACH (argument, expression->arguments)
+        if (!sk_cannot_fail(*argument))
+            return false;
+    if (expression->kind != SK_EXPRESSION_CALL)
+        return true;
+    if (sk_is_call(expression, "cast"))
+        return strcmp(expression->type, "DOUBLE") == 0 &&
+               sk_type_is_integer(expression->arguments.items[0]->type);
+    return sk_word_among(expression->name,
+                         "= <> < <= > >= and or not in between case coalesce ~~ !~~ prefix suffix") ||
+           sk_is_call(expression, "is null") || sk_is_call(expression, "is not null") ||
+           (strcmp(expression->type, "DOUBLE") == 0 && sk_word_among(expression->name, "+ - *"));
+}

@@ -21,20 +21,6 @@
 #define LEAST_REDUCTION 8.0
 #define LEAST_MATCHED 0.5
 
-static bool cannot_fail(const sk_expression *expression) {
-    SK_EACH (argument, expression->arguments)
-        if (!cannot_fail(*argument))
-            return false;
-    if (expression->kind != SK_EXPRESSION_CALL)
-        return true;
-    if (sk_is_call(expression, "cast"))
-        return strcmp(expression->type, "DOUBLE") == 0 &&
-               sk_type_is_integer(expression->arguments.items[0]->type);
-    return sk_word_among(expression->name, "= <> < <= > >= and or not in between case coalesce") ||
-           sk_is_call(expression, "is null") || sk_is_call(expression, "is not null") ||
-           (strcmp(expression->type, "DOUBLE") == 0 && sk_word_among(expression->name, "+ - *"));
-}
-
 /* It gives the same however often a row is repeated, so it can stay above the join as it is. */
 static bool ignores_repeats(const sk_aggregate *call) {
     return call->order.count == 0 && call->arguments.count == 1 &&
@@ -46,14 +32,14 @@ static bool goes_below(const sk_aggregate *call, const sk_node *side, bool padde
     if (call->distinct || call->order.count > 0 || call->arguments.count > 1 ||
         !sk_word_among(call->name, "count_star count sum avg min max"))
         return false;
-    if (call->filter != NULL && !(sk_tree_provides(side, call->filter) && cannot_fail(call->filter)))
+    if (call->filter != NULL && !(sk_tree_provides(side, call->filter) && sk_cannot_fail(call->filter)))
         return false;
     if (call->arguments.count == 0)
         return !padded;
     const sk_expression *argument = call->arguments.items[0];
     bool may_overflow =
         sk_word_among(call->name, "sum avg") && sk_type_width(argument->type) > sizeof(int64_t);
-    return sk_tree_provides(side, argument) && cannot_fail(argument) && !may_overflow &&
+    return sk_tree_provides(side, argument) && sk_cannot_fail(argument) && !may_overflow &&
            (!padded || argument->kind == SK_EXPRESSION_COLUMN);
 }
 

@@ -18,6 +18,7 @@ planner_sources += files(
   'ranges.c',
   'recursion_rounds.c',
   'runtime_filter.c',
+  'shared_scan.c',
   'top_bound.c',
   'top_per_group.c',
   'value_counts.c',

@@ -18,6 +18,7 @@ bool sk_select_quantiles(sk_planner *planner);
 bool sk_count_values_first(sk_planner *planner);
 bool sk_divide_approximate_counts(sk_planner *planner);
 bool sk_spread_distinct_values(sk_planner *planner);
+bool sk_share_scans(sk_planner *planner);
 bool sk_aggregate_before_joins(sk_planner *planner);
 bool sk_divide_natively(sk_planner *planner);
 bool sk_bound_top_rows(sk_planner *planner);

@@ -107,7 +107,14 @@ EARLY = [
     "select d.w, t.g, count(*), max(d.name) from t left join d on t.g = d.k and t.g < d.w group by all",
     "select count(t.id), avg(t.small) from t full join d on t.g = d.k",
 ]
+TOTALS = [
+    "select (select sum(n) from t where a < 5), (select avg(n) from t where a > 7), (select count(n) from t)",
+    "select (select count(*) from t where a < -9 and g = 1), (select max(g) filter (a < 9) from t where a = 4)",
+    "select sum(f), min(s) from t where s like '%1' union all select sum(f), max(s) from t where g is null and id < 9000",
+    "select k from d where w < (select avg(a) + 9 from t where g = 1) or w = (select min(a) from t where a > 2 and g < 1)",
+]
 COSTED = [
+    *(("shared_scan", sql) for sql in TOTALS),
     *(("window_peers", f"select id, {calls}") for calls in PEERS),
     *(("early_aggregate", sql) for sql in EARLY),
     ("window_skew", f"select id, sum(a) over w, lag(s) over w from t window w as ({HOT.format(7)} {UNIQUE})"),
@@ -135,6 +142,11 @@ def test_a_rule_that_goes_by_costs_changes_the_plan_and_not_the_answer(cluster, 
 def test_an_argument_that_fails_on_rows_which_a_join_drops_stays_above_it(cluster):
     cluster.check("select name, sum(if(g = 0, s, '1')::int) from t join (select k + 1 as k, name from d) on g = k "
                   "group by all", small_query_rows=10)
+
+
+def test_an_argument_that_fails_on_another_filters_rows_keeps_its_own_scan(cluster):
+    cluster.check("select (select sum(if(g = 0, s, '1')::int) from t where g = 1), "
+                  "(select max(s) from t where g = 0)", small_query_rows=10)
 
 
 def test_wide_integers_are_divided_as_duckdb_does(cluster):

@@ -70,6 +70,7 @@ class Query:
             self.join: 7, self.aggregate: 3.5, self.set_operation: 4.5, self.filter: 2, self.subquery: 3.5,
             self.window: 2, self.distinct: 1, self.top: 1, self.with_clause: 1, self.unnest: 0.4, self.asof: 0.4,
             self.join_totals: 0.6, self.moving_window: 0.6, self.ranked: 0.4, self.lateral: 0.4, self.recursion: 0.3,
+            self.several_totals: 0.5,
         }
         depth = self.random.choice([1, 2, 2, 3, 3, 4])
         for _ in range(self.random.choice([0, 0, 1, 1, 2])):
@@ -313,6 +314,18 @@ class Query:
                  for form in self.random.sample(forms, 2)]
         rest = f"from {facts.sql} {kind} join {other.sql} on {facts.of('int', 0)} = {other.of('int', 0)} group by all"
         return self.select(keys + calls, rest, 40)
+
+    def several_totals(self, depth: int) -> Relation:
+        """Aggregates of one large table, each under a filter of its own."""
+        table, totals = self.random.choice(self.tables[-2:]), []
+        for _ in range(self.random.randint(2, 4)):
+            source = Source(self.random, table, self.name("x"))
+            call = self.random.choice(["count(*)", "count({})", "sum({})", "max({})"]).format(source.of("int", 0))
+            plain = f" where {source.of('int', 0)} {self.random.choice(['<', '>', '<>'])} {self.random.randrange(9)}"
+            where = plain if self.chance(0.6) else self.where(source, 0.7)
+            totals.append(Value(f"(select {call} from {source.sql}{where})", "int"))
+        outer = self.source(depth, 40)
+        return self.select([*self.some(outer), *totals], f"from {outer.sql}", outer.rows)
 
     def moving_window(self, depth: int) -> Relation:
         """A RANGE frame with offsets. Its partitions may be one large one among many."""
