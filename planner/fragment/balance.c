@@ -56,39 +56,54 @@ static double greatest(const double *loads, size_t count) {
     return most;
 }
 
+static size_t least_loaded(const double *loads, size_t tasks) {
+    size_t least = 0;
+    for (size_t i = 1; i < tasks; i++)
+        least = loads[i] < loads[least] ? i : least;
+    return least;
+}
+
 /* The first partitions each go to a task of their own, which spares a search when there are no more than
  * tasks. */
 static void deal(sk_plan *plan, sk_fragment *fragment, const weighed *weight, size_t dealt, double *loads) {
-    size_t least = dealt < fragment->tasks.count ? dealt : 0;
-    for (size_t i = 1; dealt >= fragment->tasks.count && i < fragment->tasks.count; i++)
-        least = loads[i] < loads[least] ? i : least;
+    size_t least = dealt < fragment->tasks.count ? dealt : least_loaded(loads, fragment->tasks.count);
     loads[least] += weight->bytes;
     SK_PUSH(plan->arena, fragment->tasks.items[least].partitions, weight->partition);
 }
 
-/* Pours a leaf's bytes of one partition over the least loaded tasks, each of which also reads the others'. */
-static void divide(sk_plan *plan, sk_fragment *fragment, const sk_physical *leaf, const weighed *weight,
-                   double *loads) {
+/*
+ * Pours a leaf's bytes of one partition over the least loaded tasks. Each of those also reads the other
+ * leaves' whole partition, so they are as few as can take it without passing the mean. Returns whether
+ * that took more than one.
+ */
+static bool divide(sk_plan *plan, sk_fragment *fragment, const sk_physical *leaf, const weighed *weight,
+                   double *loads, double mean) {
     sk_numbers all = {0};
     for (uint32_t i = 0; i < fragment->tasks.count; i++)
         SK_PUSH(plan->arena, all, i);
-    double level = sk_water_level(loads, all, weight->divisible);
+    double water = sk_water_level(loads, all, weight->divisible);
+    double level = SK_MAX(water, mean);
+    if (loads[least_loaded(loads, all.count)] + weight->divisible <= level) {
+        deal(plan, fragment, weight, all.count, loads);
+        return false;
+    }
     sk_portion *last = NULL;
-    for (size_t i = 0; i < fragment->tasks.count; i++) {
-        double from = last == NULL ? 0 : last->to;
-        double taken = level - loads[i];
-        if (taken <= 0)
-            continue;
+    for (double from = 0; from < 1; from = last->to) {
+        size_t i = least_loaded(loads, all.count);
+        double room = level - loads[i];
+        if (last != NULL && room <= 0)
+            break;
         sk_planned_task *task = &fragment->tasks.items[i];
         SK_PUSH(plan->arena, task->partitions, weight->partition);
         SK_PUSH(plan->arena, task->portions,
                 (sk_portion){sk_input_of(fragment, leaf), weight->partition, from,
-                             SK_MIN(from + taken / weight->divisible, 1)});
+                             SK_MIN(from + room / weight->divisible, 1)});
         last = &task->portions.items[task->portions.count - 1];
-        loads[i] = level + weight->bytes - weight->divisible;
+        loads[i] = last->to < 1 ? level : loads[i] + (1 - from) * weight->divisible;
+        loads[i] += weight->bytes - weight->divisible;
     }
-    if (last != NULL)
-        last->to = 1;
+    last->to = 1;
+    return true;
 }
 
 static bool is_skewed(const weighed *weight, double mean) {
@@ -126,10 +141,8 @@ void sk_balance_partitions(sk_plan *plan, sk_fragment *fragment) {
             deal(plan, fragment, weight, dealt++, loads);
     const char *rule = "balance";
     for (const weighed *weight = weights; weight < end; weight++)
-        if (is_skewed(weight, mean)) {
+        if (is_skewed(weight, mean) && divide(plan, fragment, divisible, weight, loads, mean))
             rule = "skew";
-            divide(plan, fragment, divisible, weight, loads);
-        }
     SK_PUSH(plan->arena, fragment->stage->plan->adaptations,
             (sk_adaptation){rule, sk_arena_format(plan->arena,
                                                   "the largest share is %.2f times the mean instead of %.2f",

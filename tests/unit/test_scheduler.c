@@ -138,6 +138,28 @@ static void a_task_of_very_many_splits_is_sent_in_parts(void **state) {
     assert_int_equal(outcome.attempts, 2 * 3);
 }
 
+/* As after a loss on a large cluster, where each worker has one partition. */
+static void one_partition_too_many_does_not_divide_them_all(void **state) {
+    static const char sql[] =
+        "select sum(t.b), max(t.b * s.b) from t join (from s where a < 9) s on t.a = s.b";
+    sk_cluster *cluster = shared_tables(6);
+    sk_numbers all = {0};
+    cluster->workers.count = 0;
+    for (uint32_t i = 0; i < 300; i++) {
+        const char *name = sk_arena_format(planning_arena(), "w%03u", i);
+        SK_PUSH(planning_arena(), cluster->workers, (sk_member){name, name, true});
+        SK_PUSH(planning_arena(), all, i);
+    }
+    SK_EACH (table, cluster->tables)
+        SK_EACH (split, table->splits)
+            split->workers = all;
+    simulation_outcome even =
+        must_simulate(cluster, sql, "join_strategy=shuffle partitions=300", (simulation_options){0});
+    simulation_outcome uneven =
+        must_simulate(cluster, sql, "join_strategy=shuffle partitions=301", (simulation_options){0});
+    assert_in_range(uneven.bytes, even.bytes, even.bytes * 5 / 4);
+}
+
 static simulation_outcome lose_one_at_every_moment(const char *sql, const char *settings) {
     sk_cluster *cluster = shared_tables(4);
     simulation_outcome total = {0};
@@ -171,6 +193,7 @@ int main(void) {
         cmocka_unit_test(pieces_and_counts_hold_on_random_layouts),
         cmocka_unit_test(others_take_a_stragglers_work),
         cmocka_unit_test(a_worker_that_joins_helps),
+        cmocka_unit_test(one_partition_too_many_does_not_divide_them_all),
         cmocka_unit_test(a_task_of_very_many_splits_is_sent_in_parts),
         cmocka_unit_test(a_lost_cte_is_written_again_without_a_restart),
         cmocka_unit_test(a_volatile_cte_is_never_written_twice_in_one_run),
