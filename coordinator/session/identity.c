@@ -14,12 +14,3 @@ bool sk_session_require_administrator(const sk_session *session, const char *act
     return sk_session_is_administrator(session) ||
            sk_fail(error, SK_STATE_FORBIDDEN, "must be an administrator to %s", action);
 }
-
-const sk_resource_group *sk_session_group(sk_session *session) {
-    const sk_cluster *snapshot = sk_catalog_snapshot(session->backend->catalog);
-    if (session->group.name[0] == '\0' || session->group_version != snapshot->version)
-        session->group = sk_resource_group_of(sk_snapshot_state(snapshot), session->variables.login_role);
-    session->group_version = snapshot->version;
-    sk_snapshot_release(snapshot);
-    return &session->group;
-}

@@ -10,7 +10,5 @@ bool sk_session_is_administrator(const sk_session *session);
 /* Fails with 42501 and "must be an administrator to `action`". */
 bool sk_session_require_administrator(const sk_session *session, const char *action,
                                       sk_error *error) SK_CHECKED;
-/* That of the role that logged in, by the newest catalog. */
-const sk_resource_group *sk_session_group(sk_session *session);
 
 #endif

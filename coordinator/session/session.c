@@ -1,6 +1,6 @@
 #include "coordinator/session/session.h"
 
-#include "coordinator/session/identity.h"
+#include "coordinator/catalog/catalog.h"
 
 #include <event2/buffer.h>
 #include <event2/event.h>
@@ -8,6 +8,15 @@
 void sk_session_set_deadline(sk_session *session, uint64_t milliseconds) {
     struct timeval delay = {(time_t)(milliseconds / 1000), (suseconds_t)(milliseconds % 1000 * 1000)};
     evtimer_add(session->deadline, &delay);
+}
+
+const sk_resource_group *sk_session_group(sk_session *session) {
+    const sk_cluster *snapshot = sk_catalog_snapshot(session->backend->catalog);
+    if (session->group.name[0] == '\0' || session->group_version != snapshot->version)
+        session->group = sk_resource_group_of(sk_snapshot_state(snapshot), session->variables.login_role);
+    session->group_version = snapshot->version;
+    sk_snapshot_release(snapshot);
+    return &session->group;
 }
 
 bool sk_session_has_group_timeout(const sk_session *session) {

@@ -99,6 +99,8 @@ void sk_session_set_deadline(sk_session *session, uint64_t milliseconds);
 void sk_session_begin_statement(sk_session *session);
 /* Whether the resource group's is the one that counts. */
 bool sk_session_has_group_timeout(const sk_session *session);
+/* That of the role that logged in, by the newest catalog. */
+const sk_resource_group *sk_session_group(sk_session *session);
 bool sk_session_has_room(const sk_session *session);
 void sk_session_notice(sk_session *session, const char *severity, const char *sqlstate, const char *message);
 

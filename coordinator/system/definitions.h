@@ -6,6 +6,16 @@
 
 #define SK_BASE(name) " " SK_CATALOG_SCHEMA ".base_" name " "
 
+/* As SQL, of the thing with that OID, through privileges.c. A column is given by its number. */
+#define SK_ACCESS(property, oid) "skein_access(" property ", " oid "::UINTEGER)"
+#define SK_OWNER_OF(oid) SK_ACCESS("'owner'", oid) "::BIGINT"
+#define SK_OWNER_NAME_OF(oid) SK_ACCESS("'role'", SK_OWNER_OF(oid))
+#define SK_ACL_OF(oid) SK_ACCESS("'acl'", oid) "::JSON::TEXT[]"
+#define SK_COLUMN_ACL_OF(oid, column) SK_ACCESS("'acl ' || " column, oid) "::JSON::TEXT[]"
+/* Whether information_schema shows it: the session owns it, or has some privilege on it. */
+#define SK_IS_SHOWN(oid) SK_ACCESS("'shown'", oid) "::BOOL"
+#define SK_COLUMN_IS_SHOWN(oid, column) SK_ACCESS("'shown ' || " column, oid) "::BOOL"
+
 enum {
     SK_FIRST_VIEW_OID = 12000
 };

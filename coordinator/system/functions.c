@@ -1,6 +1,7 @@
 #include "coordinator/system/functions.h"
 
 #include "coordinator/system/activity.h"
+#include "coordinator/system/definitions.h"
 #include "coordinator/system/details.h"
 #include "coordinator/system/privileges.h"
 

@@ -1,7 +1,5 @@
 #include "coordinator/system/definitions.h"
 
-#include "coordinator/system/privileges.h"
-
 /* clang-format off */
 const sk_catalog_relation sk_information_relations[] = {
     {"character_sets", 0,

@@ -1,8 +1,6 @@
 /* The relations of pg_catalog that have rows. What is built in belongs to the role whose OID is 10. */
 #include "coordinator/system/definitions.h"
 
-#include "coordinator/system/privileges.h"
-
 /* The columns and the query of two views. */
 #define TABLE_STATISTICS                                                                                     \
     "relid oid, schemaname name, relname name, seq_scan int8, seq_tup_read int8, idx_scan int8, "            \

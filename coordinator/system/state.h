@@ -65,7 +65,7 @@ sk_rights sk_system_rights(const sk_system_state *state, sk_arena *arena);
 /* See sk_rights_may_measure. False for NULL. */
 bool sk_system_may_measure(sk_system_state *state, const sk_table *table);
 /* Of any role, or NULL. A login without a role is taken to be the built-in owner, which then has its name. */
-const char *sk_system_role_name(const sk_system_state *state, sk_arena *arena, uint32_t role);
+const char *sk_system_role_name(const sk_system_state *state, sk_arena *arena, uint32_t id);
 const char *sk_system_current_user(const sk_system_state *state, sk_arena *arena);
 
 #endif

@@ -88,7 +88,8 @@ static bool divide(sk_plan *plan, sk_fragment *fragment, const sk_physical *leaf
         return false;
     }
     sk_portion *last = NULL;
-    for (double from = 0; from < 1; from = last->to) {
+    while (last == NULL || last->to < 1) {
+        double from = last == NULL ? 0 : last->to;
         size_t i = least_loaded(loads, all.count);
         double room = level - loads[i];
         if (last != NULL && room <= 0)

@@ -19,7 +19,8 @@ from .suites import cluster_for
 HOG = "select count(*) from orders a, customer b where a.o_comment || b.c_comment like '%zzzz%'"
 SHORT = "select l_returnflag, sum(l_extendedprice * l_discount) from lineitem group by all"
 # A table, its key, the column to fetch, and one that is below every second parameter.
-LOOKUP_TABLES = [("orders", "o_orderkey", "o_clerk", "o_shippriority"), ("nation", "n_nationkey", "n_name", "n_regionkey")]
+LOOKUP_TABLES = [("orders", "o_orderkey", "o_clerk", "o_shippriority"),
+                 ("nation", "n_nationkey", "n_name", "n_regionkey")]
 LOOKUPS = 300
 
 

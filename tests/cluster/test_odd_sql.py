@@ -31,7 +31,8 @@ def test_a_query_that_is_distributed(cluster, sql):
 
 
 @pytest.mark.parametrize("sql, cause", [
-    ("select column_name from (describe pivot pens on ink in (select ink from pens) using max(id) group by drawer)", "PIVOT without IN"),
+    ("select column_name from (describe pivot pens on ink in (select ink from pens) using max(id) group by drawer)",
+     "PIVOT without IN"),
     ("select sum(part) from pens p, unnest((select p.parts)) u(part)", "table function"),
     ("select id from pens where id::bit <> '0101'::bit", "BIT or BIGNUM"),
     ("select (id::bignum + 5::bignum)::text as n from pens", "BIT or BIGNUM"),

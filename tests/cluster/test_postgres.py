@@ -292,9 +292,9 @@ def test_a_retry_that_gives_other_rows_fails_the_query(gated):
     database, cluster, pool = gated
     with database.stalled() as wait_for_reader:
         answer = pool.submit(cluster.value, "select sum(i + noise) from slow")
-        database.execute(f"select pg_terminate_backend({wait_for_reader()[0]})")
-        with pytest.raises(psycopg.Error, match="gave other rows"):
-            answer.result()
+        database.execute(f"select pg_terminate_backend({wait_for_reader()[0]}, 60000)")
+    with pytest.raises(psycopg.Error, match="gave other rows"):
+        answer.result()
 
 
 def test_a_cancel_reaches_a_stalled_server(gated):

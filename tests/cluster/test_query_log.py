@@ -106,7 +106,8 @@ def test_prepared_statements_cursors_and_copies(cluster):
 
 def test_a_portal_is_one_statement_however_often_it_is_executed(cluster):
     with wire.Wire(cluster.port) as client:
-        client.ask(wire.parse("from t -- in parts"), wire.bind(), wire.execute(limit=4), wire.execute(limit=4), wire.SYNC)
+        client.ask(wire.parse("from t -- in parts"), wire.bind(), wire.execute(limit=4), wire.execute(limit=4),
+                   wire.SYNC)
         client.ask(wire.parse("drop table kept -- in parts"), wire.bind(), wire.SYNC)
         client.ask(wire.frame("Q", b"select '\xff' -- in parts\0"))
     assert cluster.rows("select sql, state, rows from skein.query_log where sql like '%-- in parts' order by id") == [
@@ -171,7 +172,8 @@ def test_the_log_outlasts_restarts_and_moves_with_the_state(tmp_path):
             cluster.wait_for("the coordinator", lambda: cluster.value("select 1"))
 
         cluster.rows(marks[0])
-        wait_until(lambda: any(marks[0].encode() in file.read_bytes() for file in folder.glob("query_log/*")), "a write")
+        wait_until(lambda: any(marks[0].encode() in file.read_bytes() for file in folder.glob("query_log/*")),
+                   "a write")
         cluster.coordinator.kill()
         start_on(folder)
         cluster.rows(marks[1])

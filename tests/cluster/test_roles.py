@@ -173,7 +173,8 @@ def test_a_query_is_seen_and_cancelled_only_by_its_user_or_an_administrator(clus
         return fetch(cluster, path, method, basic(f"{role}:pw") | {"X-Skein-Request": "1"}).status
 
     with cluster.connect(user="reader") as reader, ThreadPoolExecutor(1) as pool:
-        answer = pool.submit(reader.execute, "select count(*) from files, range(1000000000000) r(i) where hash(i, a) = 1")
+        answer = pool.submit(reader.execute,
+                             "select count(*) from files, range(1000000000000) r(i) where hash(i, a) = 1")
         (query,), = wait_until(lambda: cluster.rows("select id from skein.queries where state = 'running'"), "a query")
         requests = (f"/api/queries/{query}", "GET"), (f"/api/queries/{query}/cancel", "POST")
         statuses = [status(role, *request) for role in ("owner", canceller) for request in requests]

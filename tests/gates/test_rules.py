@@ -110,8 +110,10 @@ EARLY = [
 TOTALS = [
     "select (select sum(n) from t where a < 5), (select avg(n) from t where a > 7), (select count(n) from t)",
     "select (select count(*) from t where a < -9 and g = 1), (select max(g) filter (a < 9) from t where a = 4)",
-    "select sum(f), min(s) from t where s like '%1' union all select sum(f), max(s) from t where g is null and id < 9000",
-    "select k from d where w < (select avg(a) + 9 from t where g = 1) or w = (select min(a) from t where a > 2 and g < 1)",
+    "select sum(f), min(s) from t where s like '%1' "
+    "union all select sum(f), max(s) from t where g is null and id < 9000",
+    "select k from d where w < (select avg(a) + 9 from t where g = 1) "
+    "or w = (select min(a) from t where a > 2 and g < 1)",
 ]
 COSTED = [
     *(("shared_scan", sql) for sql in TOTALS),

@@ -57,6 +57,7 @@ class Bank:
         source, target = draw.randrange(ACCOUNTS), draw.randrange(ACCOUNTS)
         connection.execute(f"begin isolation level {self.isolation}")
         [(balance,)] = connection.execute("select balance from checking where id = %s", [source])
+        time.sleep(draw.choice([0, 0, 0.5]))  # so that others commit between the read and the write
         connection.execute("update checking set balance = %s where id = %s", [balance - amount, source])
         connection.execute("update savings set balance = balance + %s where id = %s", [amount, target])
         connection.execute("insert into ledger values (%s, %s, %s, %s)", [number, source, target, amount])

@@ -1,5 +1,4 @@
 """Headless Chromium, which reaches nothing but loopback."""
-import shutil
 from typing import Any
 
 from .process import wait_until
@@ -17,7 +16,7 @@ class Browser:
             options.add_argument(f"--{flag}")
         options.accept_insecure_certs = True
         options.set_capability("goog:loggingPrefs", {"browser": "SEVERE"})
-        self.driver = webdriver.Chrome(service=Service(shutil.which("chromedriver")), options=options)
+        self.driver = webdriver.Chrome(service=Service("/usr/bin/chromedriver"), options=options)
         self._actions = webdriver.ActionChains
 
     def open(self, address: str) -> None:

@@ -41,7 +41,8 @@ def test_versions_and_times(cluster, table):
     refused(cluster, f"from {name}", "commit 2 is not in")
 
 
-@pytest.mark.parametrize("level, repeats", [("read committed", False), ("repeatable read", True), ("serializable", True)])
+@pytest.mark.parametrize("level, repeats",
+                         [("read committed", False), ("repeatable read", True), ("serializable", True)])
 def test_a_transaction_may_stay_on_one_version(cluster, table, level, repeats):
     name, old = table.folder.name, table.add(numbers(0, 3))
     table.commit(*table.define(ID), old)

@@ -95,7 +95,8 @@ def test_after_every_change(trino, minio, kind):
     # For some seconds after its start, the server does not know itself as a node.
     wait_until(lambda: not error_of(trino, f"create schema if not exists {kind}.lake") and not error_of(trino, create),
                "Trino to write a table", 120)
-    oracle.execute(f"create table expected as select * replace (d::date as d) from (select {COLUMNS} from range(1000) r(n))")
+    oracle.execute(f"create table expected as select * replace (d::date as d) "
+                   f"from (select {COLUMNS} from range(1000) r(n))")
     with (store_cluster(url, minio.environment, oracle, 1) as one,
           store_cluster(url, minio.environment, oracle, 3) as three):
         for change in CHANGES:
@@ -103,4 +104,5 @@ def test_after_every_change(trino, minio, kind):
             oracle.execute(change.format(t="expected"))
             for cluster in one, three:
                 holds(cluster, kind, "from expected")
-                holds(cluster, kind, "from expected", "select id from {} where d >= '2024-02-01' and id < 500 and k = 1")
+                holds(cluster, kind, "from expected",
+                      "select id from {} where d >= '2024-02-01' and id < 500 and k = 1")

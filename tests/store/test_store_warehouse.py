@@ -90,7 +90,8 @@ def test_a_large_file_goes_up_in_parts(minio, proxy):
 def test_a_request_that_succeeds_when_it_is_tried_again_fails_no_write(minio, proxy, method, step, rows):
     with warehouse(minio.bucket(), proxy.environment, workers=1) as cluster:
         left = proxy.fail_next("reset", "reset", when=lambda request: request.method == method and step in request.path)
-        both(cluster, f"create table t as select hash(i) as a, hash(i, 1) as b, hash(i, 2) as c from range({rows}) r(i)")
+        both(cluster, f"create table t as select hash(i) as a, hash(i, 1) as b, hash(i, 2) as c "
+                      f"from range({rows}) r(i)")
         assert not left
         cluster.check("select count(*), sum(a), sum(b), sum(c) from t")
 
