@@ -116,7 +116,7 @@ static sk_columns current_batch(const analysis *self) {
 /* Takes in what the last query gave, and starts the next. */
 static bool advance(sk_write_run *run, analysis *self, sk_error *error) {
     const sk_table *table = self->targets.items->table;
-    sk_columns batch = current_batch(self);
+    sk_columns batch = self->phase == LIST_COLUMNS ? (sk_columns){0} : current_batch(self);
     const char *sql = NULL;
     if (self->phase == LIST_COLUMNS && !choose_columns(run, self, error))
         return false;
