@@ -34,7 +34,8 @@ def installed_peers() -> list[str]:
 
 class Engine(abc.ABC):
     name: str
-    # An engine on the JVM goes on compiling after a query, which would slow whichever ran next.
+    # An engine on the JVM goes on compiling after a query, which would slow whichever ran next. And one that
+    # takes seconds over a query would leave Skein's workers idle, and they would empty their caches.
     restless = False
 
     @abc.abstractmethod
@@ -91,7 +92,7 @@ class Peer(Engine):
 
     def __init__(self, name: str, data: Dataset, threads: int, **setup: object) -> None:
         self.name = name
-        self.restless = name in ("trino", "spark")
+        self.restless = name in ("trino", "spark", "datafusion")
         self._files, self._threads, self._setup = table_files(data), threads, setup
 
     def __enter__(self) -> "Peer":

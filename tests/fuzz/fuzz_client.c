@@ -4,6 +4,7 @@
  */
 #include "coordinator/cluster/membership.h"
 #include "coordinator/coordinator.h"
+#include "coordinator/lake/lakes.h"
 #include "coordinator/source/workers.h"
 #include "coordinator/statement/portal.h"
 #include "coordinator/wire/clients.h"
@@ -95,6 +96,8 @@ int LLVMFuzzerInitialize(int *count, char ***arguments) {
                                        coordinator.scheduler,
                                        sk_worker_source_create(coordinator.loop, coordinator.catalog)};
     coordinator.backend.query_log = sk_query_log_create(coordinator.loop, &options);
+    coordinator.backend.lakes =
+        sk_lakes_create(coordinator.loop, coordinator.catalog, coordinator.membership, NULL, &error);
     if ((coordinator.clients = sk_clients_create(&coordinator.backend, &error)) == NULL) {
         abort();
     }
