@@ -66,7 +66,7 @@ static void start_storage(sk_coordinator *self) {
 }
 
 /* The catalog listens to membership first, so that a query which starts again finds its lost worker down. */
-static bool build(sk_coordinator *self, sk_error *error) {
+bool sk_coordinator_build(sk_coordinator *self, sk_error *error) {
     self->binder = sk_binder_create(sk_system_tables_setup, NULL, error);
     self->membership = self->binder ? sk_membership_create(self->loop, self->options, error) : NULL;
     self->catalog =
@@ -185,7 +185,7 @@ static bool lead(service *owner, sk_error *error) {
     long cores = sysconf(_SC_NPROCESSORS_ONLN);
     self.pool = sk_pool_create(self.loop, SK_MIN(SK_MAX(cores, LEAST_THREADS), MOST_THREADS));
     sk_state_store *elected = owner->options.elected;
-    bool built = build(&self, error);
+    bool built = sk_coordinator_build(&self, error);
     if (built)
         announce(&self);
     if (built && (!elected || elected->is_current(elected)))

@@ -20,4 +20,7 @@ typedef struct {
     sk_backend backend;
 } sk_coordinator;
 
+/* Makes the other parts, given the options, the loop and the pool. */
+bool sk_coordinator_build(sk_coordinator *self, sk_error *error) SK_CHECKED;
+
 #endif

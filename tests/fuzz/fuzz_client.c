@@ -2,10 +2,7 @@
  * A whole session, fed over a socket pair: framing, login, the lexer, commands, parameters, portals and COPY.
  * The coordinator is real but for its jobs, which are answered here, so that the time is not spent in DuckDB.
  */
-#include "coordinator/cluster/membership.h"
 #include "coordinator/coordinator.h"
-#include "coordinator/lake/lakes.h"
-#include "coordinator/source/workers.h"
 #include "coordinator/statement/portal.h"
 #include "coordinator/wire/clients.h"
 #include "skein/log.h"
@@ -77,28 +74,8 @@ int LLVMFuzzerInitialize(int *count, char ***arguments) {
     sk_log_configure("fuzz", SK_LOG_ERROR, false);
     coordinator.loop = sk_loop_create();
     coordinator.pool = sk_pool_create(coordinator.loop, 1);
-    if ((coordinator.binder = sk_binder_create(NULL, NULL, &error)) == NULL ||
-        (coordinator.membership = sk_membership_create(coordinator.loop, &options, &error)) == NULL ||
-        (coordinator.catalog =
-             sk_catalog_create(coordinator.loop, &options, coordinator.membership, &error)) == NULL) {
+    if (!sk_coordinator_build(&coordinator, &error)) {
         sk_log(SK_LOG_ERROR, 0, "%s", error.message);
-        abort();
-    }
-    coordinator.scheduler = sk_scheduler_create(
-        &(sk_scheduler_parts){&options, coordinator.loop, coordinator.pool, coordinator.binder,
-                              coordinator.catalog, coordinator.membership});
-    coordinator.backend = (sk_backend){&options,
-                                       coordinator.loop,
-                                       coordinator.pool,
-                                       coordinator.binder,
-                                       coordinator.catalog,
-                                       coordinator.membership,
-                                       coordinator.scheduler,
-                                       sk_worker_source_create(coordinator.loop, coordinator.catalog)};
-    coordinator.backend.query_log = sk_query_log_create(coordinator.loop, &options);
-    coordinator.backend.lakes =
-        sk_lakes_create(coordinator.loop, coordinator.catalog, coordinator.membership, NULL, &error);
-    if ((coordinator.clients = sk_clients_create(&coordinator.backend, &error)) == NULL) {
         abort();
     }
     return 0;
