@@ -7,9 +7,11 @@
 #include <dlfcn.h>
 #include <malloc.h>
 #include <stdatomic.h>
+#include <sys/types.h>
 
 enum {
-    BYTES_BETWEEN_QUESTIONS = 1 << 20
+    BYTES_BETWEEN_QUESTIONS = 1 << 20,
+    KEPT_MILLISECONDS = 20000 /* DuckDB's own choice is one second */
 };
 
 static _Thread_local const sk_allocation_guard *current;
@@ -70,12 +72,24 @@ GUARDED(sk_guarded_new, "_Znwm")
 GUARDED(sk_guarded_new_array, "_Znam")
 GUARDED(sk_guarded_jemalloc, "duckdb_je_malloc")
 
-void sk_release_free_pages(void) {
-    /* Not every build of DuckDB has jemalloc. Arena 4096 stands for all of them. */
+/* Not every build of DuckDB has jemalloc. */
+static void control_jemalloc(const char *name, void *value, size_t size) {
     int (*control)(const char *, void *, size_t *, void *, size_t) = dlsym(RTLD_DEFAULT, "duckdb_je_mallctl");
-    if (control != NULL) {
-        control("thread.tcache.flush", NULL, NULL, NULL, 0);
-        control("arena.4096.purge", NULL, NULL, NULL, 0);
-    }
+    if (control != NULL)
+        control(name, NULL, NULL, value, size);
+}
+
+void sk_keep_free_pages(void) {
+    mallopt(M_MMAP_THRESHOLD, 4 << 20);
+    mallopt(M_TRIM_THRESHOLD, 32 << 20);
+    /* The first arena exists already, and the others take the default. */
+    ssize_t milliseconds = KEPT_MILLISECONDS;
+    control_jemalloc("arena.0.dirty_decay_ms", &milliseconds, sizeof milliseconds);
+    control_jemalloc("arenas.dirty_decay_ms", &milliseconds, sizeof milliseconds);
+}
+
+void sk_release_free_pages(void) {
+    control_jemalloc("thread.tcache.flush", NULL, 0);
+    control_jemalloc("arena.4096.purge", NULL, 0); /* 4096 stands for all arenas */
     malloc_trim(0);
 }

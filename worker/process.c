@@ -1,8 +1,8 @@
 #include "worker/process.h"
 
 #include "common/rpc/address.h"
+#include "skein/allocation_guard.h"
 
-#include <malloc.h>
 #include <netdb.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -11,9 +11,7 @@
 #include <unistd.h>
 
 void sk_process_tune(void) {
-    /* Buffers come and go with every task, and a fresh page costs more than filling it. */
-    mallopt(M_MMAP_THRESHOLD, 4 << 20);
-    mallopt(M_TRIM_THRESHOLD, 32 << 20);
+    sk_keep_free_pages();
     /* A limit on the size of files then fails a write, like a full disk, and does not end the process. */
     signal(SIGXFSZ, SIG_IGN);
     struct rlimit files;

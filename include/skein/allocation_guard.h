@@ -27,4 +27,8 @@ void sk_guard_allocations(const sk_allocation_guard *guard);
 /* Gives the free pages of DuckDB's allocator, and of malloc, back to the system. */
 void sk_release_free_pages(void);
 
+/* Has both allocators hold on to freed pages until that is called, or for some seconds. A worker's buffers
+ * come and go with every task, and a fresh page costs more than filling it. */
+void sk_keep_free_pages(void);
+
 #endif
