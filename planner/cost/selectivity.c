@@ -83,6 +83,24 @@ static double compared(sk_estimate *input, const sk_expression *call, bool narro
     return constant ? within(input, tested, other, (call->name[0] == '<') != swapped, narrow) : 0.5;
 }
 
+/* `a = 1 OR a = 2` leaves as few values as `a IN (1, 2)` does. */
+static void narrow_to_alternatives(sk_estimate *input, sk_expressions alternatives) {
+    sk_column_estimate *column = NULL;
+    SK_EACH (each, alternatives) {
+        if (!sk_is_call(*each, "=") || (*each)->arguments.count != 2 ||
+            (*each)->arguments.items[1]->kind != SK_EXPRESSION_CONSTANT)
+            return;
+        sk_column_estimate *tested = tested_column(input, (*each)->arguments.items[0]);
+        if (tested == NULL || (column != NULL && tested != column))
+            return;
+        column = tested;
+    }
+    if (column != NULL) {
+        column->distinct = SK_MIN(column->distinct, (double)alternatives.count);
+        column->analyzed = NULL;
+    }
+}
+
 static double passing(sk_estimate *input, const sk_expression *predicate, bool narrow) {
     if (predicate->kind != SK_EXPRESSION_CALL || predicate->arguments.count == 0)
         return 0.5;
@@ -92,6 +110,8 @@ static double passing(sk_estimate *input, const sk_expression *predicate, bool n
         double product = 1;
         SK_EACH (operand, operands)
             product *= all ? passing(input, *operand, narrow) : 1 - passing(input, *operand, false);
+        if (!all && narrow)
+            narrow_to_alternatives(input, operands);
         return all ? product : 1 - product;
     }
     if (strchr("=<>", predicate->name[0]) != NULL && operands.count == 2)

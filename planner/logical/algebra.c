@@ -96,17 +96,43 @@ const sk_expression *sk_column_below(const sk_node *node, const sk_expression *c
                : NULL;
 }
 
+static bool is_decimal(const sk_expression *expression) {
+    return sk_type_scale(expression->type) >= 0;
+}
+
+static int whole_digits(const char *decimal) {
+    return sk_type_digits(decimal) - sk_type_scale(decimal);
+}
+
+/* Of a DECIMAL that cannot fail, which a cast only widens. */
+static int used_digits(const sk_expression *value) {
+    return sk_is_call(value, "cast") ? used_digits(value->arguments.items[0]) : whole_digits(value->type);
+}
+
+/* A cast that loses no digit, or a sum or difference whose type has one to spare. */
+static bool decimal_fits(const sk_expression *call) {
+    int carry = sk_is_call(call, "cast") ? 0 : 1;
+    SK_EACH (argument, call->arguments)
+        if (!is_decimal(*argument) || sk_type_scale((*argument)->type) > sk_type_scale(call->type) ||
+            used_digits(*argument) + carry > whole_digits(call->type))
+            return false;
+    return call->arguments.count == 1 + (size_t)carry;
+}
+
 bool sk_cannot_fail(const sk_expression *expression) {
     SK_EACH (argument, expression->arguments)
         if (!sk_cannot_fail(*argument))
             return false;
     if (expression->kind != SK_EXPRESSION_CALL)
         return true;
+    if (is_decimal(expression) && sk_word_among(expression->name, "cast + -"))
+        return decimal_fits(expression);
     if (sk_is_call(expression, "cast"))
         return strcmp(expression->type, "DOUBLE") == 0 &&
-               sk_type_is_integer(expression->arguments.items[0]->type);
+               (sk_type_is_integer(expression->arguments.items[0]->type) ||
+                is_decimal(expression->arguments.items[0]));
     return sk_word_among(expression->name,
                          "= <> < <= > >= and or not in between case coalesce ~~ !~~ prefix suffix") ||
            sk_is_call(expression, "is null") || sk_is_call(expression, "is not null") ||
-           (strcmp(expression->type, "DOUBLE") == 0 && sk_word_among(expression->name, "+ - *"));
+           (strcmp(expression->type, "DOUBLE") == 0 && sk_word_among(expression->name, "+ - * /"));
 }

@@ -60,12 +60,16 @@ int sk_type_scale(const char *type) {
     return comma == NULL ? 0 : (int)strtol(comma + 1, NULL, 10);
 }
 
+int sk_type_digits(const char *type) {
+    return (int)strtol(strchr(type, '(') + 1, NULL, 10);
+}
+
 double sk_type_width(const char *type) {
     const plain_type *plain = find_plain(type);
     if (plain != NULL)
         return plain->width;
     if (sk_type_scale(type) >= 0) {
-        long digits = strtol(strchr(type, '(') + 1, NULL, 10);
+        int digits = sk_type_digits(type);
         return digits <= 9 ? 4 : digits <= 18 ? 8 : 16;
     }
     return sk_type_is_nested(type) ? NESTED_WIDTH : 8;

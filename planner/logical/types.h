@@ -12,6 +12,8 @@ bool sk_type_is_nested(const char *type);
 bool sk_type_equals_exactly(const char *type);
 /* The digits after the point of a DECIMAL, or -1 for any other type. */
 int sk_type_scale(const char *type);
+/* All the digits of a DECIMAL. */
+int sk_type_digits(const char *type);
 
 /* The number that stands for the text of an integer, a date or a timestamp in sk_bounds. False for any other
  * value. */

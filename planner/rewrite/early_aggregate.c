@@ -19,6 +19,8 @@
 #include <string.h>
 
 #define LEAST_REDUCTION 8.0
+#define LEAST_REDUCTION_OF_WIDE_KEYS 2.0
+#define WIDE_KEYS 6.0 /* times as wide as those of the lower half */
 #define LEAST_MATCHED 0.5
 
 /* It gives the same however often a row is repeated, so it can stay above the join as it is. */
@@ -79,14 +81,30 @@ static sk_node *group_side(sk_planner *planner, const sk_node *aggregate, sk_nod
     return groups.count > 0 ? sk_group(planner, side, groups) : NULL;
 }
 
+static double width_of(sk_expressions keys) {
+    double width = 0;
+    SK_EACH (key, keys)
+        width += sk_type_width((*key)->type);
+    return width;
+}
+
+/* Grouping by a customer's name and address costs so much more than by its number that less is worth saving.
+ */
+static double least_reduction(const sk_node *aggregate, const sk_node *partial) {
+    bool wide = width_of(aggregate->groups) >= WIDE_KEYS * width_of(partial->groups);
+    return wide ? LEAST_REDUCTION_OF_WIDE_KEYS : LEAST_REDUCTION;
+}
+
 /* A join with a filtered side makes DuckDB skip rows of the other side's scan, which is better still. */
-static bool pays(const sk_planner *planner, const sk_node *join, size_t side, const sk_node *partial) {
+static bool pays(const sk_planner *planner, const sk_node *aggregate, size_t side, const sk_node *partial) {
+    const sk_node *join = SK_CHILD(aggregate, 0);
     double rows = sk_rows(SK_CHILD(join, side));
     double groups = (double)sk_workers_count(planner->usable);
     SK_EACH (key, partial->groups)
         groups *= sk_likely_values(&SK_CHILD(join, side)->estimate, *key);
-    return sk_is_large(planner, SK_CHILD(join, side)) && groups * LEAST_REDUCTION <= rows &&
-           sk_rows(join) >= rows * LEAST_MATCHED && !sk_tree_has(SK_CHILD(join, !side), SK_NODE_FILTER);
+    return sk_is_large(planner, SK_CHILD(join, side)) &&
+           groups * least_reduction(aggregate, partial) <= rows && sk_rows(join) >= rows * LEAST_MATCHED &&
+           !sk_tree_has(SK_CHILD(join, !side), SK_NODE_FILTER);
 }
 
 static bool divide(sk_planner *planner, sk_node *node, const sk_node *aggregate, size_t side) {
@@ -95,7 +113,7 @@ static bool divide(sk_planner *planner, sk_node *node, const sk_node *aggregate,
     bool padded = !sk_join_may_copy(join, !side);
     sk_attributes below = {0};
     sk_halves halves = {planner, group_side(planner, aggregate, input, padded, &below)};
-    if (halves.partial == NULL || !pays(planner, join, side, halves.partial))
+    if (halves.partial == NULL || !pays(planner, aggregate, side, halves.partial))
         return false;
     halves.partial->phase = SK_PHASE_PARTIAL;
     halves.final = sk_group(planner, join, aggregate->groups);

@@ -106,6 +106,8 @@ EARLY = [
     "select d.name, count(t.a), sum(t.f) filter (t.a > 0) from d left join t on t.g = d.k group by all",
     "select d.w, t.g, count(*), max(d.name) from t left join d on t.g = d.k and t.g < d.w group by all",
     "select count(t.id), avg(t.small) from t full join d on t.g = d.k",
+    "select d.name, upper(d.name), d.name || '!', t.a, sum(n - n - n), sum((n + n) / 3) from t join d on t.g = d.k "
+    "group by all",
 ]
 TOTALS = [
     "select (select sum(n) from t where a < 5), (select avg(n) from t where a > 7), (select count(n) from t)",
@@ -141,9 +143,13 @@ def test_a_rule_that_goes_by_costs_changes_the_plan_and_not_the_answer(cluster, 
     assert shape() != shape(disabled_rules=rule)
 
 
-def test_an_argument_that_fails_on_rows_which_a_join_drops_stays_above_it(cluster):
-    cluster.check("select name, sum(if(g = 0, s, '1')::int) from t join (select k + 1 as k, name from d) on g = k "
-                  "group by all", small_query_rows=10)
+HUGE = "if(g = 0, 9999999999999999.99, n)"
+
+
+@pytest.mark.parametrize("argument", ["if(g = 0, s, '1')::int", f"{HUGE}::decimal(9, 2)", f"{HUGE} + {HUGE}"])
+def test_an_argument_that_fails_on_rows_which_a_join_drops_stays_above_it(cluster, argument):
+    cluster.check(f"select name, sum({argument}) from t join (select k + 1 as k, name from d) on g = k group by all",
+                  small_query_rows=10)
 
 
 def test_an_argument_that_fails_on_another_filters_rows_keeps_its_own_scan(cluster):
