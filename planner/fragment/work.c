@@ -19,7 +19,8 @@ static const struct {
 
 enum {
     FEW_WORKERS = 3,
-    LEAST_TASKS = 2
+    LEAST_TASKS = 2,
+    MOST_FETCHED_LATE = 50 /* DuckDB's late_materialization_max_rows */
 };
 
 /* An estimate includes all that lies below a node, in other stages too. */
@@ -32,6 +33,18 @@ static double own_work(const sk_physical *node) {
     return SK_MAX(work, 0);
 }
 
+/* DuckDB finds a small top-N from its keys, and then reads the other columns of each split that has a row of
+ * it. */
+static double late_fetch_work(const sk_node *top, double tasks) {
+    const sk_node *scan = SK_CHILD(top, 0);
+    while (scan->kind == SK_NODE_PROJECT || scan->kind == SK_NODE_FILTER)
+        scan = SK_CHILD(scan, 0);
+    if (scan->kind != SK_NODE_SCAN || top->limit > MOST_FETCHED_LATE || top->needed.count <= top->order.count)
+        return 0;
+    return scan->estimate.work *
+           SK_MIN((double)top->limit / (double)SK_MAX(scan->scan->splits.count, 1), 1 / tasks);
+}
+
 /* The part of a divided node's work that does not shrink with a batch. */
 static double repeated_work(const sk_physical *node, double tasks) {
     const sk_node *operation = node->operation;
@@ -39,6 +52,9 @@ static double repeated_work(const sk_physical *node, double tasks) {
         SK_EACH (input, node->inputs)
             if ((*input)->locus.kind == SK_WHOLE)
                 return SK_MIN(sk_rows((*input)->operation) * SK_COST_BUILD, own_work(node));
+    double late = operation->kind == SK_NODE_SORT ? late_fetch_work(operation, tasks) : 0;
+    if (late > 0)
+        return late;
     /* Each batch finds the same few groups again. Where they are many, it finds only its own. */
     if (operation->phase == SK_PHASE_PARTIAL && sk_rows(operation) < sk_rows(SK_CHILD(operation, 0)))
         return (sk_rows(operation) * SK_COST_BUILD + sk_move_cost(operation)) / tasks;
