@@ -6,7 +6,8 @@
 #include <string.h>
 
 enum {
-    IDLE_SECONDS = 2
+    IDLE_SECONDS = 2,
+    LONG_IDLE_SECONDS = 10 /* for the page cache, which costs more to fill again than the others */
 };
 
 void sk_worker_tell(const sk_worker *worker, const sk_message *message, struct evbuffer *payload) {
@@ -33,6 +34,7 @@ static void check_idle(sk_worker *worker) {
     if (worker->reported_holdings)
         sk_worker_send_heartbeat(worker);
     event_add(worker->idle_timer, &(struct timeval){IDLE_SECONDS, 0});
+    event_add(worker->long_idle_timer, &(struct timeval){LONG_IDLE_SECONDS, 0});
 }
 
 static sk_share_group *find_group(sk_worker *worker, const char *name) {

@@ -56,6 +56,7 @@ typedef struct {
     SK_LIST(sk_worker_group *) groups; /* each resource group that has ever sent a task */
     size_t task_count;
     struct event *idle_timer;
+    struct event *long_idle_timer;
 } sk_worker;
 
 /* These two do nothing while there is no coordinator. */

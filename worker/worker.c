@@ -32,11 +32,25 @@ static void trim(void *context) {
     sk_release_free_pages();
 }
 
+static void empty_page_cache(void *context) {
+    const sk_worker *worker = context;
+    sk_budget_recall(worker->executor.budget);
+    sk_release_free_pages();
+}
+
+static void run_if_idle(sk_worker *worker, void (*work)(void *context)) {
+    if (LIST_EMPTY(&worker->queries) && worker->task_count == 0)
+        sk_pool_submit(worker->transport.disk, work, NULL, worker);
+}
+
 static void on_idle(evutil_socket_t descriptor, short what, void *context) {
     (void)descriptor, (void)what;
-    sk_worker *worker = context;
-    if (LIST_EMPTY(&worker->queries) && worker->task_count == 0)
-        sk_pool_submit(worker->transport.disk, trim, NULL, worker);
+    run_if_idle(context, trim);
+}
+
+static void on_long_idle(evutil_socket_t descriptor, short what, void *context) {
+    (void)descriptor, (void)what;
+    run_if_idle(context, empty_page_cache);
 }
 
 /* ---- Starting ---- */
@@ -195,6 +209,7 @@ bool sk_worker_run(const sk_worker_options *options, sk_error *error) {
     sk_worker worker = {.options = *options, .arena = sk_arena_create(), .executor.loop = sk_loop_create()};
     struct event_base *base = sk_loop_base(worker.executor.loop);
     worker.idle_timer = evtimer_new(base, on_idle, &worker);
+    worker.long_idle_timer = evtimer_new(base, on_long_idle, &worker);
     struct event *signals[] = {evsignal_new(base, SIGTERM, on_signal, base),
                                evsignal_new(base, SIGINT, on_signal, base)};
     for (size_t i = 0; i < SK_COUNT(signals); i++)
@@ -211,6 +226,7 @@ bool sk_worker_run(const sk_worker_options *options, sk_error *error) {
     for (size_t i = 0; i < SK_COUNT(signals); i++)
         event_free(signals[i]);
     event_free(worker.idle_timer);
+    event_free(worker.long_idle_timer);
     sk_loop_destroy(worker.executor.loop);
     if (worker.credentials != NULL)
         sk_credentials_destroy(worker.credentials);

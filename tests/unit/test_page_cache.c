@@ -84,14 +84,16 @@ static void a_table_that_is_too_large_keeps_a_part_until_another_is_used_more(vo
         assert_int_equal(hits_in_scan(cache, 100, 5), SMALL[i]);
 }
 
-static void it_gives_way_to_exchanges_and_to_a_trim(void **state) {
+static void it_gives_way_to_exchanges_and_starts_anew_once_emptied(void **state) {
     const fixture *made = *state;
     hits_in_scan(made->cache, 0, 10);
     hits_in_scan(made->cache, 0, 10);
     assert_true(sk_budget_reserve(made->budget, 17 * (uint64_t)ENTRY));
     assert_int_equal(hits_in_scan(made->cache, 0, 10), 3);
-    sk_budget_trim(made->budget);
+    sk_budget_recall(made->budget);
     assert_int_equal(hits_in_scan(made->cache, 0, 10), 0);
+    assert_int_equal(hits_in_scan(made->cache, 0, 10), 0);
+    assert_int_equal(hits_in_scan(made->cache, 0, 10), 3);
 }
 
 int main(void) {
@@ -100,7 +102,8 @@ int main(void) {
                                         set_up, tear_down),
         cmocka_unit_test_setup_teardown(a_table_that_is_too_large_keeps_a_part_until_another_is_used_more,
                                         set_up, tear_down),
-        cmocka_unit_test_setup_teardown(it_gives_way_to_exchanges_and_to_a_trim, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(it_gives_way_to_exchanges_and_starts_anew_once_emptied, set_up,
+                                        tear_down),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -99,8 +99,11 @@ void sk_budget_return_page(sk_budget *budget, void *page) {
     pthread_mutex_unlock(&budget->lock);
 }
 
-void sk_budget_trim(sk_budget *budget) {
+void sk_budget_recall(sk_budget *budget) {
     leave_to_borrower(budget, 0);
+}
+
+void sk_budget_trim(sk_budget *budget) {
     for (;;) {
         pthread_mutex_lock(&budget->lock);
         void *page = pop_spare(budget);

@@ -43,7 +43,9 @@ void sk_budget_refund(sk_budget *budget, uint64_t bytes);
 void *sk_budget_take_page(sk_budget *budget);
 void sk_budget_return_page(sk_budget *budget, void *page);
 uint64_t sk_budget_unused(sk_budget *budget);
-/* Gives the spare pages back to the system, and empties the borrower. */
+/* Gives the spare pages back to the system. */
 void sk_budget_trim(sk_budget *budget);
+/* Empties the borrower. */
+void sk_budget_recall(sk_budget *budget);
 
 #endif

@@ -17,6 +17,7 @@ static sk_allocation_verdict judge(void *context, size_t size) {
     const sk_ceiling *ceiling = context;
     if (fits(ceiling, size))
         return SK_ALLOCATION_ALLOWED;
+    sk_budget_recall(ceiling->budget);
     sk_budget_trim(ceiling->budget);
     sk_release_free_pages();
     return fits(ceiling, size) ? SK_ALLOCATION_ALLOWED : SK_ALLOCATION_REFUSED;

@@ -36,6 +36,7 @@ struct sk_page_cache {
     uint64_t limit;
     pthread_mutex_t lock;
     uint64_t clock; /* counts reads */
+    uint64_t emptied_at;
     uint64_t bytes;
     TAILQ_HEAD(, entry) by_use; /* the least recently used first */
     slot slots[SLOTS];
@@ -74,15 +75,17 @@ static bool shrink(sk_page_cache *cache, uint64_t bytes, uint64_t before) {
 }
 
 /*
- * A page that is read once is not worth its memory. Nor may one displace a page that has been used since its
- * own last read, or a table that is larger than the cache would push itself out at every scan.
+ * A page that is read once is not worth its memory, and a read from before the cache was last emptied does
+ * not count, or queries that come far apart would each fill it for nothing. Nor may one displace a page that
+ * has been used since its own last read, or a table that is larger than the cache would push itself out at
+ * every scan.
  */
 static bool admits(sk_page_cache *cache, uint64_t key, size_t size, uint64_t room) {
     slot *place = &cache->slots[key % SLOTS];
     uint64_t last_read = place->missed_key == key ? place->missed_at : 0;
     place->missed_key = key;
     place->missed_at = cache->clock;
-    return last_read > 0 && size <= room && shrink(cache, room - size, last_read);
+    return last_read > cache->emptied_at && size <= room && shrink(cache, room - size, last_read);
 }
 
 /* ---- Reading ---- */
@@ -152,6 +155,8 @@ static void give_way(void *context, uint64_t bytes) {
     sk_page_cache *cache = context;
     pthread_mutex_lock(&cache->lock);
     shrink(cache, bytes, UINT64_MAX);
+    if (bytes == 0)
+        cache->emptied_at = cache->clock;
     pthread_mutex_unlock(&cache->lock);
 }
 
