@@ -3,6 +3,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum {
+    PROGRESS_FILES = 4096
+};
+
 sk_listed_table *sk_listed_find(const sk_listed_tables *tables, const char *source, const char *schema,
                                 const char *name) {
     char *key = sk_name_key(source, schema, name);
@@ -110,11 +114,18 @@ void sk_listed_publish(sk_listed_tables *tables, sk_listed_table *table, bool wa
     if (table->changed && (!waiting || table->urgent)) {
         show(tables, table->working);
         drop_interim(table);
+        table->shown_troubled = table->working->troubled.count;
         table->changed = false;
     } else if (table->interim && table->interim->troubled.count == 0) {
         show(tables, table->interim);
         drop_interim(table);
+        table->shown_troubled = 0;
         table->joining.count = 0;
+    } else if (table->interim && table->interim->troubled.count + PROGRESS_FILES <= table->shown_troubled) {
+        /* No query can read either. But a restart keeps this progress, and the bare listing's memory is
+         * freed. */
+        show(tables, table->interim);
+        table->shown_troubled = table->interim->troubled.count;
     }
     table->urgent = false;
     if (!waiting)

@@ -18,6 +18,7 @@ typedef struct {
      * are described, so that a steady stream of new ones does not hold the table back for ever.
      */
     sk_table_version *interim;
+    size_t shown_troubled; /* the files that keep the published version from being read, if it was urgent */
     bool changed;
     bool urgent;        /* publish it even with files pending, so that queries wait or fail */
     sk_numbers joining; /* the workers that are not up until it is published */

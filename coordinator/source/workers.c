@@ -142,6 +142,7 @@ static void on_advance(void *context) {
         sk_listed_publish(&source->tables, table, sk_describer_advance(&source->peers, table));
     }
     sk_map_clear(&open);
+    sk_written_catch_up(&source->written); /* or it would keep the versions that were just replaced */
     mark_ready(source);
     sk_roster_announce(&source->roster);
 }

@@ -36,7 +36,7 @@ struct sk_storage {
     struct event *starter;
     bool stopped;
     LIST_HEAD(, guard) guards;
-    sk_map seen; /* the tables as they were when they were last looked at */
+    sk_map seen; /* the written tables as they were when they were last looked at */
 
     requests merges; /* the first is under way if there is a transaction */
     sk_transaction *transaction;
@@ -215,8 +215,7 @@ static void look_at_table(void *context, const void *before, const void *after) 
     sk_storage *storage = context;
     const sk_table_version *table = after;
     sk_merge_rule rule = {FILES_WORTH_MERGING};
-    if (table != NULL && strcmp(table->definition->source, SK_SOURCE_WRITTEN) == 0 &&
-        sk_merge_is_due(table, rule))
+    if (table != NULL && sk_merge_is_due(table, rule))
         sk_storage_merge(storage, table->id, rule, on_background_merge, storage);
 }
 
@@ -227,10 +226,14 @@ static void look(evutil_socket_t descriptor, short what, void *context) {
     if (!STAILQ_EMPTY(&storage->merges))
         return;
     const sk_cluster *snapshot = sk_catalog_snapshot(storage->backend->catalog);
-    sk_map tables = sk_snapshot_state(snapshot)->tables;
-    sk_map_compare(storage->seen, tables, look_at_table, storage);
+    sk_map written = {0};
+    SK_MAP_EACH(sk_table_version, table, sk_snapshot_state(snapshot)->tables) {
+        if (strcmp(table->definition->source, SK_SOURCE_WRITTEN) == 0)
+            sk_map_put(&written, sk_item_retain(table));
+    }
+    sk_map_compare(storage->seen, written, look_at_table, storage);
     sk_map_clear(&storage->seen);
-    storage->seen = sk_map_copy(tables);
+    storage->seen = written;
     sk_snapshot_release(snapshot);
 }
 
