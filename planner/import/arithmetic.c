@@ -5,7 +5,8 @@
  */
 #include "planner/import/importer.h"
 
-#include <stdlib.h>
+#include "planner/logical/types.h"
+
 #include <string.h>
 
 enum {
@@ -26,13 +27,9 @@ static precision precision_of(const char *type) {
     for (size_t i = 0; i < SK_COUNT(integers); i++)
         if (strcmp(type, integers[i].type) == 0)
             return (precision){integers[i].width, 0};
-    if (strncmp(type, "DECIMAL(", strlen("DECIMAL(")) != 0)
-        return (precision){0};
-    char *end;
-    precision parsed = {.width = strtol(type + strlen("DECIMAL("), &end, 10)};
-    parsed.scale = strtol(end + 1, &end, 10);
-    bool valid = strcmp(end, ")") == 0 && parsed.width <= WIDEST && parsed.scale <= parsed.width;
-    return valid ? parsed : (precision){0};
+    long scale = sk_type_scale(type);
+    long width = scale < 0 ? 0 : sk_type_digits(type);
+    return width > 0 && width <= WIDEST && scale <= width ? (precision){width, scale} : (precision){0};
 }
 
 static precision result_of(bool multiplies, precision left, precision right) {
