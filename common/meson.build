@@ -16,6 +16,7 @@ common_sources = files(
   'report.c',
   'statistics.c',
   'table.c',
+  'table_function.c',
   'units.c',
   'workarounds.c',
 )

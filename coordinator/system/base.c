@@ -1,6 +1,7 @@
 #include "coordinator/system/base.h"
 
 #include "skein/binder.h"
+#include "skein/table_function.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -113,18 +114,16 @@ static void scan_table(duckdb_function_info info, duckdb_data_chunk chunk) {
 
 static bool register_function(duckdb_connection connection, const sk_base_table *const *lists,
                               sk_error *error) {
-    duckdb_table_function function = duckdb_create_table_function();
-    duckdb_logical_type text = duckdb_create_logical_type(DUCKDB_TYPE_VARCHAR);
-    duckdb_table_function_set_name(function, "skein_system");
-    duckdb_table_function_add_parameter(function, text);
-    duckdb_table_function_set_extra_info(function, (void *)lists, NULL);
-    duckdb_table_function_set_bind(function, bind_table);
-    duckdb_table_function_set_init(function, begin_scan);
-    duckdb_table_function_set_function(function, scan_table);
-    bool ok = duckdb_register_table_function(connection, function) == DuckDBSuccess;
-    duckdb_destroy_logical_type(&text);
-    duckdb_destroy_table_function(&function);
-    return ok || sk_fail(error, SK_STATE_INTERNAL, "the system tables' function could not be registered");
+    sk_table_function function = {
+        .name = "skein_system",
+        .parameters = {DUCKDB_TYPE_VARCHAR},
+        .bind = bind_table,
+        .begin_scan = begin_scan,
+        .scan = scan_table,
+        .context = (void *)lists,
+    };
+    return sk_table_function_register(connection, &function) ||
+           sk_fail(error, SK_STATE_INTERNAL, "the system tables' function could not be registered");
 }
 
 static void bind_function(duckdb_bind_info info) {

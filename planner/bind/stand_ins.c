@@ -4,6 +4,7 @@
  * database.
  */
 #include "planner/bind/binding.h"
+#include "skein/table_function.h"
 #include "skein/type.h"
 
 #include <pthread.h>
@@ -157,20 +158,17 @@ sk_stand_ins *sk_stand_ins_create(duckdb_connection connection, sk_error *error)
     *stand_ins = (sk_stand_ins){.connection = connection, .held = json_object(), .arena = sk_arena_create()};
     pthread_mutex_init(&stand_ins->types_lock, NULL);
     learn_type(stand_ins, "BOOLEAN");
-    learn_type(stand_ins, "VARCHAR");
 
-    duckdb_table_function function = duckdb_create_table_function();
-    duckdb_table_function_set_name(function, SK_IMPORT_STAND_IN);
-    duckdb_table_function_add_parameter(function, find_type(stand_ins, "VARCHAR").type); /* the name */
-    duckdb_table_function_add_parameter(function, find_type(stand_ins, "VARCHAR").type); /* the schema */
-    duckdb_table_function_set_extra_info(function, stand_ins, NULL);
-    duckdb_table_function_set_bind(function, bind_stand_in);
-    duckdb_table_function_set_init(function, refuse_to_start);
-    duckdb_table_function_set_function(function, refuse_to_scan);
-    duckdb_table_function_supports_projection_pushdown(function, true);
-    bool registered = duckdb_register_table_function(connection, function) == DuckDBSuccess;
-    duckdb_destroy_table_function(&function);
-    if (registered)
+    sk_table_function function = {
+        .name = SK_IMPORT_STAND_IN,
+        .parameters = {DUCKDB_TYPE_VARCHAR, DUCKDB_TYPE_VARCHAR}, /* the name and the schema */
+        .bind = bind_stand_in,
+        .begin_scan = refuse_to_start,
+        .scan = refuse_to_scan,
+        .projects = true,
+        .context = stand_ins,
+    };
+    if (sk_table_function_register(connection, &function))
         return stand_ins;
     sk_stand_ins_destroy(stand_ins);
     sk_fail(error, SK_STATE_INTERNAL, "cannot register the function that stands for a table");

@@ -1,5 +1,7 @@
 #include "worker/execution/bridge.h"
 
+#include "skein/table_function.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -133,19 +135,16 @@ static void read_input(duckdb_function_info info, duckdb_data_chunk chunk) {
 }
 
 bool sk_bridge_register_input(duckdb_connection connection) {
-    duckdb_table_function function = duckdb_create_table_function();
-    duckdb_logical_type integer = duckdb_create_logical_type(DUCKDB_TYPE_INTEGER);
-    duckdb_table_function_set_name(function, "skein_input");
-    duckdb_table_function_add_parameter(function, integer);
-    duckdb_table_function_supports_projection_pushdown(function, true);
-    duckdb_table_function_set_bind(function, bind_input);
-    duckdb_table_function_set_init(function, start_scan);
-    duckdb_table_function_set_local_init(function, join_scan);
-    duckdb_table_function_set_function(function, read_input);
-    bool registered = duckdb_register_table_function(connection, function) == DuckDBSuccess;
-    duckdb_destroy_logical_type(&integer);
-    duckdb_destroy_table_function(&function);
-    return registered;
+    sk_table_function function = {
+        .name = "skein_input",
+        .parameters = {DUCKDB_TYPE_INTEGER},
+        .bind = bind_input,
+        .begin_scan = start_scan,
+        .begin_thread = join_scan,
+        .scan = read_input,
+        .projects = true,
+    };
+    return sk_table_function_register(connection, &function);
 }
 
 /* ---- Sink ---- */

@@ -1,5 +1,6 @@
 #include "worker/source/copy/copy.h"
 
+#include "skein/table_function.h"
 #include "worker/source/copy/batch.h"
 
 #include <inttypes.h>
@@ -54,17 +55,15 @@ static bool register_function(duckdb_database database, copy_source *source) {
     duckdb_connection connection;
     if (duckdb_connect(database, &connection) == DuckDBError)
         return false;
-    duckdb_logical_type number = duckdb_create_logical_type(DUCKDB_TYPE_UBIGINT);
-    duckdb_table_function function = duckdb_create_table_function();
-    duckdb_table_function_set_name(function, "skein_copy_batch");
-    duckdb_table_function_add_parameter(function, number);
-    duckdb_table_function_set_extra_info(function, source, NULL);
-    duckdb_table_function_set_bind(function, bind_batch);
-    duckdb_table_function_set_init(function, sk_copy_batch_start);
-    duckdb_table_function_set_function(function, sk_copy_batch_read);
-    bool registered = duckdb_register_table_function(connection, function) == DuckDBSuccess;
-    duckdb_destroy_table_function(&function);
-    duckdb_destroy_logical_type(&number);
+    sk_table_function function = {
+        .name = "skein_copy_batch",
+        .parameters = {DUCKDB_TYPE_UBIGINT},
+        .bind = bind_batch,
+        .begin_scan = sk_copy_batch_start,
+        .scan = sk_copy_batch_read,
+        .context = source,
+    };
+    bool registered = sk_table_function_register(connection, &function);
     duckdb_disconnect(&connection);
     return registered;
 }

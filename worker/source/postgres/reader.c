@@ -1,5 +1,6 @@
 #include "worker/source/postgres/reader.h"
 
+#include "skein/table_function.h"
 #include "worker/source/postgres/snapshot.h"
 
 #include <stdlib.h>
@@ -248,22 +249,20 @@ static void read_chunk(duckdb_function_info info, duckdb_data_chunk chunk) {
 bool sk_postgres_reader_register(duckdb_database database, sk_postgres_finder finder, sk_error *error) {
     sk_postgres_finder *kept = sk_allocate(sizeof *kept);
     *kept = finder;
-    duckdb_logical_type number = duckdb_create_logical_type(DUCKDB_TYPE_UBIGINT);
-    duckdb_table_function function = duckdb_create_table_function();
-    duckdb_table_function_set_name(function, "skein_postgres");
-    duckdb_table_function_add_parameter(function, number);
-    duckdb_table_function_add_parameter(function, number);
-    duckdb_table_function_set_extra_info(function, kept, free);
-    duckdb_table_function_supports_projection_pushdown(function, true);
-    duckdb_table_function_set_bind(function, bind_scan);
-    duckdb_table_function_set_init(function, begin_scan);
-    duckdb_table_function_set_local_init(function, create_reader);
-    duckdb_table_function_set_function(function, read_chunk);
+    sk_table_function function = {
+        .name = "skein_postgres",
+        .parameters = {DUCKDB_TYPE_UBIGINT, DUCKDB_TYPE_UBIGINT},
+        .bind = bind_scan,
+        .begin_scan = begin_scan,
+        .begin_thread = create_reader,
+        .scan = read_chunk,
+        .projects = true,
+        .context = kept,
+        .free_context = free,
+    };
     duckdb_connection connection = NULL;
     bool registered = duckdb_connect(database, &connection) == DuckDBSuccess &&
-                      duckdb_register_table_function(connection, function) == DuckDBSuccess;
+                      sk_table_function_register(connection, &function);
     duckdb_disconnect(&connection);
-    duckdb_destroy_table_function(&function);
-    duckdb_destroy_logical_type(&number);
     return registered || sk_fail(error, SK_STATE_INTERNAL, "cannot register the PostgreSQL reader");
 }

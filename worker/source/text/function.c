@@ -1,5 +1,6 @@
 #include "worker/source/text/function.h"
 
+#include "skein/table_function.h"
 #include "worker/source/text/block.h"
 
 #include <stdatomic.h>
@@ -173,19 +174,13 @@ static void scan(duckdb_function_info info, duckdb_data_chunk output) {
 }
 
 bool sk_text_function_register(duckdb_connection connection) {
-    duckdb_table_function function = duckdb_create_table_function();
-    duckdb_logical_type text = duckdb_create_logical_type(DUCKDB_TYPE_VARCHAR);
-    duckdb_logical_type any = duckdb_create_logical_type(DUCKDB_TYPE_ANY);
-    duckdb_table_function_set_name(function, "skein_text");
-    duckdb_table_function_add_parameter(function, text);
-    duckdb_table_function_add_parameter(function, any);
-    duckdb_table_function_set_bind(function, bind);
-    duckdb_table_function_set_init(function, begin_scan);
-    duckdb_table_function_set_local_init(function, begin_thread);
-    duckdb_table_function_set_function(function, scan);
-    bool registered = duckdb_register_table_function(connection, function) == DuckDBSuccess;
-    duckdb_destroy_logical_type(&any);
-    duckdb_destroy_logical_type(&text);
-    duckdb_destroy_table_function(&function);
-    return registered;
+    sk_table_function function = {
+        .name = "skein_text",
+        .parameters = {DUCKDB_TYPE_VARCHAR, DUCKDB_TYPE_ANY},
+        .bind = bind,
+        .begin_scan = begin_scan,
+        .begin_thread = begin_thread,
+        .scan = scan,
+    };
+    return sk_table_function_register(connection, &function);
 }
