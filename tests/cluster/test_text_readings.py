@@ -9,6 +9,10 @@ from harness import Cluster, Oracle
 from harness.oracle import literal
 
 TZ = "TIMESTAMP WITH TIME ZONE"
+TWO_TEXTS = "column0 VARCHAR, column1 VARCHAR"
+UUIDS = ["550e8400-e29b-41d4-a716-446655440000", "f47ac10b-58cc-4372-a567-0e02b2c3d479"]
+STRAY_QUOTES = {"a.tsv": 'a\tb\n1\t"x\n2\ty"\n'}
+TWO_FIRST_ROWS = {"a.csv": "al,x,US\nbo,y,US\n", "b.csv": "cy,z,US\n"}
 
 # A table's files (one .csv, or several by name), its columns, and its rows as text, in order.
 READ = {
@@ -31,6 +35,18 @@ READ = {
     "hash_is_data": ("tag,n\n#a,1\nb,2\n", "tag VARCHAR, n BIGINT", ["#a|1", "b|2"]),
     "one_column_nulls": ('n\n1\n\n""\n2\n\n', "n BIGINT", ["1", "2", "", ""]),
     "only_a_delimiter": ('a,b\n",",\n"""",\n', "a VARCHAR, b VARCHAR", ['"|', ",|"]),
+    "codes_first": ("00123,a\n00124,b\n", TWO_TEXTS, ["00123|a", "00124|b"]),
+    "code_over_numbers": ("01234,a\n12345,b\n", TWO_TEXTS, ["01234|a", "12345|b"]),
+    "prices_first": ("a,$5.00\nb,$16.50\n", TWO_TEXTS, ["a|$5.00", "b|$16.50"]),
+    "shares_first": ("a,5%\nb,6%\n", TWO_TEXTS, ["a|5%", "b|6%"]),
+    "hosts_first": ("10.0.0.1,GET\n10.0.0.12,PUT\n", TWO_TEXTS, ["10.0.0.1|GET", "10.0.0.12|PUT"]),
+    "mail_first": ("a@x.test,Al\nbo@y.test,Bo\n", TWO_TEXTS, ["a@x.test|Al", "bo@y.test|Bo"]),
+    "uuids_first": (f"{UUIDS[0]},a\n{UUIDS[1]},b\n", TWO_TEXTS, [f"{UUIDS[0]}|a", f"{UUIDS[1]}|b"]),
+    "no_date_first": ("a,0000-00-00\nb,2024-01-01\n", TWO_TEXTS, ["a|0000-00-00", "b|2024-01-01"]),
+    "excel_error_first": ("a,#N/A\nb,1.5\n", TWO_TEXTS, ["a|#N/A", "b|1.5"]),
+    "months_as_names": ("k,01,02\na,15,7\n", "k VARCHAR, 01 BIGINT, 02 BIGINT", ["a|15|7"]),
+    "numbered_names": ("q1,q2\na1,a2\n", "q1 VARCHAR, q2 VARCHAR", ["a1|a2"]),
+    "doubled_returns": ("n\r\r\n1\r\r\n2\r\r\n", "n BIGINT", ["1", "2"]),
     # Titles
     "comments": ("# one, two, three\n# four\nk,v\nx,y\n", "k VARCHAR, v VARCHAR", ["x|y"]),
     "title_set_apart": ("Staff list\n\nk,v\nx,y\n", "k VARCHAR, v VARCHAR", ["x|y"]),
@@ -50,6 +66,8 @@ READ = {
         ['1|the "blue" one, \\', "2|plain"],
     ),
     "spark_first_row": ('1;"\\"a"\n2;b\n', "column0 BIGINT, column1 VARCHAR", ['1|"a', "2|b"]),
+    "spark_before_delimiter": ('id,t\n1,"a\\",b"\n', "id BIGINT, t VARCHAR", ['1|a",b']),
+    "tabs_and_lines": ({"a.tsv": 'a\tb\n1\t"x\ny"\n'}, "a BIGINT, b VARCHAR", ["1|x\ny"]),
     "windows_path": ('id,path\n1,"C:\\new\\"\n', "id BIGINT, path VARCHAR", ["1|C:\\new\\"]),
     "inches": ('id,size\n1,5" disk\n2,"a\nb"\n', "id BIGINT, size VARCHAR", ['1|5" disk', "2|a\nb"]),
     "aligned": ('id,   name\n1,    "a, b"\n', "id BIGINT, name VARCHAR", ["1|a, b"]),
@@ -94,6 +112,15 @@ READ = {
     "header_only": ({"a.csv": "id,n\n", "b.csv": "id,n\n1,2.5\n", "c.json": "[]"}, "id BIGINT, n DOUBLE", ["1|2.5"]),
     "twins": ({"a.csv": "k,K\n1,2\n", "b.csv": "K,k\n4,3\n"}, "k BIGINT, K_1 BIGINT", ["1|2", "3|4"]),
     "repeats": ({"a.csv": "k,k\n1,2\n", "b.csv": "K\n3\n"}, "k BIGINT, k_1 BIGINT", ["1|2", "3|"]),
+    "more_text_columns": (
+        {"a.csv": "k,v\na,b\n", "b.csv": "k,w\nc,d\n"}, "k VARCHAR, v VARCHAR, w VARCHAR", ["a|b|", "c||d"]
+    ),
+    "empty_objects": ({"a.jsonl": "{}\n{}\n", "b.jsonl": '{"a": 1}'}, "a BIGINT", ["", "", "1"]),
+    "nested_like_dates": (
+        {"a.jsonl": '{"s": {"part": "10-11-12", "word": "epoch", "days": ["2024-01-31", null]}}'},
+        "s STRUCT(part VARCHAR, word VARCHAR, \"days\" DATE[])",
+        ["{'part': 10-11-12, 'word': epoch, 'days': [2024-01-31, NULL]}"],
+    ),
     "nested_null": (
         {"a.jsonl": '{"s": {"n": 9, "label": null}}\n', "b.jsonl": '{"s": {"n": 10, "label": "x"}}\n'},
         "s STRUCT(n BIGINT, \"label\" VARCHAR)",
@@ -137,6 +164,9 @@ READ = {
     "declared_names": ("x,1\ny,NA\n", "k VARCHAR, n TINYINT", ["x|1", "y|"]),
     "given_format": ({"000000_0": "a,b\n1,2\n", "c.txt": "a,b\n3,4\n"}, "a BIGINT, b BIGINT", ["1|2", "3|4"]),
     "given_null": ({"a.jsonl": '{"a": "NA", "b": "x"}\n{"b": "NA"}'}, "a VARCHAR, b VARCHAR", ["|x", "|"]),
+    "given_no_header": (TWO_FIRST_ROWS, TWO_TEXTS + ", column2 VARCHAR", ["al|x|US", "bo|y|US", "cy|z|US"]),
+    "given_quote": (STRAY_QUOTES, "a BIGINT, b VARCHAR", ["1|x\n2\ty"]),
+    "given_no_quote": (STRAY_QUOTES, "a BIGINT, b VARCHAR", ['1|"x', '2|y"']),
     "given_skip": ("\"Staff\" list\nk,v\nx,y\n", "k VARCHAR, v VARCHAR", ["x|y"]),
 }
 
@@ -144,6 +174,12 @@ REFUSED = {
     "joined_tables": ("a,b\n1,2\n3,4\na,b,c\n5,6,7\n8,9,10\n11,12,13\n", 'above line 4 may be a title.*"skip"'),
     "sparse_text": ("alice,,\nbob,x,y\ncy,z,w\n", 'above line 2 may be a title.*"skip"'),
     "sparse_header": ("name,\nann,big\nbob,3\n", 'above line 2 may be a title.*"skip"'),
+    "short_row_apart": ("1,2\n\n3,4,5\n6,7,8\n", 'above line 3 may be a title.*"skip"'),
+    "sparse_with_doubled_returns": ("alice,,\r\r\nbob,x,y\r\r\ncy,z,w\r\r\n", "above line 2 may be a title"),
+    "first_rows_differ": (TWO_FIRST_ROWS, 'name their columns differently.*"header"'),
+    "split_after_header": ({"a.csv": "k,n\na,1\n", "b.csv": "b,2\n"}, "name their columns differently"),
+    "one_sparse_row": ({"a.csv": "a,1\n", "b.csv": "b,\n"}, "name their columns differently"),
+    "stray_quotes": (STRAY_QUOTES, 'line 2 may begin a field of several lines.*"quote"'),
     "names_with_commas": ("full name\nSmith, John\nDoe, Jane\n", 'above line 2 may be a title.*"delimiter"'),
     "two_delimiters": ("1,a;b\n2,c;d\n", 'both ; and , part its rows evenly; set "delimiter"'),
     "half_a_header": ("1,many\n2,5\n", 'line 1 may be a header or a row; set "header"'),
@@ -157,6 +193,7 @@ REFUSED = {
     "list_cut_short": ({"a.json": '[{"a": 1},\n{"a": 2},\n'}, "list of objects is not closed"),
     "object_cut_short": ({"a.jsonl": '{"a": 1}\n{"a": 2\n{"a": 3}\n'}, "line 2 has an object that is never closed"),
     "keys_in_two_cases": ({"a.jsonl": '{"k": 1, "K": 2}'}, "differs from another only in case"),
+    "malformed_and_keyless": ({"a.jsonl": "{}\n{x}\n"}, "line 2 holds Malformed JSON"),
     "not_objects": ({"a.jsonl": '{"a": 1}\n5\n'}, "line 2 holds a value that is not a JSON object"),
     "malformed_line": ({"a.jsonl": '{"a": 1}\n\n{"a": 2}\n{"a": 2,,}\n'}, "line 4 holds Malformed JSON"),
     "malformed_but_alike": ({"a.jsonl": '{"a": 1}\n{"a": 2}\n{"a": 03}\n'}, "line 3 holds Malformed JSON"),
@@ -181,6 +218,9 @@ OPTIONS = {
     "declared_names": {"columns": {"k": "VARCHAR", "n": "TINYINT"}, "header": False, "null": "NA"},
     "given_format": {"format": "csv"},
     "given_null": {"null": "NA"},
+    "given_no_header": {"header": False},
+    "given_quote": {"quote": '"'},
+    "given_no_quote": {"quote": ""},
     "given_skip": {"skip": 1},
     "undeclared_header": {"columns": {"x": "INT", "y": "INT"}},
     "no_such_type": {"columns": {"n": "INT); DROP"}},

@@ -1,5 +1,6 @@
 coordinator_sources += files(
   'conventions.c',
+  'headers.c',
   'schema.c',
   'shape.c',
 )

@@ -1,6 +1,7 @@
 #include "coordinator/catalog/schema/schema.h"
 
 #include "coordinator/catalog/schema/conventions.h"
+#include "coordinator/catalog/schema/headers.h"
 #include "skein/report.h"
 #include "skein/write.h"
 
@@ -276,6 +277,9 @@ sk_schema sk_schema_settle(sk_arena *arena, const char *table, const sk_table_sh
     column_list matched = schema.problem ? (column_list){0} : match_columns(scratch, shapes, count);
     if (!schema.problem && matched.count == 0 && count > 0)
         schema.problem = sk_arena_format(arena, "it has no columns, because %s is empty", shapes[0].file);
+    if (!schema.problem)
+        schema.problem =
+            sk_arena_text(arena, sk_headers_check(scratch, shapes, count, matched.items, matched.count));
     if (!schema.problem)
         schema.problem = sk_conventions_settle(arena, table, matched.items, matched.count);
 

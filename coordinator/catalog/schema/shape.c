@@ -22,6 +22,7 @@ static sk_shape_column read_column(sk_arena *arena, sk_shape *shape, const json_
         .stored = read_type(arena, shape, json, "type"),
         .reading = {text_or(arena, json, "shows", NULL), .format = text_or(arena, json, "format", NULL)},
         .assumes = text_or(arena, json, "assumes", NULL),
+        .presumed = sk_member_flag(json, "presumed"),
         .firm = sk_member_flag(json, "firm"),
         .loose = sk_member_flag(json, "loose"),
         .declared = json_object_get(json, "declared") ? read_type(arena, shape, json, "declared") : NULL,

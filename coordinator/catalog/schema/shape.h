@@ -4,6 +4,7 @@
  *
  *   name       unique in the file, ignoring case
  *   header     the name as the file spells it, if that was changed to make it unique
+ *   presumed   true if nothing shows that the file has a header, or it has none
  *   type       as the file stores it, or as it was inferred
  *   known      if it differs from `type`: the type with UNKNOWN wherever the file holds no value
  *   loose      true if the type was inferred from text, so that the column may also be read as text
@@ -36,6 +37,7 @@ typedef struct {
     sk_reading reading;      /* with the known type, and the convention that it shows */
     sk_reading either[2];
     const char *assumes;
+    bool presumed;
     bool firm;
     bool loose;
     bool folder;

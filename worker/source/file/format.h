@@ -11,7 +11,7 @@
 
 /* It changes whenever a file might be described differently, so that no older description is used again. */
 enum {
-    SK_DESCRIPTION_VERSION = 2
+    SK_DESCRIPTION_VERSION = 3
 };
 
 /* Where a worker's files are. Both paths are absolute; `data` may be NULL. */

@@ -63,7 +63,7 @@ static void profile_block(void *context, sk_block *block) {
             width++;
         } while (*at++ != '\n');
         if (overflows || width < table->width) {
-            sk_fail(&block->records.error, SK_STATE_DATA,
+            sk_fail(&block->records.error, SK_STATE_BAD_RECORD,
                     "line %" PRIu64 " has %zu field%s, but the first row has %zu", line, width,
                     width == 1 ? "" : "s", table->width);
             return;
@@ -92,8 +92,9 @@ static void name_columns(const sk_data_file *file, const sk_layout *layout, size
                                     : sk_arena_format(file->arena, "column%0*zu", digits, i);
         const char *name = sk_unique_name(file->arena, taken, header);
         json_array_append_new(fields, json_string(name));
-        json_array_append_new(columns, json_pack("{ss ss*}", "name", name, "header",
-                                                 strcmp(name, header) != 0 ? header : NULL));
+        json_array_append_new(columns, json_pack("{ss ss* sb}", "name", name, "header",
+                                                 strcmp(name, header) != 0 ? header : NULL, "presumed",
+                                                 layout->is_presumed && !next_declared));
     }
     json_object_set_new(part, "columns", columns);
     json_object_set_new(json_object_get(part, "detail"), "fields", fields);
@@ -166,15 +167,13 @@ static void take_quote(void *quote, const char *const *row) {
     *(char *)quote = strcmp(row[0], "'") == 0 ? '\'' : '"';
 }
 
-/* Returns the first line. If that has a single quote, DuckDB's sniffer says whether fields are quoted so. */
+/* Returns the first lines. If the very first has a single quote, DuckDB says whether fields are quoted so. */
 static const char *look_at_top(const sk_data_file *file, json_t *detail, char *quote) {
     sk_block block = {0};
     json_object_set_new(detail, "delimiter", json_string(","));
     sk_block_open(&block, file->path, detail, 0);
-    const char *top = sk_block_fill(&block, SNIFFED_LINES)
-                          ? sk_arena_text_n(file->arena, block.text.data, strcspn(block.text.data, "\n"))
-                          : "";
-    if (strchr(top, '\'') && sk_block_publish(&block, &block.text) &&
+    const char *top = sk_block_fill(&block, SNIFFED_LINES) ? sk_arena_text(file->arena, block.text.data) : "";
+    if (top[strcspn(top, "'\n")] == '\'' && sk_block_publish(&block, &block.text) &&
         !sk_each_row(block.connection,
                      sk_arena_format(file->arena, "SELECT Quote FROM sniff_csv('%s')", block.path),
                      take_quote, quote, &(sk_error){0}))
@@ -183,8 +182,22 @@ static const char *look_at_top(const sk_data_file *file, json_t *detail, char *q
     return top;
 }
 
+/* In a file that was written with no quoting, two stray quotes swallow the rows between them. */
+static bool check_quoted_lines(const sk_data_file *file, const char *top, const json_t *part,
+                               sk_error *error) {
+    uint64_t line = sk_member_count(json_object_get(part, "detail"), "multiline");
+    json_t *unquoted =
+        line && json_array_size(json_object_get(part, "columns")) > 1 ? json_deep_copy(part) : NULL;
+    bool fits = unquoted && describe_quoted(file, top, "", unquoted, &(sk_error){0}) &&
+                json_array_size(json_object_get(unquoted, "columns")) > 1;
+    json_decref(unquoted);
+    return !fits || sk_fail(error, SK_STATE_DATA,
+                            "line %" PRIu64 " may begin a field of several lines, or have a stray quote%s",
+                            line, SK_SET_OPTION("\"quote\""));
+}
+
 /*
- * Doubled quotes come first, as RFC 4180 has them. Only a file that breaks that rule is read with Spark's
+ * Doubled quotes come first, as RFC 4180 has them. Only a file that cannot be read so is read with Spark's
  * backslashes, or, if it has tabs, with no quoting at all, as many programs write it.
  */
 static bool describe_rows(const sk_data_file *file, json_t *part, sk_error *error) {
@@ -194,12 +207,16 @@ static bool describe_rows(const sk_data_file *file, json_t *part, sk_error *erro
     char quote = '"';
     const char *top = look_at_top(file, detail, &quote);
     quote = *(given ? given : &quote);
-    if (describe_quoted(file, top, (char[]){quote, *(escape ? escape : &quote), '\0'}, part, error))
-        return true;
-    bool has_tabs = strcmp(sk_member_text(detail, "delimiter"), "\t") == 0;
-    return (strstr(error->message, "quote") || strstr(error->message, " field")) &&
-           ((!escape && describe_quoted(file, top, (char[]){quote, '\\', '\0'}, part, &(sk_error){0})) ||
-            (!given && has_tabs && describe_quoted(file, top, "", part, &(sk_error){0})));
+    bool is_read =
+        describe_quoted(file, top, (char[]){quote, *(escape ? escape : &quote), '\0'}, part, error);
+    bool may_be_unquoted = !given && strcmp(sk_member_text(detail, "delimiter"), "\t") == 0;
+    if (is_read)
+        return !may_be_unquoted || check_quoted_lines(file, top, part, error);
+    bool is_broken = strcmp(error->sqlstate, SK_STATE_BAD_RECORD) == 0;
+    bool may_be_escaped = !escape && (is_broken || strstr(top, (char[]){'\\', quote, '\0'}));
+    return (may_be_escaped &&
+            describe_quoted(file, top, (char[]){quote, '\\', '\0'}, part, &(sk_error){0})) ||
+           (may_be_unquoted && is_broken && describe_quoted(file, top, "", part, &(sk_error){0}));
 }
 
 static bool describe_csv(const sk_data_file *file, json_t *part, sk_error *error) {

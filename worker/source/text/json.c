@@ -2,6 +2,7 @@
  * JSON and JSON Lines. DuckDB finds the types of each block, except for dates and times at the top level: it
  * would guess their order file by file, so those are profiled as text.
  */
+#include "worker/source/text/spelling.h"
 #include "worker/source/text/survey.h"
 
 #include <stdlib.h>
@@ -21,24 +22,30 @@ typedef struct {
     SK_LIST(sk_profile) profiles;
 } json_table;
 
-/* DuckDB calls JSON both what is mixed and what is only null or {}. The values tell them apart. */
-static const sk_type *type_shown(duckdb_vector vector, size_t count) {
+/*
+ * DuckDB calls JSON both what is mixed and what is only null or {}, and it takes "10-11-12" and "epoch" for
+ * dates. The values, as text, tell them apart.
+ */
+static const sk_type *type_shown(sk_type_kind kind, duckdb_vector vector, size_t count) {
     duckdb_string_t *values = duckdb_vector_get_data(vector);
-    bool has_objects = false;
+    const sk_type *type = sk_type_plain(SK_KIND_UNKNOWN);
+    const sk_type *plain = kind == SK_KIND_DATE ? sk_type_plain(kind) : sk_type_struct((sk_type_children){0});
     for (size_t i = 0; i < count; i++) {
         if (!duckdb_validity_row_is_valid(duckdb_vector_get_validity(vector), i))
             continue;
-        if (strncmp(duckdb_string_t_data(&values[i]), "{}", 2) != 0)
-            return sk_type_plain(SK_KIND_JSON);
-        has_objects = true;
+        const char *text = duckdb_string_t_data(&values[i]);
+        if (kind == SK_KIND_DATE ? !(sk_spelling(text, duckdb_string_t_length(values[i])) & SK_READS_ISO)
+                                 : strncmp(text, "{}", 2) != 0)
+            return sk_type_plain(kind == SK_KIND_DATE ? SK_KIND_VARCHAR : kind);
+        type = plain;
     }
-    return has_objects ? sk_type_struct((sk_type_children){0}) : sk_type_plain(SK_KIND_UNKNOWN);
+    return type;
 }
 
 static const sk_type *refine(sk_arena *arena, const sk_type *type, duckdb_vector vector, size_t count) {
-    if (type->kind == SK_KIND_JSON)
-        return type_shown(vector, count);
-    if (!sk_type_contains(type, SK_KIND_JSON))
+    if (type->kind == SK_KIND_JSON || type->kind == SK_KIND_DATE)
+        return type_shown(type->kind, vector, count);
+    if (!sk_type_contains(type, SK_KIND_JSON) && !sk_type_contains(type, SK_KIND_DATE))
         return type;
     if (type->kind == SK_KIND_LIST)
         return sk_type_list(refine(arena, type->children.items[0].type, duckdb_list_vector_get_child(vector),
@@ -138,7 +145,8 @@ static void profile_block(void *context, sk_block *block) {
         if (!type || (STRING_KINDS >> type->kind & 1))
             type = sk_type_plain(SK_KIND_VARCHAR);
         kinds |= type->kinds;
-        json_object_update_new(column, json_pack("{ss sb}", "type", type->sql, "as_written", true));
+        const sk_type *as_read = sk_type_replace(type, SK_KIND_DATE, sk_type_plain(SK_KIND_VARCHAR));
+        json_object_update_new(column, json_pack("{ss sb}", "type", as_read->sql, "as_written", true));
         SK_PUSH(table->arena, fields, (sk_type_child){sk_member_text(column, "name"), type});
     }
     if ((error.kind || (kinds & STRING_KINDS)) && block->sample.size < block->text.size) {
@@ -146,7 +154,9 @@ static void profile_block(void *context, sk_block *block) {
         sk_buffer_add(&block->sample, block->text.data, block->text.size);
         profile_block(table, block);
     } else if (error.kind) {
-        sk_block_fail(block, error.message);
+        /* It refuses objects that are all empty, which are rows all the same. */
+        if (strchr(block->text.data, ':') || !strstr(error.message, "expected records"))
+            sk_block_fail(block, error.message);
     } else if (call) {
         const char *key = read_block(table, block, columns, fields);
         if (key)

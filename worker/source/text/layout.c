@@ -8,6 +8,7 @@
 #include "worker/source/text/records.h"
 #include "worker/source/text/values.h"
 
+#include <fnmatch.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -52,6 +53,14 @@ typedef enum {
     FIRST_IS_PLAINLY_HEADER, /* by more than one column */
 } first_row;
 
+typedef enum {
+    FIELD_IS_SILENT,
+    FIELD_IS_GAP, /* blank, over numbers or dates */
+    FIELD_IS_VALUE,
+    FIELD_IS_NAME,
+    FIELD_KINDS,
+} field_kind;
+
 static row split_row(sk_arena *arena, const sk_records *records) {
     row result = {sk_arena_text_n(arena, records->record, records->size), .line = records->line};
     const char *at = sk_arena_format(arena, "%s\n", result.text);
@@ -80,14 +89,17 @@ static sample take_sample(const sk_data_file *file, json_t *detail, char delimit
     return taken;
 }
 
-/* Of a column in the rows from `first` to `end`, leaving out words for NULL and repeats of the row `header`.
- */
+static const char *field_of(const row *at, size_t column) {
+    return column < at->fields.count ? at->fields.items[column] : "";
+}
+
+/* Of a column in the rows from `first` to `end`, without words for NULL and repeats of the row `header`. */
 static sk_profile profile_of(const sample *taken, size_t column, size_t header, size_t first, size_t end) {
-    static const char *const nulls[] = {"n/a", "na", "null", "none", "-", "\\N"};
+    static const char *const nulls[] = {"n/a", "#n/a", "na", "null", "none", "-", "--", "?", "\\N"};
     const row *rows = taken->rows.items;
     sk_profile profile = {0};
     for (size_t i = first; i < end && profile.strays == 0; i++) {
-        const char *field = column < rows[i].fields.count ? rows[i].fields.items[column] : "";
+        const char *field = field_of(&rows[i], column);
         for (size_t j = 0; j < SK_COUNT(nulls); j++)
             field = strcasecmp(field, nulls[j]) == 0 ? "" : field;
         if (i == header || strcmp(rows[i].text, rows[header].text) != 0)
@@ -96,48 +108,65 @@ static sk_profile profile_of(const sample *taken, size_t column, size_t header, 
     return profile;
 }
 
-static long year_in(const row *at, size_t column) {
-    long year = column < at->fields.count && strlen(at->fields.items[column]) == 4
-                    ? strtol(at->fields.items[column], NULL, 10)
-                    : 0;
+static long year_in(const char *field) {
+    long year = strlen(field) == 4 ? strtol(field, NULL, 10) : 0;
     return year >= 1900 && year <= 2100 ? year : 0;
 }
 
-/* Compares a row with the columns below it. Years that follow one another, over other numbers, are names. */
+/* Whether both are addresses or UUIDs, or differ only in their digits, as codes and prices do. */
+static bool are_alike(const char *a, const char *b) {
+    static const char *const kinds[] = {"?*@?*.?*", "?*://?*", "*-*-*-*-????????????"};
+    static const char digits[] = "0123456789";
+    for (size_t i = 0; i < SK_COUNT(kinds); i++)
+        if (fnmatch(kinds[i], a, 0) == 0 && fnmatch(kinds[i], b, 0) == 0)
+            return true;
+    bool has_digits = strpbrk(a, digits) && strpbrk(b, digits);
+    while (*(a += strspn(a, digits)) == *(b += strspn(b, digits)) && *a)
+        a++, b++;
+    return has_digits && *a == *b;
+}
+
+/* What one field says about its row, given the column below it. */
+static field_kind judge_field(const sample *taken, size_t index, size_t column) {
+    const row *first = &taken->rows.items[index];
+    const char *field = field_of(first, column);
+    size_t count = taken->rows.count;
+    sk_profile own = profile_of(taken, column, index, index, index + 1);
+    sk_profile below = profile_of(taken, column, index, index + 1, count);
+    sk_profile both = profile_of(taken, column, index, index, count);
+    bool may_be_month = sk_profile_is_typed(&below) && strlen(field) <= 2; /* 01, over numbers */
+    if (index + 1 < count && !may_be_month && strcmp(first->text, first[1].text) != 0 &&
+        are_alike(field, field_of(first + 1, column)))
+        return FIELD_IS_VALUE;
+    if (!sk_profile_is_typed(&below))
+        return sk_profile_is_typed(&own) && strpbrk(field, "0123456789") ? FIELD_IS_VALUE : FIELD_IS_SILENT;
+    if (own.fitting + own.strays == 0)
+        return column > 0 || *field ? FIELD_IS_GAP : FIELD_IS_SILENT; /* pandas leaves its index unnamed */
+    return sk_profile_is_typed(&both) ? FIELD_IS_VALUE : FIELD_IS_NAME;
+}
+
+/* Years that follow one another, over other numbers, are names. */
 static first_row judge_first(const sample *taken, size_t index) {
     const row *first = &taken->rows.items[index];
-    size_t count = taken->rows.count;
-    size_t fits = 0;
-    size_t misfits = 0;
-    size_t gaps = 0;
+    size_t kinds[FIELD_KINDS] = {0};
     size_t years = 0;
     for (size_t i = 0; i < first->fields.count; i++) {
-        sk_profile own = profile_of(taken, i, index, index, index + 1);
-        sk_profile below = profile_of(taken, i, index, index + 1, count);
-        sk_profile both = profile_of(taken, i, index, index, count);
-        bool is_blank = own.fitting + own.strays == 0;
-        if (sk_profile_is_typed(&below) && !sk_profile_is_typed(&both))
-            misfits++;
-        else if (sk_profile_is_typed(&below)
-                     ? !is_blank
-                     : sk_profile_is_typed(&own) && strpbrk(first->fields.items[i], "0123456789"))
-            fits++;
-        gaps += is_blank && sk_profile_is_typed(&below) &&
-                (i > 0 || *first->fields.items[0]); /* pandas leaves its index unnamed */
-        years += year_in(first, i) && (index + 1 == count || !year_in(first + 1, i)) &&
-                 (years == 0 || labs(year_in(first, i) - year_in(first, i - 1)) == 1);
+        kinds[judge_field(taken, index, i)]++;
+        long year = year_in(field_of(first, i));
+        years += year && (index + 1 == taken->rows.count || !year_in(field_of(first + 1, i))) &&
+                 (years == 0 || labs(year - year_in(field_of(first, i - 1))) == 1);
     }
-    if (misfits > 0 || (years >= 2 && years == fits))
-        return fits > years          ? FIRST_IS_UNCLEAR
-               : misfits + years > 1 ? FIRST_IS_PLAINLY_HEADER
-                                     : FIRST_IS_HEADER;
-    return fits + gaps > 0 ? FIRST_IS_ROW : FIRST_MAY_BE_HEADER;
+    if (kinds[FIELD_IS_NAME] == 0 && (years < 2 || years != kinds[FIELD_IS_VALUE]))
+        return kinds[FIELD_IS_VALUE] + kinds[FIELD_IS_GAP] > 0 ? FIRST_IS_ROW : FIRST_MAY_BE_HEADER;
+    if (kinds[FIELD_IS_VALUE] > years)
+        return FIRST_IS_UNCLEAR;
+    return kinds[FIELD_IS_NAME] + years > 1 ? FIRST_IS_PLAINLY_HEADER : FIRST_IS_HEADER;
 }
 
 /*
  * A title is comments and sparse rows. It is left out if a header follows, or if a blank line sets it apart
- * from a table. But two rows of several fields may be a table themselves, and `name,` may be a header over a
- * row with one stray value.
+ * from a table; over a table without a header it must also have no number or date. But two rows of several
+ * fields may be a table themselves, and `name,` may be a header over a row with one stray value.
  */
 static void find_title(sample *taken, size_t width, size_t used) {
     const row *rows = taken->rows.items;
@@ -145,6 +174,7 @@ static void find_title(sample *taken, size_t width, size_t used) {
     size_t narrow = 0;
     size_t comments = 0;
     size_t several = 0;
+    bool has_value = false;
     for (; title + 1 < taken->rows.count; title++) {
         bool is_narrow = rows[title].fields.count < width && rows[title].used < used;
         bool is_comment = *rows[title].fields.items[0] == '#' && rows[title].fields.count != width;
@@ -153,6 +183,8 @@ static void find_title(sample *taken, size_t width, size_t used) {
         narrow += is_narrow || is_comment;
         comments += is_comment;
         several += !is_comment && rows[title].filled > 1;
+        for (size_t i = 0; i < rows[title].used; i++)
+            has_value |= profile_of(taken, i, title, title, title + 1).fitting > 0;
     }
     first_row first = title ? judge_first(taken, title) : FIRST_IS_ROW;
     bool has_header =
@@ -161,7 +193,7 @@ static void find_title(sample *taken, size_t width, size_t used) {
         (first == FIRST_IS_ROW || (first < FIRST_IS_HEADER && judge_first(taken, 0) >= FIRST_IS_HEADER)))
         return;
     bool is_apart = rows[title].line > rows[title - 1].line + 1 && title + 1 < taken->rows.count &&
-                    (narrow == title || first != FIRST_IS_ROW);
+                    (first != FIRST_IS_ROW || (narrow == title && !has_value));
     taken->title = title;
     taken->doubtful = comments < title && (several > 1 || !(is_apart || has_header));
 }
@@ -244,7 +276,7 @@ bool sk_layout_find(const sk_data_file *file, json_t *detail, const char *top, s
     const char *given = sk_member_text(file->options, "delimiter");
     top += *top == '"';
     bool announces = strncasecmp(top, "sep=", 4) == 0 && top[4] > 0 && top[4] != '"' &&
-                     strspn(top + 5, "\"") == strlen(top + 5);
+                     top[5 + strspn(top + 5, "\"")] == '\n';
     uint64_t skip =
         json_object_get(file->options, "skip") ? sk_member_count(file->options, "skip") : announces;
     json_object_set_new(detail, "skip", json_integer((json_int_t)skip));
@@ -268,7 +300,8 @@ bool sk_layout_find(const sk_data_file *file, json_t *detail, const char *top, s
                        "line %" PRIu64
                        " may be a header or a row" SK_SET_OPTION("\"header\" to true or false"),
                        first->line);
-    *layout = (sk_layout){first->fields, first->used, kind != FIRST_IS_ROW};
+    *layout =
+        (sk_layout){first->fields, first->used, kind != FIRST_IS_ROW, !header && kind < FIRST_IS_HEADER};
 
     bool spaced = layout->has_header && first->used > 1;
     for (size_t i = 1; i < first->used; i++)

@@ -11,10 +11,13 @@ typedef struct {
     sk_texts first; /* the fields of the first record below any title; none if the file is empty */
     size_t named;   /* of those, up to the last that is not blank */
     bool has_header;
+    bool is_presumed; /* neither an option nor the values below show that the first record is a header */
 } sk_layout;
 
-/* `detail` has the encoding and the quoting. `top` is the first line. Sets detail's `delimiter`, `skip`,
- * `spaced` and `header`. */
+/*
+ * `detail` has the encoding and the quoting, and gets `delimiter`, `skip`, `spaced` and `header`. `top` is
+ * the file's first lines.
+ */
 bool sk_layout_find(const sk_data_file *file, json_t *detail, const char *top, sk_layout *layout,
                     sk_error *error) SK_CHECKED;
 

@@ -129,6 +129,11 @@ static void read_more(sk_records *records) {
     text->data[text->size] = '\0';
 }
 
+/* Its size. On Windows, a program that writes \r\n to a file in text mode gets \r\r\n. */
+static size_t line_ending(const char *at) {
+    return strncmp(at, "\r\r\n", 3) == 0 ? 3 : strncmp(at, "\r\n", 2) == 0 ? 2 : *at == '\r' || *at == '\n';
+}
+
 static bool take_record(sk_records *records) {
     while (!records->error.kind && !(records->ended && records->at == records->text.size)) {
         char *start = records->text.data + records->at;
@@ -139,9 +144,9 @@ static bool take_record(sk_records *records) {
         if (found.end - start > RECORD_LIMIT)
             found.fault = "is longer than 64 MB, perhaps because a quote is never closed";
         if (found.fault && (complete || found.end - start > RECORD_LIMIT))
-            return sk_fail(&records->error, SK_STATE_DATA, "line %" PRIu64 " %s", records->lines + 1,
+            return sk_fail(&records->error, SK_STATE_BAD_RECORD, "line %" PRIu64 " %s", records->lines + 1,
                            found.fault);
-        size_t ending = *found.end == '\r' ? 1 + (found.end[1] == '\n') : *found.end == '\n';
+        size_t ending = line_ending(found.end);
         size_t taken = (size_t)((complete ? found.end + ending : found.start) - start);
         records->at += taken;
         records->offset += taken;
@@ -149,6 +154,7 @@ static bool take_record(sk_records *records) {
             records->record = found.start;
             records->size = (size_t)(found.end - found.start);
             records->line = records->lines + 1;
+            records->multiline = found.breaks && !records->skipping ? records->line : records->multiline;
             records->outline = found.outline;
             records->lines += found.breaks + (ending > 0);
             return true;
@@ -178,7 +184,7 @@ bool sk_records_next(sk_records *records) {
                 return true;
         } else if (records->header && strncmp(records->record, records->header, records->size) == 0 &&
                    !records->header[records->size]) {
-            records->repeat_line = records->line;
+            records->repeats_header = true;
         } else if (records->keeps_blank || !is_blank_row(records)) {
             return true;
         }

@@ -4,7 +4,7 @@
  *
  * A file's `detail` says how it is read: `encoding`; for CSV `delimiter`, `quote`, `escape`, `fields` (their
  * names), `spaced` (a space follows each delimiter) and `header` (its text, if it is repeated); `null`;
- * `skip` (records above the first row); and `pieces`, a list for each range.
+ * `skip` (records above the first row); `multiline` (as below); and `pieces`, a list for each range.
  */
 #ifndef SKEIN_WORKER_SOURCE_TEXT_RECORDS_H
 #define SKEIN_WORKER_SOURCE_TEXT_RECORDS_H
@@ -36,7 +36,8 @@ typedef struct {
     int open_lists;    /* JSON */
     bool keeps_blank;  /* in a table of one column, a blank line is a NULL */
     const char *header;
-    uint64_t repeat_line; /* of a repeat of the header, or 0 */
+    bool repeats_header;
+    uint64_t multiline; /* the line of a record that spans several, or 0 */
 
     const char *record; /* the current one, without its line break */
     size_t size;

@@ -64,7 +64,8 @@ bool sk_survey_blocks(const sk_data_file *file, json_t *part, sk_block_visitor v
     }
     if (records->open_lists && !records->error.kind)
         sk_fail(&records->error, SK_STATE_DATA, "its list of objects is not closed");
-    if (!records->repeat_line)
+    json_object_set_new(detail, "multiline", json_integer((json_int_t)records->multiline));
+    if (!records->repeats_header)
         json_object_del(detail, "header");
     return sk_block_close(&block, error);
 }
