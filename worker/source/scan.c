@@ -328,11 +328,13 @@ static bool add_kind_branch(scan_writer *writer, uint64_t query, const part_scan
 /* Files with equal keys can be read by one call. A real column named file_index hides DuckDB's own. */
 static const char *group_key(sk_arena *arena, const part_scan *part) {
     char *differs = json_dumps(json_object_get(part->locator, "differs"), JSON_COMPACT);
-    bool alone = sk_member_flag(json_object_get(part->locator, "detail"), "alone") ||
+    const json_t *detail = json_object_get(part->locator, "detail");
+    const char *typeless = sk_member_text(detail, "typeless");
+    bool alone = sk_member_flag(detail, "alone") ||
                  sk_member_flag(own_column(part, &(sk_column){SK_COLUMN_FILE}), "hidden") ||
                  sk_member_flag(own_column(part, &(sk_column){SK_COLUMN_ROW}), "hidden");
-    const char *key = sk_arena_format(arena, "%s %s %s", part->format->name, differs ? differs : "",
-                                      alone ? part->path : "");
+    const char *key = sk_arena_format(arena, "%s %s %s %s", part->format->name, differs ? differs : "",
+                                      typeless ? typeless : "", alone ? part->path : "");
     free(differs);
     return key;
 }

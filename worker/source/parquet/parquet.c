@@ -14,6 +14,11 @@ static const char schemas_query[] =
     "scale::VARCHAR, precision::VARCHAR, logical_type, duckdb_type] ORDER BY column_id)::VARCHAR) "
     "FROM parquet_schema(%s) GROUP BY file_name";
 
+/* A digit for each leaf: 1 if it has Parquet's null type, which DuckDB describes as INTEGER. */
+static const char typeless_query[] =
+    "SELECT string_agg(if(logical_type = 'NullType()', '1', '0'), '' ORDER BY column_id) "
+    "FROM parquet_schema(%s) WHERE coalesce(num_children, 0) = 0 HAVING count(*) > 0";
+
 /* One row for each column chunk, in order. A bound that does not fit, or an infinite date, is NULL. */
 static const char chunks_query[] =
     "SELECT COLUMNS(*)::VARCHAR FROM (SELECT file_name, row_group_num_rows, "
@@ -58,7 +63,8 @@ enum {
 typedef struct {
     json_t *columns;
     SK_LIST(const sk_type *) types;
-    sk_numbers owners; /* for each leaf, its column */
+    sk_numbers owners;  /* for each leaf, its column */
+    sk_buffer typeless; /* see typeless_query */
 } file_schema;
 
 typedef struct {
@@ -108,13 +114,18 @@ static void add_leaves(sk_arena *arena, file_schema *schema, const sk_type *type
         add_leaves(arena, schema, child->type, column);
 }
 
+static void read_typeless(void *typeless, const char *const *row) {
+    sk_buffer_add_text(typeless, row[0]);
+}
+
 static bool read_schema(batch *all, const sk_data_file *file, file_schema *schema, sk_error *error) {
     sk_buffer sql = {0};
     sk_add_path(&sql, file->path);
-    sk_parquet_begin_read(sk_buffer_finish(&sql, all->arena), &sql);
+    const char *path = sk_buffer_finish(&sql, all->arena);
+    duckdb_connection connection = all->files->file->connection;
+    sk_parquet_begin_read(path, &sql);
     sk_buffer_add_text(&sql, ")");
-    schema->columns =
-        sk_describe_call(all->files->file->connection, sk_buffer_finish(&sql, all->arena), error);
+    schema->columns = sk_describe_call(connection, sk_buffer_finish(&sql, all->arena), error);
     for (uint32_t i = 0; i < json_array_size(schema->columns); i++) {
         const sk_type *type =
             sk_type_parse(sk_member_text(json_array_get(schema->columns, i), "type"), error);
@@ -123,7 +134,8 @@ static bool read_schema(batch *all, const sk_data_file *file, file_schema *schem
         SK_PUSH(all->arena, schema->types, type);
         add_leaves(all->arena, schema, type, i);
     }
-    return schema->columns != NULL;
+    return schema->columns && sk_each_row(connection, sk_arena_format(all->arena, typeless_query, path),
+                                          read_typeless, &schema->typeless, error);
 }
 
 static void read_signature(void *context, const char *const *row) {
@@ -294,16 +306,31 @@ static const sk_type *known_part(sk_arena *arena, const sk_type *type, const boo
     return sk_type_intern(&model);
 }
 
+/*
+ * A typeless leaf has no statistics to show that it is empty. DuckDB cannot read it in one call with a file
+ * that has integers there, so detail.typeless keeps the two apart.
+ */
+static void mark_typeless(file_reader *reader) {
+    const sk_buffer *typeless = &reader->schema->typeless;
+    size_t leaves = reader->schema->owners.count;
+    for (size_t leaf = 0; leaf < leaves; leaf++)
+        reader->has_values[leaf] = (reader->has_values[leaf] || reader->unmatched) &&
+                                   !(typeless->size == leaves && typeless->data[leaf] == '1');
+    if (typeless->size > 0 && memchr(typeless->data, '1', typeless->size))
+        json_object_set_new(json_object_get(reader->part, "detail"), "typeless",
+                            json_stringn(typeless->data, typeless->size));
+}
+
 static void finish_file(sk_arena *arena, file_reader *reader) {
+    mark_typeless(reader);
     const bool *has_values = reader->has_values;
     bool divisible = true;
     size_t index;
     json_t *column;
     json_array_foreach (json_object_get(reader->part, "columns"), index, column) {
         const sk_type *type = reader->schema->types.items[index];
-        const sk_type *known = reader->rows == 0   ? sk_type_plain(SK_KIND_UNKNOWN)
-                               : reader->unmatched ? type
-                                                   : known_part(arena, type, &has_values);
+        const sk_type *known =
+            reader->rows == 0 ? sk_type_plain(SK_KIND_UNKNOWN) : known_part(arena, type, &has_values);
         if (known != type)
             json_object_set_new(column, "known", json_string(known->sql));
         /* A filter on the row's number would read this column instead. */
@@ -335,10 +362,11 @@ bool sk_parquet_describe_all(const sk_data_file *const *files, json_t *const *pa
     bool ok = read_schemas(&all, paths, schemas, error) && read_groups(&all, paths, error) &&
               ((!all.lost && json_object_size(all.positions) == count) ||
                sk_fail(error, SK_STATE_INTERNAL, "files cannot be told apart"));
+    for (size_t i = 0; ok && i < count; i++)
+        finish_file(arena, &all.files[i]);
     for (size_t i = 0; i < count; i++) {
-        if (ok)
-            finish_file(arena, &all.files[i]);
         json_decref(schemas[i].columns);
+        sk_buffer_free(&schemas[i].typeless);
     }
     json_decref(all.positions);
     sk_arena_destroy(arena);
