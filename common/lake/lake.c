@@ -4,6 +4,7 @@
 #include "common/lake/iceberg/folder.h"
 #include "skein/lake.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -13,9 +14,14 @@ sk_lake_snapshot *sk_lake_open(sk_lake_cache *cache, const sk_lake_storage *stor
     char *root = sk_format("%.*s", (int)(folder - location), location);
     sk_lake_snapshot *snapshot = sk_lake_snapshot_create(cache, storage, root);
     free(root);
-    if ((strcmp(folder, SK_DELTA_FOLDER) == 0 ? sk_delta_open : sk_iceberg_open_folder)(snapshot, at, error))
+    bool is_delta = strcmp(folder, SK_DELTA_FOLDER) == 0;
+    if ((is_delta ? sk_delta_open : sk_iceberg_open_folder)(snapshot, at, error))
         return snapshot;
     sk_lake_snapshot_destroy(snapshot);
+    /* Whoever copied the folder may not know that it is more than plain files. */
+    size_t size = strlen(error->message);
+    snprintf(error->message + size, sizeof error->message - size, " (it is %s table)",
+             is_delta ? "a Delta" : "an Iceberg");
     return NULL;
 }
 

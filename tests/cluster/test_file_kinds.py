@@ -8,8 +8,11 @@ from harness import Cluster, Oracle
 from harness.oracle import literal
 
 UNREAD = {
-    "delta": ("_delta_log/00000000000000000000.json", "{}", "has no protocol"),
-    "iceberg": ("metadata/v1.metadata.json", '{"format-version": 2}', "no location"),
+    "delta": ("_delta_log/00000000000000000000.json", "{}", "has no protocol.*a Delta table"),
+    "iceberg": ("metadata/v1.metadata.json", '{"format-version": 2}', "no location.*an Iceberg table"),
+    "schemaless": (
+        "metadata/v1.metadata.json", '{"format-version": 2, "location": "t"}', "lacks the schema.*an Iceberg table"
+    ),
     "hudi": (".hoodie/hoodie.properties", "", "Hudi"),
     "no_extension": ("000001_0", "2\n", "000001_0.*may hold rows"),
     "rows_in_txt": ("more.txt", "id,n\n2,3\n", "more.txt.*may hold rows"),
