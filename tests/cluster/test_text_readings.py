@@ -12,6 +12,8 @@ TZ = "TIMESTAMP WITH TIME ZONE"
 TWO_TEXTS = "column0 VARCHAR, column1 VARCHAR"
 UUIDS = ["550e8400-e29b-41d4-a716-446655440000", "f47ac10b-58cc-4372-a567-0e02b2c3d479"]
 STRAY_QUOTES = {"a.tsv": 'a\tb\n1\t"x\n2\ty"\n'}
+SPARK_PARTS = {"a.csv": 'id,t\n1,"a\\"b"\n', "b.csv": 'id,t\n2,"c, \\\\d"\n3,\\\\e\n'}
+UNQUOTED_PARTS = {"a.tsv": 'id\tt\n1\t"Hi" she said\n', "b.tsv": 'id\tt\n2\t"Heroes"\n'}
 TWO_FIRST_ROWS = {"a.csv": "al,x,US\nbo,y,US\n", "b.csv": "cy,z,US\n"}
 
 # A table's files (one .csv, or several by name), its columns, and its rows as text, in order.
@@ -68,6 +70,7 @@ READ = {
     "spark_first_row": ('1;"\\"a"\n2;b\n', "column0 BIGINT, column1 VARCHAR", ['1|"a', "2|b"]),
     "spark_before_delimiter": ('id,t\n1,"a\\",b"\n', "id BIGINT, t VARCHAR", ['1|a",b']),
     "tabs_and_lines": ({"a.tsv": 'a\tb\n1\t"x\ny"\n'}, "a BIGINT, b VARCHAR", ["1|x\ny"]),
+    "network_path": ('id,path\n1,"\\\\host, a"\n', "id BIGINT, path VARCHAR", ["1|\\\\host, a"]),
     "windows_path": ('id,path\n1,"C:\\new\\"\n', "id BIGINT, path VARCHAR", ["1|C:\\new\\"]),
     "inches": ('id,size\n1,5" disk\n2,"a\nb"\n', "id BIGINT, size VARCHAR", ['1|5" disk', "2|a\nb"]),
     "aligned": ('id,   name\n1,    "a, b"\n', "id BIGINT, name VARCHAR", ["1|a, b"]),
@@ -110,6 +113,11 @@ READ = {
         {"a.csv": "id;n\n1;2.500\n", "b.csv": "id;n\n2;0.5\n"}, "id BIGINT, n DOUBLE", ["1|2.5", "2|0.5"]
     ),
     "header_only": ({"a.csv": "id,n\n", "b.csv": "id,n\n1,2.5\n", "c.json": "[]"}, "id BIGINT, n DOUBLE", ["1|2.5"]),
+    "quoted_and_unquoted": (
+        {"a.tsv": 'k\tt\n1\t"Hi" she said\n', "b.tsv": 'k\tt\n2\t"a""b"\n'},
+        "k BIGINT, t VARCHAR",
+        ['1|"Hi" she said', '2|a"b'],
+    ),
     "twins": ({"a.csv": "k,K\n1,2\n", "b.csv": "K,k\n4,3\n"}, "k BIGINT, K_1 BIGINT", ["1|2", "3|4"]),
     "repeats": ({"a.csv": "k,k\n1,2\n", "b.csv": "K\n3\n"}, "k BIGINT, k_1 BIGINT", ["1|2", "3|"]),
     "more_text_columns": (
@@ -165,6 +173,8 @@ READ = {
     "given_format": ({"000000_0": "a,b\n1,2\n", "c.txt": "a,b\n3,4\n"}, "a BIGINT, b BIGINT", ["1|2", "3|4"]),
     "given_null": ({"a.jsonl": '{"a": "NA", "b": "x"}\n{"b": "NA"}'}, "a VARCHAR, b VARCHAR", ["|x", "|"]),
     "given_no_header": (TWO_FIRST_ROWS, TWO_TEXTS + ", column2 VARCHAR", ["al|x|US", "bo|y|US", "cy|z|US"]),
+    "given_escape": (SPARK_PARTS, "id BIGINT, t VARCHAR", ['1|a"b', "2|c, \\d", "3|\\\\e"]),
+    "given_unquoted_parts": (UNQUOTED_PARTS, "id BIGINT, t VARCHAR", ['1|"Hi" she said', '2|"Heroes"']),
     "given_quote": (STRAY_QUOTES, "a BIGINT, b VARCHAR", ["1|x\n2\ty"]),
     "given_no_quote": (STRAY_QUOTES, "a BIGINT, b VARCHAR", ['1|"x', '2|y"']),
     "given_skip": ("\"Staff\" list\nk,v\nx,y\n", "k VARCHAR, v VARCHAR", ["x|y"]),
@@ -179,6 +189,8 @@ REFUSED = {
     "first_rows_differ": (TWO_FIRST_ROWS, 'name their columns differently.*"header"'),
     "split_after_header": ({"a.csv": "k,n\na,1\n", "b.csv": "b,2\n"}, "name their columns differently"),
     "one_sparse_row": ({"a.csv": "a,1\n", "b.csv": "b,\n"}, "name their columns differently"),
+    "spark_parts": (SPARK_PARTS, 'a.csv" on w0 escapes with backslashes.*set "escape"'),
+    "unquoted_parts": (UNQUOTED_PARTS, 'a.tsv" on w0 has no quoting.*set "quote" to ""'),
     "stray_quotes": (STRAY_QUOTES, 'line 2 may begin a field of several lines.*"quote"'),
     "names_with_commas": ("full name\nSmith, John\nDoe, Jane\n", 'above line 2 may be a title.*"delimiter"'),
     "two_delimiters": ("1,a;b\n2,c;d\n", 'both ; and , part its rows evenly; set "delimiter"'),
@@ -219,6 +231,8 @@ OPTIONS = {
     "given_format": {"format": "csv"},
     "given_null": {"null": "NA"},
     "given_no_header": {"header": False},
+    "given_escape": {"escape": "\\"},
+    "given_unquoted_parts": {"quote": ""},
     "given_quote": {"quote": '"'},
     "given_no_quote": {"quote": ""},
     "given_skip": {"skip": 1},

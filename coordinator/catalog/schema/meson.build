@@ -1,6 +1,6 @@
 coordinator_sources += files(
   'conventions.c',
-  'headers.c',
+  'dialects.c',
   'schema.c',
   'shape.c',
 )

@@ -1,7 +1,7 @@
 #include "coordinator/catalog/schema/schema.h"
 
 #include "coordinator/catalog/schema/conventions.h"
-#include "coordinator/catalog/schema/headers.h"
+#include "coordinator/catalog/schema/dialects.h"
 #include "skein/report.h"
 #include "skein/write.h"
 
@@ -279,7 +279,7 @@ sk_schema sk_schema_settle(sk_arena *arena, const char *table, const sk_table_sh
         schema.problem = sk_arena_format(arena, "it has no columns, because %s is empty", shapes[0].file);
     if (!schema.problem)
         schema.problem =
-            sk_arena_text(arena, sk_headers_check(scratch, shapes, count, matched.items, matched.count));
+            sk_arena_text(arena, sk_dialects_check(scratch, shapes, count, matched.items, matched.count));
     if (!schema.problem)
         schema.problem = sk_conventions_settle(arena, table, matched.items, matched.count);
 

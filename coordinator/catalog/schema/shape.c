@@ -22,6 +22,8 @@ static sk_shape_column read_column(sk_arena *arena, sk_shape *shape, const json_
         .stored = read_type(arena, shape, json, "type"),
         .reading = {text_or(arena, json, "shows", NULL), .format = text_or(arena, json, "format", NULL)},
         .assumes = text_or(arena, json, "assumes", NULL),
+        .needs = text_or(arena, json, "needs", ""),
+        .doubts = text_or(arena, json, "doubts", ""),
         .presumed = sk_member_flag(json, "presumed"),
         .firm = sk_member_flag(json, "firm"),
         .loose = sk_member_flag(json, "loose"),

@@ -5,6 +5,8 @@
  *   name       unique in the file, ignoring case
  *   header     the name as the file spells it, if that was changed to make it unique
  *   presumed   true if nothing shows that the file has a header, or it has none
+ *   needs      how its file departs from RFC 4180, if it does: "escape" (backslashes) or "quote" (none)
+ *   doubts     those of these two words with which its file would have other values
  *   type       as the file stores it, or as it was inferred
  *   known      if it differs from `type`: the type with UNKNOWN wherever the file holds no value
  *   loose      true if the type was inferred from text, so that the column may also be read as text
@@ -37,6 +39,8 @@ typedef struct {
     sk_reading reading;      /* with the known type, and the convention that it shows */
     sk_reading either[2];
     const char *assumes;
+    const char *needs; /* this and the next are never NULL */
+    const char *doubts;
     bool presumed;
     bool firm;
     bool loose;

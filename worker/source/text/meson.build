@@ -7,6 +7,7 @@ worker_sources += files(
   'json.c',
   'layout.c',
   'records.c',
+  'rows.c',
   'spelling.c',
   'survey.c',
   'values.c',
