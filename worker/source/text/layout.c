@@ -8,6 +8,7 @@
 #include "worker/source/text/records.h"
 #include "worker/source/text/values.h"
 
+#include <ctype.h>
 #include <fnmatch.h>
 #include <inttypes.h>
 #include <stdlib.h>
@@ -126,22 +127,39 @@ static bool are_alike(const char *a, const char *b) {
     return has_digits && *a == *b;
 }
 
+/* The first value in the column below a row that is not in a repeat of that row, or "". */
+static const char *next_value(const sample *taken, size_t index, size_t column) {
+    const row *rows = taken->rows.items;
+    for (size_t i = index + 1; i < taken->rows.count; i++)
+        if (*field_of(&rows[i], column) && strcmp(rows[i].text, rows[index].text) != 0)
+            return field_of(&rows[i], column);
+    return "";
+}
+
+/* pandas leaves the column of its row numbers unnamed, but gives every row a number. */
+static bool has_index(const sample *taken, size_t header) {
+    const row *rows = taken->rows.items;
+    for (size_t i = header; i < taken->rows.count; i++)
+        if (!*field_of(&rows[i], 0) != (strcmp(rows[i].text, rows[header].text) == 0))
+            return false;
+    return true;
+}
+
 /* What one field says about its row, given the column below it. */
 static field_kind judge_field(const sample *taken, size_t index, size_t column) {
-    const row *first = &taken->rows.items[index];
-    const char *field = field_of(first, column);
+    const char *field = field_of(&taken->rows.items[index], column);
     size_t count = taken->rows.count;
     sk_profile own = profile_of(taken, column, index, index, index + 1);
     sk_profile below = profile_of(taken, column, index, index + 1, count);
     sk_profile both = profile_of(taken, column, index, index, count);
     bool may_be_month = sk_profile_is_typed(&below) && strlen(field) <= 2; /* 01, over numbers */
-    if (index + 1 < count && !may_be_month && strcmp(first->text, first[1].text) != 0 &&
-        are_alike(field, field_of(first + 1, column)))
+    if (!may_be_month && are_alike(field, next_value(taken, index, column)))
         return FIELD_IS_VALUE;
+    bool is_letter = isalpha((unsigned char)*field) && !field[1]; /* t and f are booleans, and names too */
     if (!sk_profile_is_typed(&below))
-        return sk_profile_is_typed(&own) && strpbrk(field, "0123456789") ? FIELD_IS_VALUE : FIELD_IS_SILENT;
+        return sk_profile_is_typed(&own) && !is_letter ? FIELD_IS_VALUE : FIELD_IS_SILENT;
     if (own.fitting + own.strays == 0)
-        return column > 0 || *field ? FIELD_IS_GAP : FIELD_IS_SILENT; /* pandas leaves its index unnamed */
+        return column == 0 && has_index(taken, index) ? FIELD_IS_SILENT : FIELD_IS_GAP;
     return sk_profile_is_typed(&both) ? FIELD_IS_VALUE : FIELD_IS_NAME;
 }
 
