@@ -209,6 +209,11 @@ REFUSED = {
     "object_cut_short": ({"a.jsonl": '{"a": 1}\n{"a": 2\n{"a": 3}\n'}, "line 2 has an object that is never closed"),
     "keys_in_two_cases": ({"a.jsonl": '{"k": 1, "K": 2}'}, "differs from another only in case"),
     "malformed_and_keyless": ({"a.jsonl": "{}\n{x}\n"}, "line 2 holds Malformed JSON"),
+    "ids_as_keys": (
+        {"a.jsonl": "".join(f'{{"m": {{"u{i}": {{"a": 1}}}}}}\n' for i in range(100000))},
+        "more than 10000 different keys",
+    ),
+    "bottomless": ({"a.json": '{"a": [' * 100000 + "]}" * 100000}, "line 1 is nested more than 200 levels"),
     "not_objects": ({"a.jsonl": '{"a": 1}\n5\n'}, "line 2 holds a value that is not a JSON object"),
     "malformed_line": ({"a.jsonl": '{"a": 1}\n\n{"a": 2}\n{"a": 2,,}\n'}, "line 4 holds Malformed JSON"),
     "malformed_but_alike": ({"a.jsonl": '{"a": 1}\n{"a": 2}\n{"a": 03}\n'}, "line 3 holds Malformed JSON"),

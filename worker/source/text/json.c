@@ -133,6 +133,8 @@ static const char *read_block(json_table *table, sk_block *block, const json_t *
  */
 static void profile_block(void *context, sk_block *block) {
     json_table *table = context;
+    if (block->records.keys > SK_COLUMN_LIMIT)
+        return; /* the file has been refused */
     sk_error error = {0};
     char *call = sk_block_publish(block, &block->sample) ? sk_block_call(block, detection) : NULL;
     json_t *columns = call ? sk_describe_call(block->connection, call, &error) : NULL;

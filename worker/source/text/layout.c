@@ -19,7 +19,6 @@ enum {
     SAMPLE_ROWS = 128,
     SAMPLE_SIZE = 1 << 20,
     LEAST_SAMPLE_ROWS = 8, /* however long they are */
-    COLUMN_LIMIT = 10000,
     RANK_DOUBTFUL = 1,
     RANK_RAGGED = RANK_DOUBTFUL + SAMPLE_ROWS, /* this and the next less one for each row of title */
     RANK_EVEN = RANK_RAGGED + SAMPLE_ROWS,
@@ -74,7 +73,7 @@ static row split_row(sk_arena *arena, const sk_records *records) {
         SK_PUSH(arena, result.fields, text);
         result.filled += text[strspn(text, " \t")] != '\0';
         result.used = text[strspn(text, " \t")] ? result.fields.count : result.used;
-    } while (*at++ != '\n' && result.fields.count <= COLUMN_LIMIT);
+    } while (*at++ != '\n' && result.fields.count <= SK_COLUMN_LIMIT);
     return result;
 }
 
@@ -308,8 +307,8 @@ bool sk_layout_find(const sk_data_file *file, json_t *detail, const char *top, s
         return sk_fail(error, SK_STATE_DATA,
                        "what is above line %" PRIu64 " may be a title (skip %" PRIu64 ") or data (skip 0)%s",
                        first->line, skip + best.title, SK_SET_OPTION("\"skip\" or \"delimiter\""));
-    if (first->fields.count > COLUMN_LIMIT)
-        return sk_fail(error, SK_STATE_LIMIT, "it has more than %d columns", COLUMN_LIMIT);
+    if (first->fields.count > SK_COLUMN_LIMIT)
+        return sk_fail(error, SK_STATE_LIMIT, "it has more than %d columns", SK_COLUMN_LIMIT);
     const json_t *header = json_object_get(file->options, "header");
     first_row kind =
         header ? (json_is_true(header) ? FIRST_IS_HEADER : FIRST_IS_ROW) : judge_first(&best, best.title);

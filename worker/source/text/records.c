@@ -2,11 +2,13 @@
 
 #include <ctype.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <string.h>
 #include <xxhash.h>
 
 enum {
     RECORD_LIMIT = 64 << 20,
+    DEPTH_LIMIT = 200,
     BIGINT_DIGITS = 19,
 };
 
@@ -82,34 +84,56 @@ const char *sk_next_field(const sk_records *records, const char *at, sk_field_te
     return at + field->size;
 }
 
-/* Between objects, each other character is a record of its own, which counts as blank. */
-static void find_object(const sk_records *records, span *object) {
-    object->outline = 1;
-    if (*object->start != '{') {
-        object->end += strncmp(object->start, "null", 4) == 0 ? 4 : !strchr("\r\n", *object->start);
-        object->fault = strchr(" \t\r\n[],", *object->start) || object->end > object->start + 1
-                            ? NULL
-                            : "holds a value that is not a JSON object";
-        return;
-    }
+/* Two keys may share a bit, so the count errs on the low side. */
+static void count_key(sk_records *records, uint64_t path) {
+    uint8_t *byte = &records->seen_keys[path / CHAR_BIT % sizeof records->seen_keys];
+    records->keys += !(*byte >> path % CHAR_BIT & 1);
+    *byte |= (uint8_t)(1 << path % CHAR_BIT);
+}
+
+static void pass_object(sk_records *records, span *object) {
+    uint64_t paths[DEPTH_LIMIT + 2]; /* at each depth, a hash of the keys that lead there */
     const char *string = object->start;
-    size_t depth = 0;
+    size_t depth = paths[0] = 0;
     size_t digits = 0;
     do {
         char *at = object->end;
-        if (*at == '"')
+        if (*at == '"') {
             object->end += closing_quote(records, string = at, &object->breaks) - at;
-        else if (*at == ':')
-            object->outline = XXH3_64bits_withSeed(string, (size_t)(at - string), object->outline);
+        } else if (*at == ':') {
+            count_key(records,
+                      paths[depth] = XXH3_64bits_withSeed(string, (size_t)(at - string), paths[depth - 1]));
+            object->outline += paths[depth];
+        } else if (*at == '{' || *at == '[') {
+            depth++;
+            paths[depth] = paths[depth - 1];
+        }
         digits = (unsigned)(*at - '0') <= 9 ? digits + 1 : 0;
         if (digits <= 1)
             object->outline = (object->outline ^ (digits ? '9' : (uint8_t)*at)) * 0x9e3779b97f4a7c15;
         else if (digits == BIGINT_DIGITS) /* its type depends on its value, so the outline is made unique */
             object->outline += records->offset + 1;
-        depth += (size_t)((*at == '{') - (*at == '}'));
+        depth -= *at == '}' || *at == ']';
         object->breaks += *at == '\n';
-    } while (*object->end && *++object->end && depth > 0);
-    object->fault = depth > 0 ? "has an object that is never closed" : NULL;
+    } while (*object->end && *++object->end && depth > 0 && depth <= DEPTH_LIMIT);
+    /* Past either limit, DuckDB would take minutes to find the types. */
+    object->fault = depth > DEPTH_LIMIT ? "is nested more than 200 levels deep"
+                    : records->keys > SK_COLUMN_LIMIT
+                        ? "brings the file to more than 10000 different keys, as when ids are used as keys"
+                    : depth > 0 ? "has an object that is never closed"
+                                : NULL;
+}
+
+/* Between objects, each other character is a record of its own, which counts as blank. */
+static void find_object(sk_records *records, span *object) {
+    object->outline = 1;
+    if (*object->start == '{') {
+        pass_object(records, object);
+        return;
+    }
+    object->end += strncmp(object->start, "null", 4) == 0 ? 4 : !strchr("\r\n", *object->start);
+    if (!strchr(" \t\r\n[],", *object->start) && object->end <= object->start + 1)
+        object->fault = "holds a value that is not a JSON object";
 }
 
 static void read_more(sk_records *records) {

@@ -14,6 +14,10 @@
 #include "worker/source/text/input.h"
 
 enum {
+    SK_COLUMN_LIMIT = 10000 /* in JSON, keys at any depth */
+};
+
+enum {
     SK_PIECE_OFFSET,
     SK_PIECE_ROWS,
     SK_PIECE_VERBATIM, /* its size, if its bytes are one block just as they are; or 0 */
@@ -34,7 +38,9 @@ typedef struct {
     uint64_t lines;    /* that have been taken */
     uint64_t skipping; /* records that are still to be passed over */
     int open_lists;    /* JSON */
-    bool keeps_blank;  /* in a table of one column, a blank line is a NULL */
+    uint64_t keys;     /* JSON: the different ones so far, at any depth */
+    uint8_t seen_keys[1 << 15];
+    bool keeps_blank; /* in a table of one column, a blank line is a NULL */
     const char *header;
     bool repeats_header;
     uint64_t multiline; /* the line of a record that spans several, or 0 */
