@@ -16,11 +16,11 @@ static const char *const compressions[] = {".gz", ".zst"};
 
 /* Files that hold no rows, and files that some program is still writing. */
 static const char *const ignored_files[] = {
-    "readme*",   "licen[cs]e*",  "*.md",         "*.rst",       "*.html",     "*.pdf", "*.png",
-    "*.jpg",     "*.jpeg",       "*.svg",        "*.ipynb",     "*.py",       "*.sh",  "*.sql",
-    "*.yaml",    "*.yml",        "*.toml",       "*.ini",       "thumbs.db",  "*.crc", "*.md5",
-    "*.sha1",    "*.sha256",     "*.lock",       "*.metadata",  "*_$folder$", "*.tmp", "*.part",
-    "*.partial", "*.crdownload", "*.inprogress", "*._copying_",
+    "readme", "readme[.-]*", "licen[cs]e", "licen[cs]e[.-]*", "*.md",         "*.rst",       "*.html",
+    "*.pdf",  "*.png",       "*.jpg",      "*.jpeg",          "*.svg",        "*.ipynb",     "*.py",
+    "*.sh",   "*.sql",       "*.yaml",     "*.yml",           "*.toml",       "*.ini",       "thumbs.db",
+    "*.crc",  "*.md5",       "*.sha1",     "*.sha256",        "*.lock",       "*.metadata",  "*_$folder$",
+    "*.tmp",  "*.part",      "*.partial",  "*.crdownload",    "*.inprogress", "*._copying_",
 };
 
 /* Paths below a table's folder. Each of these formats keeps files that are no longer part of the table. */

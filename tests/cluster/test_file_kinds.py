@@ -16,10 +16,21 @@ UNREAD = {
     "hudi": (".hoodie/hoodie.properties", "", "Hudi"),
     "no_extension": ("000001_0", "2\n", "000001_0.*may hold rows"),
     "rows_in_txt": ("more.txt", "id,n\n2,3\n", "more.txt.*may hold rows"),
+    "one_row_in_txt": ("more.txt", "2,3\n", "more.txt.*may hold rows"),
+    "title_in_txt": ("more.txt", "Sales report\nid,n\n2,3\n", "more.txt.*may hold rows"),
+    "quotes_in_txt": ("more.txt", 'id,n\r2,"a, b"\r', "more.txt.*may hold rows"),
+    "spaces_in_txt": ("more.txt", "id n\n2 3\n", "more.txt.*may hold rows"),
+    "spaced_commas_in_txt": ("more.txt", "id, n\nal, bo\n", "more.txt.*may hold rows"),
+    "json_in_log": ("more.log", '[{"id": 2, "n": 3}]', "more.log.*may hold rows"),
+    "like_a_licence": ("licenses.xlsx", "PK\3\4\0", "licenses.xlsx.*may hold rows"),
     "spreadsheet": ("more.xlsx", "PK\3\4\0", "more.xlsx.*may hold rows"),
     "other_compression": ("more.csv.bz2", "BZh9", "more.csv.bz2.*may hold rows"),
 }
-NO_ROWS = {"_SUCCESS": "", "README.md": "a,b\nc,d\n", "notes.txt": "From Ann, in May.\nAsk.\n", "x.crc": "x", "0": ""}
+NO_ROWS = {
+    "_SUCCESS": "", "README.md": "a,b\nc,d\n", "notes.txt": "From Ann, in May.\nAsk.\n", "x.crc": "x", "0": "",
+    "LICENSE": "a,b\n", "status.txt": "done\n",
+    "about.txt": "Sales\n=====\n\nThere are 1,200 rows.\nAsk Ann, or Bo.\nThanks!",
+}
 
 
 @pytest.fixture(scope="module")
@@ -74,9 +85,12 @@ def cluster(tmp_path_factory):
     write("odd_statistic.parquet", times, least, options=", row_group_size 2048")
 
     write("declared/year=2024/a.parquet", "select 1::int n")
+    for month in "00", "01", "10":
+        place(f"months/month={month}/a.csv").write_text("k,n\nx,1\n")
     write("misdeclared/a.parquet", "select 1.5::double n")
     place("_options.json").write_text(
-        '{"declared": {"columns": {"n": "BIGINT", "year": "SMALLINT"}}, "misdeclared": {"columns": {"n": "BIGINT"}}}'
+        '{"declared": {"columns": {"n": "BIGINT", "year": "SMALLINT"}}, "misdeclared": {"columns": {"n": "BIGINT"}},'
+        '"months": {"columns": {"month": "INTEGER"}}}'
     )
     with Cluster([folder, folder]) as running:
         yield running
@@ -134,5 +148,6 @@ def test_a_statistic_that_cannot_be_printed_is_passed_over(cluster):
 def test_declared_types_hold_for_parquet_and_folders(cluster):
     assert types_of(cluster, "declared") == ["BIGINT", "SMALLINT"]
     assert cluster.rows("from declared where year = 2024") == [(1, 2024)]
+    assert cluster.rows("select month from months where month < 2 order by 1") == [(0,), (1,)]
     with pytest.raises(psycopg.Error, match='declared BIGINT in _options.json, but DOUBLE in "misdeclared/a.parquet"'):
         cluster.rows("from misdeclared")

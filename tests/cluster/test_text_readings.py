@@ -172,6 +172,14 @@ READ = {
         "id INTEGER, zip VARCHAR, n DECIMAL(8,2), day DATE, later UUID",
         ["7|01234|1234.50|2024-01-31|", "8|5|2.00||"],
     ),
+    "declared_elsewhere": (
+        {"a.csv": "id,k\n1,x\n", "b.csv": "id,k,n\n2,y,3\n"}, "id BIGINT, k VARCHAR, n INTEGER", ["1|x|", "2|y|3"]
+    ),
+    "declared_nested": (
+        {"a.jsonl": '{"s": {"n": 1}, "j": [1]}\n{"s": {}, "j": "x"}', "b.csv": 's,j\n{n: 2},5\n'},
+        "s STRUCT(n INTEGER), j JSON",
+        ["{'n': 1}|[1]", "{'n': NULL}|\"x\"", "{'n': 2}|5"],
+    ),
     "declared_names": ("x,1\ny,NA\n", "k VARCHAR, n TINYINT", ["x|1", "y|"]),
     "given_format": ({"000000_0": "a,b\n1,2\n", "c.txt": "a,b\n3,4\n"}, "a BIGINT, b BIGINT", ["1|2", "3|4"]),
     "given_null": ({"a.jsonl": '{"a": "NA", "b": "x"}\n{"b": "NA"}'}, "a VARCHAR, b VARCHAR", ["|x", "|"]),
@@ -223,6 +231,14 @@ REFUSED = {
     "misfit_date": ("id,n\n1,01/02/03\n", 'line 2 has "01/02/03" in column "n"'),
     "misfit_time": ("id,n\n1,2024-01-01 10:00\n", 'line 2 has "2024-01-01 10:00" in column "n"'),
     "misfit_mark": ('id,n\n1,"1,234.5"\n2,"1,5"\n', 'line 3 has "1,5" in column "n"'),
+    "misfit_exponent": ("id,n\n1,15e0\n2,15e-1\n", 'line 3 has "15e-1"'),
+    "misfit_tiny": ({"a.jsonl": '{"n": 1.1e-1}\n{"n": 0.0000001}\n'}, 'line 2 has "1e-07"'),
+    "misfit_float": ("id,n\n1,inf\n2,1e300\n", 'line 3 has "1e300"'),
+    "misfit_remark": ("id,n\n1,2024-01-01 00:00\n2,2024-01-01 or so\n", 'line 3 has "2024-01-01 or so"'),
+    "misfit_zone": ("id,n\n1,2024-01-01 10:00:00Z\n2,2024-01-01 10:00:00+02\n", "line 3 has"),
+    "misfit_seconds": ("id,n\n1,2024-01-01 10:00:00\n2,2024-01-01 10:00:00.7\n", "line 3 has"),
+    "misfit_day": ("id,n\n1,10:00\n2,2024-01-01 10:00\n", "line 3 has"),
+    "misfit_element": ({"a.jsonl": '{"n": [9223372036854775807, null]}\n{"n": [1.5]}\n'}, "line 2 has"),
     "misfit_json": ({"a.jsonl": '{"n": 1}\n{"n": "n/a"}\n'}, 'line 2 has "n/a" in column "n"'),
     "misfit_nested": ({"a.jsonl": '{"n": [1]}\n{"n": ["x"]}\n'}, "line 2 "),
     "undeclared_header": ("a,b\n1,2\n", "none of the columns that _options.json declares"),
@@ -231,10 +247,13 @@ REFUSED = {
 
 MISFITS = {
     "word": "DOUBLE", "fraction": "BIGINT", "range": "TINYINT", "date": "DATE", "time": "DATE", "json": "DOUBLE",
-    "nested": "INT[]", "mark": "DOUBLE",
+    "nested": "INT[]", "mark": "DOUBLE", "exponent": "INT", "tiny": "DECIMAL(5,2)", "float": "FLOAT", "remark": "DATE",
+    "zone": "TIMESTAMP", "seconds": "TIMESTAMP_S", "day": "TIME", "element": "BIGINT[]",
 }
 OPTIONS = {
     "declared": {"columns": {"id": "int", "zip": "text", "n": "decimal(8,2)", "day": "date", "later": "uuid"}},
+    "declared_elsewhere": {"columns": {"n": "INT"}},
+    "declared_nested": {"columns": {"s": "STRUCT(n INT)", "j": "JSON"}, "header": True},
     "declared_names": {"columns": {"k": "VARCHAR", "n": "TINYINT"}, "header": False, "null": "NA"},
     "given_format": {"format": "csv"},
     "given_null": {"null": "NA"},

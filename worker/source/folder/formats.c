@@ -4,6 +4,7 @@
 #include "worker/source/parquet/parquet.h"
 #include "worker/source/text/function.h"
 
+#include <ctype.h>
 #include <fcntl.h>
 #include <fnmatch.h>
 #include <string.h>
@@ -13,26 +14,42 @@ enum {
     START_SIZE = 1 << 14
 };
 
+/* Prose has words and spaces, and a space after each comma or semicolon. */
+static bool is_like_a_row(const char *line, size_t size) {
+    bool has_letter = false;
+    bool has_digit = false;
+    for (size_t i = 0; i < size; i++) {
+        if (strchr("\t|{", line[i]) || (strchr(",;", line[i]) && i + 1 < size && line[i + 1] != ' '))
+            return true;
+        has_letter |= isalpha((unsigned char)line[i]) || (line[i] & 0x80);
+        has_digit |= isdigit((unsigned char)line[i]) != 0;
+    }
+    return has_letter ? !memchr(line, ' ', size) && !strchr(".:!", line[size - 1]) : has_digit;
+}
+
 static size_t count_in_line(const char *line, char wanted) {
     size_t count = 0;
-    for (; *line && *line != '\n'; line++)
+    for (; !strchr("\r\n", *line); line++)
         count += *line == wanted;
     return count;
 }
 
-/* A note is a .txt or .log file that begins neither with JSON, nor with two rows, nor with a list of words.
- */
+/* A note is a .txt or .log file that is mostly prose, and does not begin with two even rows. */
 static bool is_note(const char *path, const char *start, size_t size) {
     if ((fnmatch("*.txt", path, FNM_CASEFOLD) != 0 && fnmatch("*.log", path, FNM_CASEFOLD) != 0) ||
-        *start == '{' || strlen(start) < size)
+        strlen(start) < size)
         return false;
-    const char *second = start + strcspn(start, "\n");
-    second += *second != '\0';
-    for (const char *delimiter = "\t;,|"; *delimiter; delimiter++)
-        if (count_in_line(start, *delimiter) > 0 &&
-            count_in_line(start, *delimiter) == count_in_line(second, *delimiter))
-            return false;
-    return count_in_line(start, ' ') + count_in_line(second, ' ') > 0 || strchr("\r\n", *second);
+    size_t lines = 0;
+    size_t rows = 0;
+    for (const char *line = start; *(line += strspn(line, "\r\n")); line += strcspn(line, "\r\n"), lines++) {
+        for (const char *delimiter = ",;"; lines == 1 && *delimiter; delimiter++)
+            if (count_in_line(line, *delimiter) > 0 &&
+                count_in_line(line, *delimiter) == count_in_line(start, *delimiter))
+                return false;
+        rows += is_like_a_row(line, strcspn(line, "\r\n"));
+    }
+    /* One word alone is a marker, such as "done". */
+    return 2 * rows < lines || (lines <= 1 && !strpbrk(start, "\t|{,;"));
 }
 
 static bool describe_other(const sk_data_file *file, json_t *part, sk_error *error) {

@@ -95,7 +95,7 @@ static json_t *begin_part(const sk_found_file *found) {
 
 static json_t *finish_part(const sk_data_file *file, json_t *part) {
     mark_if_alone(part);
-    sk_part_add_folder_columns(file->arena, part);
+    sk_part_add_folder_columns(file->arena, file->options, part);
     sk_declare_columns(file->options, json_object_get(part, "columns"));
     return part;
 }

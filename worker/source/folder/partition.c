@@ -2,6 +2,7 @@
 #include "worker/source/folder/partition.h"
 #include "worker/source/text/values.h"
 
+#include <ctype.h>
 #include <event2/http.h>
 #include <stdlib.h>
 #include <string.h>
@@ -27,6 +28,14 @@ static int compare_pairs(const void *a, const void *b) {
     return strcmp(((const folder_pair *)a)->key, ((const folder_pair *)b)->key);
 }
 
+/* month=01 is text, as 007 is in a file, unless the options declare a number. */
+static void drop_leading_zeros(const json_t *options, folder_pair *pair) {
+    const sk_type *declared = sk_declared_type(options, pair->key);
+    while (declared && sk_kind_is_number(declared->kind) && pair->value && pair->value[0] == '0' &&
+           isdigit((unsigned char)pair->value[1]))
+        pair->value++;
+}
+
 static void add_column(json_t *part, const folder_pair *pair) {
     json_t *column =
         json_pack("{ss ss sb sb}", "name", pair->key, "type",
@@ -46,7 +55,7 @@ static void add_column(json_t *part, const folder_pair *pair) {
     json_array_append_new(columns, column);
 }
 
-void sk_part_add_folder_columns(sk_arena *arena, json_t *part) {
+void sk_part_add_folder_columns(sk_arena *arena, const json_t *options, json_t *part) {
     SK_LIST(folder_pair) pairs = {0};
     /* The first folder names the table. */
     char *slash = strchr(sk_arena_text(arena, sk_member_text(part, "name")), '/');
@@ -66,6 +75,8 @@ void sk_part_add_folder_columns(sk_arena *arena, json_t *part) {
         return;
     qsort(pairs.items, pairs.count, sizeof *pairs.items, compare_pairs);
     json_object_set_new(part, "values", json_object());
-    SK_EACH (pair, pairs)
+    SK_EACH (pair, pairs) {
+        drop_leading_zeros(options, pair);
         add_column(part, pair);
+    }
 }

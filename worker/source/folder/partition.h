@@ -5,6 +5,6 @@
 #include "worker/source/file/format.h"
 
 /* Adds a column for each key=value folder in the part's name. */
-void sk_part_add_folder_columns(sk_arena *arena, json_t *part);
+void sk_part_add_folder_columns(sk_arena *arena, const json_t *options, json_t *part);
 
 #endif

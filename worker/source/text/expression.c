@@ -3,6 +3,7 @@
 #include "skein/report.h"
 #include "skein/type.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #define GAPS " ''\xc2\xa0\xe2\x80\xaf"
@@ -25,20 +26,29 @@ const char sk_respelling_macros[] =
     "    '([ T]\\d+:\\d+)([-+Z ])', '\\1:00\\2');";
 
 /*
- * A cast that succeeds is not enough. It would round a number, drop the time of a date, and take 01/02/03 for
- * a day in the year 1; and the macros would make 15 of a stray 1,5.
+ * A cast that succeeds is not enough. It would round a number or a time, drop the time of a date or the zone
+ * of a time, and take 01/02/03 for a day in the year 1; and the macros would make 15 of a stray 1,5.
  */
 static void add_misfit(sk_buffer *sql, const char *text, const char *value, const sk_type *type,
                        const char *format) {
-    sk_buffer_format(sql, "CASE WHEN padded(%s) NOT NULL AND (TRY_CAST(%s AS %s) IS NULL", text, value,
-                     type->sql);
+    char *cast = sk_format("TRY_CAST(%s AS %s)", value, type->sql);
+    bool is_timestamp = type->kind >= SK_KIND_TIMESTAMP_S && type->kind <= SK_KIND_TIMESTAMP_TZ;
+    sk_buffer_format(sql, "CASE WHEN padded(%s) NOT NULL AND (%s IS NULL", text, cast);
     if (sk_kind_is_integer(type->kind) || type->kind == SK_KIND_DECIMAL)
-        sk_buffer_format(sql, " OR regexp_matches(%s, '\\.\\d{%u}\\d*[1-9]0*$')", value, type->scale);
-    if (type->kind == SK_KIND_DATE)
-        sk_buffer_format(sql, " OR regexp_matches(%s, '[ T][0:.]*[1-9]')", value);
-    if (type->kind == SK_KIND_DATE ||
-        (type->kind >= SK_KIND_TIMESTAMP_S && type->kind <= SK_KIND_TIMESTAMP_TZ))
+        sk_buffer_format(sql,
+                         " OR if(%s ILIKE '%%e%%', %s::VARCHAR::DOUBLE <> TRY_CAST(%s AS DOUBLE), "
+                         "regexp_matches(%s, '\\.\\d{%u}\\d*[1-9]0*$'))",
+                         value, cast, value, value, type->scale);
+    if (type->kind == SK_KIND_FLOAT)
+        sk_buffer_format(sql, " OR isinf(%s) <> isinf(TRY_CAST(%s AS DOUBLE))", cast, value);
+    if (type->kind == SK_KIND_TIME)
+        sk_buffer_format(sql, " OR regexp_matches(%s, '[-+/]')", value);
+    if (type->kind == SK_KIND_DATE || (is_timestamp && type->kind <= SK_KIND_TIMESTAMP))
+        sk_buffer_format(sql, " OR %s::TIMESTAMPTZ IS DISTINCT FROM TRY_CAST(%s AS TIMESTAMPTZ)", cast,
+                         value);
+    if (type->kind == SK_KIND_DATE || is_timestamp)
         sk_buffer_format(sql, " OR regexp_matches(%s, '^\\d{1,3}\\D')", value);
+    free(cast);
     const char *marks = strstr(format, "grouped") ? ",." : strstr(format, "decimal_comma") ? ".," : NULL;
     if (marks)
         sk_buffer_format(sql,
@@ -46,6 +56,18 @@ static void add_misfit(sk_buffer *sql, const char *text, const char *value, cons
                          "]\\d{3})+)([%c]\\d*)?([eE].*)?')",
                          text, marks[0], marks[1]);
     sk_buffer_format(sql, ") THEN %s END", text);
+}
+
+/* Inside a list or struct, integers are read with decimals, to see any that would be rounded. */
+static const sk_type *add_nested_misfit(sk_buffer *sql, const char *text, const sk_type *type) {
+    const sk_type *wide = type;
+    for (sk_type_kind kind = SK_KIND_TINYINT; kind <= SK_KIND_UBIGINT; kind++)
+        wide = sk_type_replace(wide, kind, sk_type_decimal(SK_DECIMAL_DIGITS, SK_DECIMAL_DIGITS / 2 - 1));
+    char *value = sk_format("CAST(%s AS %s)", text, wide->sql);
+    sk_buffer_format(sql, "CASE WHEN CAST(TRY_CAST(%s AS %s) AS %s) IS DISTINCT FROM %s THEN %s::VARCHAR END",
+                     value, type->sql, wide->sql, value, value);
+    free(value);
+    return wide;
 }
 
 /* The field without the spaces after its delimiter, and NULL if it is the text that stands for that. */
@@ -80,6 +102,8 @@ const char *sk_add_field_expression(sk_buffer *sql, const json_t *detail, const 
     }
     if (format && sk_member_flag(column, "check"))
         add_misfit(sql, text, value, type, format);
+    else if (sk_member_flag(column, "check"))
+        type = add_nested_misfit(sql, text, type);
     else
         sk_buffer_format(sql, "CAST(%s AS %s)", value, type->sql);
     bool is_as_read = value == field;

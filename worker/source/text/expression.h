@@ -12,7 +12,7 @@ extern const char sk_respelling_macros[];
 
 /*
  * Appends the expression for a column {name, type, format}, and returns the type in which the field is to be
- * read. With `check` and a format, it gives instead the text of a value that does not fit, and otherwise
+ * read. With `check`, it gives instead the text of a value that does not fit, and otherwise
  * NULL. With `as_written`, detail.null is not applied.
  */
 const char *sk_add_field_expression(sk_buffer *sql, const json_t *detail, const json_t *column);

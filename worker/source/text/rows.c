@@ -114,8 +114,8 @@ static void name_columns(const sk_data_file *file, const sk_layout *layout, size
 }
 
 /* What the whole file shows to be unclear. */
-static bool check_table(const sk_data_file *file, const csv_table *table, const json_t *part,
-                        sk_error *error) {
+static bool check_table(const sk_data_file *file, const sk_layout *layout, const csv_table *table,
+                        const json_t *part, sk_error *error) {
     bool has_typed = false;
     bool has_declared = false;
     size_t index;
@@ -132,7 +132,9 @@ static bool check_table(const sk_data_file *file, const csv_table *table, const 
         json_object_get(json_object_get(part, "detail"), "header"))
         return sk_fail(error, SK_STATE_DATA, "its first row comes again, and may be a header or a row%s",
                        SK_SET_OPTION("\"header\""));
-    if (!has_declared && json_object_size(json_object_get(file->options, "columns")))
+    /* Fewer declared names may be those of other files' columns, or of folders'. */
+    size_t declared = json_object_size(json_object_get(file->options, "columns"));
+    if (!has_declared && declared >= (layout->has_header ? SK_MAX(table->width, 2) : 1))
         return sk_fail(error, SK_STATE_DATA,
                        "it has none of the columns that " SK_OPTIONS_FILE
                        " declares; for a file without a header, "
@@ -174,6 +176,6 @@ bool sk_survey_rows(const sk_data_file *file, const sk_layout *layout, size_t wi
         json_array_remove(json_object_get(part, "columns"), --width);
     if (!json_object_get(file->options, "escape"))
         mark_quoting(&table, part);
-    return check_table(file, &table, part, error) &&
+    return check_table(file, layout, &table, part, error) &&
            sk_profiles_describe(table.profiles, file->options, part, error);
 }

@@ -75,8 +75,7 @@ static void check_block(void *columns, sk_block *block) {
         for (size_t row = 0; row < block->height; row++) {
             for (size_t i = 0; i < json_array_size(columns); i++) {
                 const json_t *column = json_array_get(columns, i);
-                sk_bytes misfit =
-                    json_object_get(column, "format") ? sk_block_text(block, i, row) : (sk_bytes){0};
+                sk_bytes misfit = sk_block_text(block, i, row);
                 if (!misfit.data)
                     continue;
                 sk_fail(&block->records.error, SK_STATE_DATA,
