@@ -172,6 +172,9 @@ READ = {
         "id INTEGER, zip VARCHAR, n DECIMAL(8,2), day DATE, later UUID",
         ["7|01234|1234.50|2024-01-31|", "8|5|2.00||"],
     ),
+    "declared_thousands": (
+        {"a.csv": "id;n\n1;1.234\n", "b.csv": "id;n\n2;7,0\n"}, "id BIGINT, n INTEGER", ["1|1234", "2|7"]
+    ),
     "declared_elsewhere": (
         {"a.csv": "id,k\n1,x\n", "b.csv": "id,k,n\n2,y,3\n"}, "id BIGINT, k VARCHAR, n INTEGER", ["1|x|", "2|y|3"]
     ),
@@ -239,6 +242,7 @@ REFUSED = {
     "misfit_seconds": ("id,n\n1,2024-01-01 10:00:00\n2,2024-01-01 10:00:00.7\n", "line 3 has"),
     "misfit_day": ("id,n\n1,10:00\n2,2024-01-01 10:00\n", "line 3 has"),
     "misfit_element": ({"a.jsonl": '{"n": [9223372036854775807, null]}\n{"n": [1.5]}\n'}, "line 2 has"),
+    "misfit_reading": ({"a.tsv": "id\tn\n1\t1,234\n", "b.csv": "id;n\n2;7,0\n"}, '1,234 may have decimals.*"decimal"'),
     "misfit_json": ({"a.jsonl": '{"n": 1}\n{"n": "n/a"}\n'}, 'line 2 has "n/a" in column "n"'),
     "misfit_nested": ({"a.jsonl": '{"n": [1]}\n{"n": ["x"]}\n'}, "line 2 "),
     "undeclared_header": ("a,b\n1,2\n", "none of the columns that _options.json declares"),
@@ -248,10 +252,11 @@ REFUSED = {
 MISFITS = {
     "word": "DOUBLE", "fraction": "BIGINT", "range": "TINYINT", "date": "DATE", "time": "DATE", "json": "DOUBLE",
     "nested": "INT[]", "mark": "DOUBLE", "exponent": "INT", "tiny": "DECIMAL(5,2)", "float": "FLOAT", "remark": "DATE",
-    "zone": "TIMESTAMP", "seconds": "TIMESTAMP_S", "day": "TIME", "element": "BIGINT[]",
+    "zone": "TIMESTAMP", "seconds": "TIMESTAMP_S", "day": "TIME", "element": "BIGINT[]", "reading": "BIGINT",
 }
 OPTIONS = {
     "declared": {"columns": {"id": "int", "zip": "text", "n": "decimal(8,2)", "day": "date", "later": "uuid"}},
+    "declared_thousands": {"columns": {"n": "INT"}},
     "declared_elsewhere": {"columns": {"n": "INT"}},
     "declared_nested": {"columns": {"s": "STRUCT(n INT)", "j": "JSON"}, "header": True},
     "declared_names": {"columns": {"k": "VARCHAR", "n": "TINYINT"}, "header": False, "null": "NA"},

@@ -31,7 +31,7 @@ static bool adopt(sk_occurrence *occurrence, const char *convention) {
     for (size_t i = 0; convention && i < SK_COUNT(occurrence->column->either); i++) {
         if (strcmp(occurrence->column->either[i].convention, convention) == 0) {
             occurrence->reading = occurrence->column->either[i];
-            return true;
+            return !occurrence->reading.misfits;
         }
     }
     return false;

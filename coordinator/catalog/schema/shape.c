@@ -39,7 +39,7 @@ static sk_shape_column read_column(sk_arena *arena, sk_shape *shape, const json_
         const json_t *reading = json_array_get(either, i);
         column.either[i] =
             (sk_reading){text_or(arena, reading, "convention", ""), read_type(arena, shape, reading, "type"),
-                         text_or(arena, reading, "format", NULL)};
+                         text_or(arena, reading, "format", NULL), sk_member_flag(reading, "misfits")};
     }
     return column;
 }

@@ -15,7 +15,8 @@
  *   format     how its text is spelled, if not as SQL spells it
  *   stray      true if it is VARCHAR although most of its values are numbers or dates
  *   shows      the convention that its values prove: "." or "," as the decimal mark, "dmy" or "mdy" for dates
- *   either[]   if its values fit two conventions, the `convention`, `type` and `format` of each reading
+ *   either[]   if its values fit two conventions, the `convention`, `type` and `format` of each reading,
+ *              and `misfits` if the declared type does not hold its values
  *   assumes    with `either`: the convention to take if no file shows one
  *   firm       with `assumes`: true if another file may contradict it, but not override it
  */
@@ -29,6 +30,7 @@ typedef struct {
     const char *convention;
     const sk_type *type;
     const char *format;
+    bool misfits;
 } sk_reading;
 
 typedef struct {

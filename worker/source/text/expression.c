@@ -9,7 +9,9 @@
 #define GAPS " ''\xc2\xa0\xe2\x80\xaf"
 
 const char sk_respelling_macros[] =
-    "CREATE MACRO padded(x) AS nullif(trim(x, ' \t'), '');"
+    /* trim is slow, so it is spared the values that are neither empty nor padded. */
+    "CREATE MACRO padded(x) AS if(x < '!' OR suffix(x, ' ') OR suffix(x, '\t'), nullif(trim(x, ' \t'), ''), "
+    "x);"
     "CREATE MACRO grouped(x) AS translate(x, '," GAPS "', '');"
     "CREATE MACRO decimal_comma(x) AS translate(x, ',." GAPS "', '.');"
     "CREATE MACRO full_year(x) AS regexp_replace("

@@ -94,12 +94,17 @@ static json_t *reading(const choice *column, const char *type, const char *macro
         column->declared ? column->declared->kind == SK_KIND_VARCHAR : strcmp(type, "VARCHAR") == 0;
     bool is_nested = column->declared &&
                      (sk_kind_is_nested(column->declared->kind) || column->declared->kind == SK_KIND_JSON);
-    bool padded = column->declared || (column->profile->had & SK_HAS_PADDING);
+    /* A declared type that would have been inferred anyway needs no further check. */
+    bool needs_check =
+        column->declared && !is_text &&
+        !(column->delimiter && column->profile->strays == 0 && strcmp(type, column->declared->sql) == 0);
+    bool padded = needs_check || (column->profile->had & SK_HAS_PADDING);
     uint32_t had = column->profile->had;
     json_t *format = json_sprintf(
         "%s%s%s%s%s", padded ? "padded " : "", had & SK_HAS_SHORT_YEAR ? "full_year " : "", macro,
         had & SK_HAS_MERIDIEM ? "twelve_hour " : "", had & SK_HAS_ODD_ZONE ? "odd_zone " : "");
-    json_t *result = json_pack("{ss sO*}", "type", column->declared ? column->declared->sql : type, "format",
+    json_t *result = json_pack("{ss sO* sO*}", "type", column->declared ? column->declared->sql : type,
+                               "check", needs_check ? json_true() : NULL, "format",
                                is_text || is_nested || !json_string_length(format) ? NULL : format);
     json_decref(format);
     return result;
@@ -168,7 +173,8 @@ static json_t *choose_date(const choice *column, sk_error *error) {
                                                              : order;
     if ((column->profile->had & SK_HAS_SHORT_YEAR) && !order &&
         !(shown && (column->profile->had & SK_HAS_YEAR_LAST)))
-        return column->declared ? json_pack("{ss ss}", "type", column->declared->sql, "format", "padded ")
+        return column->declared ? json_pack("{ss ss sb}", "type", column->declared->sql, "format", "padded ",
+                                            "check", true)
                                 : reading(column, "VARCHAR", "");
     if (!shown)
         return either(reading(column, type, "dmy "), "dmy", reading(column, type, "mdy "), "mdy");

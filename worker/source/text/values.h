@@ -29,7 +29,8 @@ const char *sk_folder_value_type(const char *value);
 
 /*
  * Completes each of the part's columns (see coordinator/catalog/schema/shape.h) from its profile, and sets
- * detail.examples. A column that has a type already keeps it, unless the options declare another.
+ * detail.examples. A column that has a type already keeps it, unless the options declare another. It gets
+ * `check` if its values have yet to be held to that.
  */
 bool sk_profiles_describe(const sk_profile *profiles, const json_t *options, json_t *part,
                           sk_error *error) SK_CHECKED;
