@@ -209,6 +209,7 @@ REFUSED = {
     "names_with_commas": ("full name\nSmith, John\nDoe, Jane\n", 'above line 2 may be a title.*"delimiter"'),
     "two_delimiters": ("1,a;b\n2,c;d\n", 'both ; and , part its rows evenly; set "delimiter"'),
     "half_a_header": ("1,many\n2,5\n", 'line 1 may be a header or a row; set "header"'),
+    "codes_or_names": ("k,001,002\na,5,6\n", 'line 1 may be a header or a row; set "header"'),
     "first_row_again": ("yes,sir\nno,sir\nmaybe,sir\nyes,sir\n", 'comes again.*"header"'),
     "total_in_text": ("k,note,n\na,x,1\nTotal,,1\n", "line 3 looks like a row of totals"),
     "two_quoted_parts": ('a,b\n1,"x" "y"\n', "line 2 has text after a closing quote"),

@@ -8,6 +8,7 @@ worker_sources += files(
   'layout.c',
   'records.c',
   'rows.c',
+  'sample.c',
   'spelling.c',
   'survey.c',
   'values.c',
