@@ -175,6 +175,7 @@ READ = {
     "declared_thousands": (
         {"a.csv": "id;n\n1;1.234\n", "b.csv": "id;n\n2;7,0\n"}, "id BIGINT, n INTEGER", ["1|1234", "2|7"]
     ),
+    "declared_nanos": ("id,n\n1,2024-01-01 10:00:00+02\n", "id BIGINT, n TIMESTAMP_NS", ["1|2024-01-01 08:00:00"]),
     "declared_elsewhere": (
         {"a.csv": "id,k\n1,x\n", "b.csv": "id,k,n\n2,y,3\n"}, "id BIGINT, k VARCHAR, n INTEGER", ["1|x|", "2|y|3"]
     ),
@@ -258,6 +259,7 @@ MISFITS = {
 OPTIONS = {
     "declared": {"columns": {"id": "int", "zip": "text", "n": "decimal(8,2)", "day": "date", "later": "uuid"}},
     "declared_thousands": {"columns": {"n": "INT"}},
+    "declared_nanos": {"columns": {"n": "TIMESTAMP_NS"}},
     "declared_elsewhere": {"columns": {"n": "INT"}},
     "declared_nested": {"columns": {"s": "STRUCT(n INT)", "j": "JSON"}, "header": True},
     "declared_names": {"columns": {"k": "VARCHAR", "n": "TINYINT"}, "header": False, "null": "NA"},

@@ -1,4 +1,5 @@
 /* Delimited text: which quoting it has. */
+#include "worker/source/text/declared.h"
 #include "worker/source/text/rows.h"
 #include "worker/source/text/survey.h"
 
@@ -83,7 +84,7 @@ static bool describe_rows(const sk_data_file *file, json_t *part, sk_error *erro
 }
 
 static bool describe_csv(const sk_data_file *file, json_t *part, sk_error *error) {
-    return sk_survey_text(file, part, describe_rows, error);
+    return sk_survey_text(file, part, describe_rows, error) && sk_check_declared(file, part, error);
 }
 
 const sk_file_format sk_csv_format = {"csv", describe_csv};

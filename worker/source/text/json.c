@@ -2,6 +2,7 @@
  * JSON and JSON Lines. DuckDB finds the types of each block, except for dates and times at the top level: it
  * would guess their order file by file, so those are profiled as text.
  */
+#include "worker/source/text/declared.h"
 #include "worker/source/text/spelling.h"
 #include "worker/source/text/survey.h"
 
@@ -181,7 +182,7 @@ static bool describe_objects(const sk_data_file *file, json_t *part, sk_error *e
 }
 
 static bool describe_json(const sk_data_file *file, json_t *part, sk_error *error) {
-    return sk_survey_text(file, part, describe_objects, error);
+    return sk_survey_text(file, part, describe_objects, error) && sk_check_declared(file, part, error);
 }
 
 const sk_file_format sk_json_format = {"json", describe_json};

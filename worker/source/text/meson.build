@@ -1,6 +1,7 @@
 worker_sources += files(
   'block.c',
   'csv.c',
+  'declared.c',
   'expression.c',
   'function.c',
   'input.c',

@@ -12,10 +12,7 @@ typedef void (*sk_block_visitor)(void *context, sk_block *block);
 bool sk_survey_blocks(const sk_data_file *file, json_t *part, sk_block_visitor visit, void *context,
                       sk_error *error) SK_CHECKED;
 
-/*
- * Runs `describe` on a part whose `detail` holds the options, as UTF-8 or failing that as Windows-1252. Then
- * checks every value of the columns whose types are declared.
- */
+/* Runs `describe` on a part whose `detail` holds the options, as UTF-8 or failing that as Windows-1252. */
 typedef bool (*sk_text_describer)(const sk_data_file *file, json_t *part, sk_error *error);
 bool sk_survey_text(const sk_data_file *file, json_t *part, sk_text_describer describe,
                     sk_error *error) SK_CHECKED;
